@@ -1,0 +1,137 @@
+//! The one error type: what went wrong, where, and what to do about it.
+
+use std::fmt::{self, Display};
+use std::io::{self, ErrorKind};
+use std::ops::Range;
+use std::path::Path;
+
+use miette::{Diagnostic, LabeledSpan, NamedSource, SourceCode};
+
+use crate::text::printable;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone)]
+struct Details {
+    message: String,
+    help: Option<String>,
+    snippet: Option<(NamedSource<String>, Range<usize>)>,
+    others: Vec<Error>,
+}
+
+impl Error {
+    pub fn new(message: impl Display) -> Self {
+        Self(Box::new(Details {
+            message: printable(&message.to_string()).into_owned(),
+            help: None,
+            snippet: None,
+            others: Vec::new(),
+        }))
+    }
+
+    /// Says what to do next.
+    pub fn help(mut self, help: impl Display) -> Self {
+        self.0.help = Some(printable(&help.to_string()).into_owned());
+        self
+    }
+
+    /// Puts the subject in front of the message: `skill.pdf: …`.
+    pub fn about(mut self, subject: impl Display) -> Self {
+        self.0.message = format!("{}: {}", printable(&subject.to_string()), self.0.message);
+        self
+    }
+
+    /// Points into a file. `text` is shown, so it must hold no secret.
+    pub fn pointing(mut self, name: &str, text: String, span: Range<usize>) -> Self {
+        self.0.snippet = Some((NamedSource::new(printable(name), text), span));
+        self
+    }
+
+    /// Fails with all of `errors` at once, if there are any.
+    pub fn all(errors: impl IntoIterator<Item = Error>) -> Result<()> {
+        let mut errors = errors.into_iter();
+        let Some(mut first) = errors.next() else {
+            return Ok(());
+        };
+        for mut error in errors {
+            let nested = std::mem::take(&mut error.0.others);
+            first.0.others.push(error);
+            first.0.others.extend(nested);
+        }
+        Err(first)
+    }
+
+    /// This error and those reported with it.
+    pub fn each(&self) -> impl Iterator<Item = &Error> {
+        std::iter::once(self).chain(&self.0.others)
+    }
+}
+
+/// Collects every value, or fails with every error.
+pub fn collect_all<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut errors = Vec::new();
+    let values = results
+        .into_iter()
+        .filter_map(|result| result.map_err(|error| errors.push(error)).ok())
+        .collect();
+    Error::all(errors).map(|()| values)
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Diagnostic for Error {
+    fn help(&self) -> Option<Box<dyn Display + '_>> {
+        Some(Box::new(self.0.help.as_ref()?))
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.0.snippet.as_ref()?.0)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        let span = self.0.snippet.as_ref()?.1.clone();
+        Some(Box::new(std::iter::once(LabeledSpan::underline(span))))
+    }
+}
+
+/// Turns an I/O failure into `cannot <verb> <path>: <cause>`, with a remedy for the cause.
+pub trait IoContext<T> {
+    fn cannot(self, verb: &str, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
+    fn cannot(self, verb: &str, path: &Path) -> Result<T> {
+        self.map_err(|cause| {
+            let cause = cause.into();
+            let remedy = match cause.kind() {
+                ErrorKind::NotFound => "check the path, or create it",
+                ErrorKind::PermissionDenied => "check its owner and mode, or run as its owner",
+                ErrorKind::ReadOnlyFilesystem => "mount it writable, or run where it is writable",
+                ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space and run again",
+                ErrorKind::InvalidData => "save the file as UTF-8",
+                ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::AlreadyExists => {
+                    "check the path, and move aside what is in the way"
+                }
+                _ => "mend the cause and run again",
+            };
+            Error::new(format!("cannot {verb} {}: {cause}", path.display())).help(remedy)
+        })
+    }
+}
+
+/// Turns "no such file" into `None`. Any other failure stays one: unreadable is never absent.
+pub fn if_present<T>(result: Result<T, impl Into<io::Error>>) -> io::Result<Option<T>> {
+    match result.map_err(Into::into) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

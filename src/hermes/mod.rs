@@ -1,0 +1,1 @@
+//! All knowledge of Hermes Agent's formats, one file a format.

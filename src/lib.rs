@@ -1,0 +1,12 @@
+//! A reconciler for Hermes Agent homes. `docs/architecture.md` explains the design.
+
+mod error;
+mod hermes;
+mod limits;
+mod plan;
+mod report;
+mod scan;
+mod source;
+mod text;
+mod tree;
+mod yaml;

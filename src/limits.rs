@@ -1,0 +1,21 @@
+//! Every limit on input, in one place. `docs/manifest.md` states them.
+
+const MIB: u64 = 1024 * 1024;
+
+/// One manifest file, lock or YAML document.
+pub const DOCUMENT_BYTES: u64 = 16 * MIB;
+pub const NESTING: usize = 64;
+/// Values in one YAML document, with its aliases expanded.
+pub const YAML_NODES: usize = 1_000_000;
+pub const INCLUDED_FILES: usize = 1_000;
+
+/// One skill or plugin, and so also one unpacked archive.
+pub const TREE_FILES: usize = 20_000;
+pub const TREE_BYTES: u64 = 256 * MIB;
+
+/// One HTTP reply.
+pub const DOWNLOAD_BYTES: u64 = 128 * MIB;
+
+pub fn mebibytes(bytes: u64) -> String {
+    format!("{} MiB", bytes / MIB)
+}

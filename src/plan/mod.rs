@@ -1,0 +1,5 @@
+//! The planner.
+
+mod action;
+
+pub use action::Action;

@@ -1,0 +1,3 @@
+//! Views of a plan: text, JSON, Markdown, HTML and graphs.
+
+pub mod view;

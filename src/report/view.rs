@@ -1,0 +1,94 @@
+//! A plan as people and scripts see it. Serialised, this is format 1 of `--format json`, so a
+//! field may be added but never renamed or removed. Secrets are masked before they get here.
+
+use serde::Serialize;
+
+use crate::plan::Action;
+use crate::tree::diff::FileChange;
+
+#[derive(Debug, Serialize)]
+pub struct PlanView {
+    pub format: u32,
+    pub home: String,
+    /// Whether `plan --check` exits 2.
+    pub drift: bool,
+    pub summary: Summary,
+    /// How the lock would change; empty if it is current.
+    pub lock: Vec<String>,
+    /// In the order of execution.
+    pub changes: Vec<ChangeView>,
+    pub boards: Vec<BoardView>,
+    /// The change in the estimated prompt tokens of Hermes's skill index.
+    pub index_tokens: i64,
+    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub graph: GraphView,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Summary {
+    pub create: usize,
+    pub update: usize,
+    pub delete: usize,
+    pub conflict: usize,
+    /// Changes that wait for a conflict. They are not counted under their own action.
+    pub held: usize,
+    pub unmanaged: usize,
+    pub claim: usize,
+    pub forget: usize,
+    pub keep: usize,
+    pub unchanged: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ChangeView {
+    pub address: String,
+    pub action: Action,
+    pub reason: String,
+    /// The first word of the address: `skill`, `tap`, `task` and so on.
+    pub kind: &'static str,
+    /// `default` for the top level, for boards and for volumes.
+    pub profile: String,
+    /// It adds or changes code that Hermes runs, and so deserves a closer look.
+    pub runs_code: bool,
+    /// The conflict that this change waits for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_by: Option<String>,
+    /// What to do next, a line each.
+    pub hints: Vec<String>,
+    pub files: Vec<FileChange>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct BoardView {
+    pub slug: String,
+    /// The declared tasks and those being retired, parents first.
+    pub tasks: Vec<TaskView>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TaskView {
+    pub address: String,
+    pub key: String,
+    pub id: Option<String>,
+    pub title: String,
+    pub assignee: Option<String>,
+    /// Keys of tasks on the same board.
+    pub parents: Vec<String>,
+    /// Hermes's status now, `deleted` if someone deleted the task, or none if it is not made yet.
+    pub status: Option<String>,
+    /// The status that the apply leaves it in.
+    pub status_after: String,
+    /// The apply makes it ready for a worker.
+    pub starts_now: bool,
+    pub action: Action,
+}
+
+/// Every resource, changed or not, and what must come before what.
+#[derive(Debug, Default)]
+pub struct GraphView {
+    /// Addresses, in the order of execution.
+    pub nodes: Vec<(String, Action)>,
+    /// Indices into `nodes`: the first comes before the second.
+    pub edges: Vec<(usize, usize)>,
+}

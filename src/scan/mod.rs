@@ -1,0 +1,1 @@
+//! Threat rules and lints.

@@ -1,0 +1,1 @@
+//! Where skills and plugins come from.

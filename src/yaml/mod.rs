@@ -1,0 +1,1 @@
+//! YAML as Hermes types it, and checked edits that keep comments.
