@@ -116,7 +116,9 @@ impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
                 ErrorKind::NotFound => "check the path, or create it",
                 ErrorKind::PermissionDenied => "check its owner and mode, or run as its owner",
                 ErrorKind::ReadOnlyFilesystem => "mount it writable, or run where it is writable",
-                ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space and run again",
+                ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+                    "free some space and run again"
+                }
                 ErrorKind::InvalidData => "save the file as UTF-8",
                 ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::AlreadyExists => {
                     "check the path, and move aside what is in the way"

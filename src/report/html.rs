@@ -1,0 +1,115 @@
+//! A plan as one page that loads nothing else. Its template, style and script are in `page/`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use indexmap::IndexMap;
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::view::{BoardView, ChangeView, PlanView, TaskView};
+use super::{drawing, wording};
+use crate::error::{Error, Result};
+use crate::plan::Action;
+use crate::text::printable;
+
+const TEMPLATE: &str = include_str!("page/plan.html");
+const STYLE: &str = include_str!("page/plan.css");
+const SCRIPT: &str = include_str!("page/plan.js");
+
+/// Hermes's columns in its dashboard's order, and whether each is shown when empty.
+const COLUMNS: [(&str, bool); 8] = [
+    ("triage", false),
+    ("todo", true),
+    ("scheduled", false),
+    ("ready", true),
+    ("running", true),
+    ("blocked", false),
+    ("review", false),
+    ("done", true),
+];
+
+/// In a plan of up to this many changes, edits start unfolded.
+const SHORT_PLAN: usize = 12;
+
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(flatten)]
+    change: &'a ChangeView,
+    symbol: char,
+    /// The count in the summary that includes it.
+    tally: &'static str,
+    open: bool,
+    file_notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Board<'a> {
+    slug: &'a str,
+    columns: Vec<(&'a str, Vec<&'a TaskView>)>,
+}
+
+pub fn render(plan: &PlanView) -> Result<String> {
+    let page = fill(plan).map_err(|cause| Error::new(format!("cannot draw the page: {cause}")))?;
+    Ok(printable(&page).into_owned() + "\n")
+}
+
+fn fill(plan: &PlanView) -> Result<String, minijinja::Error> {
+    let is_short = plan.changes.len() <= SHORT_PLAN;
+    let rows: Vec<_> = plan.changes.iter().map(|change| row(change, is_short)).collect();
+    let row_of: BTreeMap<_, _> = plan.changes.iter().map(|c| &c.address).zip(1usize..).collect();
+    let profiles: BTreeSet<_> = plan.changes.iter().map(|change| &change.profile).collect();
+
+    let mut environment = Environment::new();
+    environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+    let values = context! {
+        home => plan.home.as_str(),
+        drift => plan.drift,
+        lock => Serde(&plan.lock),
+        warnings => Serde(&plan.warnings),
+        summary => wording::summary(&plan.summary),
+        tallies => Serde(wording::tallies(&plan.summary)),
+        index_tokens => wording::index_tokens(plan.index_tokens),
+        profiles => Serde(profiles),
+        rows => Serde(rows),
+        row_of => Serde(row_of),
+        figures => Serde(drawing::figures(&plan.graph)),
+        boards => Serde(plan.boards.iter().map(board).collect::<Vec<_>>()),
+        style => inline(STYLE),
+        script => inline(SCRIPT),
+    };
+    // The name's extension turns escaping on.
+    environment.render_named_str("plan.html", TEMPLATE, values)
+}
+
+fn row(change: &ChangeView, is_short: bool) -> Row<'_> {
+    Row {
+        change,
+        symbol: wording::symbol(change.action),
+        tally: if change.held_by.is_some() { "held" } else { change.action.name() },
+        open: is_short && matches!(change.action, Action::Update | Action::Conflict),
+        file_notes: change.files.iter().map(wording::file_note).collect(),
+    }
+}
+
+/// The board as the apply leaves it.
+fn board(board: &BoardView) -> Board<'_> {
+    let mut columns: IndexMap<_, _> = COLUMNS.map(|(status, _)| (status, Vec::new())).into();
+    for task in &board.tasks {
+        columns.entry(&task.status_after).or_default().push(task);
+    }
+    columns.retain(|status, tasks| !tasks.is_empty() || COLUMNS.contains(&(status, true)));
+    Board { slug: &board.slug, columns: columns.into_iter().collect() }
+}
+
+/// Our own style or script, with the hash by which the page's security policy admits it.
+fn inline(source: &str) -> Value {
+    context! {
+        source => Value::from_safe_string(source.to_owned()),
+        hash => Value::from_safe_string(BASE64_STANDARD.encode(Sha256::digest(source))),
+    }
+}

@@ -1,0 +1,155 @@
+//! A plan for a pull request or a job summary.
+//!
+//! Other people's text appears only as code, where it can be neither markup, a link nor a mention.
+
+use minijinja::HtmlEscape;
+
+use super::view::{ChangeView, PlanView};
+use super::wording;
+use crate::plan::Action;
+use crate::text::{count, one_line, printable};
+use crate::tree::diff::FileChange;
+
+/// GitHub refuses a comment of more than 65,536 characters. The rest is for headings and notes.
+const MAX_BYTES: usize = 60_000;
+/// Warnings and lock changes each get this much, so that they cannot crowd out the changes.
+const MAX_NOTE_BYTES: usize = 6_000;
+const MAX_LINE_CHARS: usize = 300;
+/// Longer addresses stick out of their column.
+const MAX_COLUMN: usize = 40;
+/// GitHub's parser counts no further, so a longer fence could be closed by a shorter one.
+const MAX_FENCE: usize = 255;
+
+pub fn render(plan: &PlanView) -> String {
+    let verdict = if plan.drift { "differs from" } else { "matches" };
+    let mut out = format!(
+        "### Hermes plan\n\n<p>{} {verdict} the manifest.</p>\n\n**{}**\n",
+        code(&plan.home),
+        wording::summary(&plan.summary)
+    );
+    if let Some(sentence) = wording::index_tokens(plan.index_tokens) {
+        out += &format!("{sentence}\n");
+    }
+    let starting = plan.boards.iter().flat_map(|board| &board.tasks).filter(|task| task.starts_now);
+    if let number @ 1.. = starting.count() {
+        out += &format!("Workers can start on {} at once.\n", count(number, "task"));
+    }
+
+    let notes = notes("The lock is out of date", &plan.lock) + &notes("Warnings", &plan.warnings);
+    let mut room = Room(MAX_BYTES.saturating_sub(out.len() + notes.len()));
+    let listed = list_changes(&plan.changes, &mut room, &mut out);
+    out += &notes;
+    show_diffs(&listed, &mut room, &mut out);
+    out
+}
+
+/// The bytes that may still be written.
+struct Room(usize);
+
+impl Room {
+    fn take(&mut self, text: &str) -> bool {
+        let fits = text.len() <= self.0;
+        if fits {
+            self.0 -= text.len();
+        }
+        fits
+    }
+}
+
+/// Lists what fits in the order of execution, and returns it with the most pressing first.
+fn list_changes<'a>(
+    changes: &'a [ChangeView],
+    room: &mut Room,
+    out: &mut String,
+) -> Vec<&'a ChangeView> {
+    let widths = changes.iter().map(|change| change.address.chars().count());
+    let width = widths.filter(|width| *width <= MAX_COLUMN).max().unwrap_or(0);
+    let mut entries: Vec<_> = changes.iter().enumerate().collect();
+    entries.sort_by_key(|(_, change)| {
+        (change.action != Action::Conflict, !change.runs_code, !change.action.is_drift())
+    });
+    entries.retain(|(_, change)| room.take(&entry(change, width)));
+    let listed = entries.iter().map(|(_, change)| *change).collect();
+
+    entries.sort_by_key(|(position, _)| *position);
+    let lines: String = entries.iter().map(|(_, change)| entry(change, width)).collect();
+    *out += &block("diff", &lines);
+    *out += &left_out(changes.len() - entries.len(), "change");
+    listed
+}
+
+fn entry(change: &ChangeView, width: usize) -> String {
+    let symbol = wording::symbol(change.action);
+    let code = if change.runs_code { " (runs code)" } else { "" };
+    let (address, reason) = (clipped(&change.address), clipped(&change.reason));
+    let mut entry = format!("{symbol} {address:width$}  {reason}{code}\n");
+    let held = change.held_by.as_ref().map(|conflict| format!("held back by {conflict}"));
+    for line in held.iter().chain(&change.hints) {
+        entry += &format!("  {:width$}  {}\n", "", clipped(line));
+    }
+    entry
+}
+
+fn notes(heading: &str, lines: &[String]) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let mut room = Room(MAX_NOTE_BYTES);
+    let shown: Vec<String> =
+        lines.iter().map(|line| clipped(line) + "\n").take_while(|line| room.take(line)).collect();
+    let rest = left_out(lines.len() - shown.len(), "line");
+    format!("\n#### {heading}\n{}{rest}", block("text", &shown.concat()))
+}
+
+fn show_diffs(changes: &[&ChangeView], room: &mut Room, out: &mut String) {
+    let mut too_long = 0;
+    for change in changes.iter().filter(|change| change.files.iter().any(|f| f.diff.is_some())) {
+        let section = format!(
+            "\n<details><summary>{}: {}</summary>\n{}\n</details>\n",
+            code(&change.address),
+            count(change.files.len(), "file"),
+            block("diff", &change.files.iter().map(file_diff).collect::<String>())
+        );
+        if room.take(&section) {
+            *out += &section;
+        } else {
+            too_long += 1;
+        }
+    }
+    *out += &left_out(too_long, "diff");
+}
+
+fn file_diff(file: &FileChange) -> String {
+    let hunks = printable(file.diff.as_deref().unwrap_or_default());
+    format!("# {} ({})\n{hunks}", clipped(&file.path), wording::file_note(file))
+}
+
+fn left_out(number: usize, noun: &str) -> String {
+    if number == 0 {
+        return String::new();
+    }
+    format!("\n_{} left out for length. `--format html` shows everything._\n", count(number, noun))
+}
+
+/// A code block that nothing in `lines` can close.
+fn block(language: &str, lines: &str) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let longest_run = lines.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    if longest_run >= MAX_FENCE {
+        return format!("\n<pre>{}</pre>\n", HtmlEscape(lines));
+    }
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("\n{fence}{language}\n{}\n{fence}\n", lines.trim_end_matches('\n'))
+}
+
+/// Inline code, for use inside an HTML block.
+fn code(text: &str) -> String {
+    let escaped = HtmlEscape(&clipped(text)).to_string();
+    format!("<code>{}</code>", escaped.replace("&#x2f;", "/"))
+}
+
+fn clipped(text: &str) -> String {
+    wording::shortened(&one_line(text), MAX_LINE_CHARS)
+}

@@ -1,0 +1,88 @@
+//! The symbols and sentences that all views of a plan share.
+
+use super::view::Summary;
+use crate::plan::Action;
+use crate::text::count;
+use crate::tree::diff::{FileChange, FileStatus};
+
+pub fn symbol(action: Action) -> char {
+    match action {
+        Action::Create => '+',
+        Action::Update => '~',
+        Action::Delete => '-',
+        Action::Conflict => '!',
+        Action::Unmanaged => '?',
+        Action::Claim => '=',
+        Action::Forget => '.',
+        Action::Keep => '*',
+        Action::None => ' ',
+    }
+}
+
+/// Each count that is not zero: the name of its field, the number, and the two in words.
+pub fn tallies(summary: &Summary) -> Vec<(&'static str, usize, String)> {
+    let to = |verb, number| (verb, number, format!("{number} to {verb}"));
+    [
+        to("create", summary.create),
+        to("update", summary.update),
+        to("delete", summary.delete),
+        ("conflict", summary.conflict, count(summary.conflict, "conflict")),
+        ("held", summary.held, format!("{} held back", summary.held)),
+        ("unmanaged", summary.unmanaged, format!("{} unmanaged", summary.unmanaged)),
+        to("claim", summary.claim),
+        to("forget", summary.forget),
+        ("keep", summary.keep, format!("{} kept", count(summary.keep, "edit"))),
+    ]
+    .into_iter()
+    .filter(|(_, number, _)| *number > 0)
+    .collect()
+}
+
+/// `1 to create, 1 conflict. 41 unchanged.`
+pub fn summary(summary: &Summary) -> String {
+    let phrases: Vec<String> = tallies(summary).into_iter().map(|(.., phrase)| phrase).collect();
+    let changes = if phrases.is_empty() { "No changes".to_owned() } else { phrases.join(", ") };
+    match summary.unchanged {
+        0 => format!("{changes}."),
+        unchanged => format!("{changes}. {unchanged} unchanged."),
+    }
+}
+
+/// What happens to one file: `+3 −1`, or `new, binary, executable`.
+pub fn file_note(file: &FileChange) -> String {
+    let lines = match (file.added, file.removed) {
+        (0, 0) => String::new(),
+        (added, 0) => format!("+{added}"),
+        (0, removed) => format!("−{removed}"),
+        (added, removed) => format!("+{added} −{removed}"),
+    };
+    let status = match file.status {
+        FileStatus::Added => "new",
+        FileStatus::Modified => "",
+        FileStatus::Deleted => "deleted",
+    };
+    let mode = match file.executable {
+        Some(true) => "executable",
+        Some(false) => "no longer executable",
+        None => "",
+    };
+    let notes = [status, if file.binary { "binary" } else { &lines }, mode];
+    notes.into_iter().filter(|note| !note.is_empty()).collect::<Vec<_>>().join(", ")
+}
+
+/// What the plan does to the size of every prompt, if anything.
+pub fn index_tokens(change: i64) -> Option<String> {
+    let verb = if change > 0 { "grows" } else { "shrinks" };
+    let tokens = count(change.unsigned_abs() as usize, "token");
+    (change != 0).then(|| format!("The skill index in each prompt {verb} by about {tokens}."))
+}
+
+/// At most `limit` characters. The middle goes, since names tend to differ at their ends.
+pub fn shortened(text: &str, limit: usize) -> String {
+    let length = text.chars().count();
+    if length <= limit {
+        return text.to_owned();
+    }
+    let (head, tail) = (limit / 2, limit.saturating_sub(limit / 2 + 1));
+    text.chars().take(head).chain(['…']).chain(text.chars().skip(length - tail)).collect()
+}
