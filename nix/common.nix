@@ -1,0 +1,77 @@
+# What the NixOS and Home Manager modules share: the options, and the script that applies.
+{ config, lib, pkgs, ... }:
+let
+  inherit (lib) mkOption types;
+  cfg = config.services.hermesctl;
+  json = pkgs.formats.json { };
+  has = name: cfg.directory != null && builtins.pathExists (cfg.directory + "/${name}");
+
+  # JSON is YAML, and all that a manifest refers to is found beside it.
+  generated = pkgs.runCommand "hermes-manifest" { } ''
+    mkdir $out
+    ${lib.optionalString (cfg.directory != null) "cp -R ${cfg.directory}/. $out && chmod u+w $out"}
+    cp -f ${json.generate "hermes.yaml" cfg.settings} $out/hermes.yaml
+  '';
+  manifest =
+    if cfg.manifest == null then "${generated}/hermes.yaml"
+    else "${cfg.directory}/${baseNameOf cfg.manifest}";
+
+  lock = lib.optionalAttrs (has "hermes.lock" && !has "vendor")
+    (lib.importTOML (cfg.directory + "/hermes.lock"));
+  pins = lib.filter (pin: pin ? commit)
+    (lib.concatMap (kind: lock.${kind} or [ ]) [ "skill" "plugin" "collection" ]);
+  # Only a recent Nix can ask for a single commit.
+  depth =
+    if lib.versionAtLeast builtins.nixVersion "2.24" then { shallow = true; } else { allRefs = true; };
+  checkout = pin:
+    lib.nameValuePair pin.commit (builtins.fetchGit ({ inherit (pin) url; rev = pin.commit; } // depth));
+  checkouts = pkgs.linkFarm "hermes-checkouts" (lib.listToAttrs (map checkout pins));
+in
+{
+  options.services.hermesctl = {
+    enable = lib.mkEnableOption "converging a Hermes Agent home on a manifest";
+    package = mkOption {
+      type = types.package;
+      description = "The hermesctl to run and to put on the PATH.";
+    };
+    manifest = mkOption {
+      type = types.nullOr types.path;
+      default = null;
+      description = "The manifest file. Its whole directory is copied to the Nix store.";
+    };
+    settings = mkOption {
+      inherit (json) type;
+      default = { };
+      description = "The manifest as Nix values, in place of a file.";
+    };
+    directory = mkOption {
+      type = types.nullOr types.path;
+      default = lib.mapNullable dirOf cfg.manifest;
+      defaultText = "the directory of `manifest`";
+      description = "Where `hermes.lock`, `vendor/` and relative sources are.";
+    };
+    home = mkOption {
+      type = types.str;
+      description = "The Hermes home. It follows `services.hermes-agent` by default.";
+    };
+    script = mkOption {
+      type = types.package;
+      internal = true;
+      readOnly = true;
+    };
+  };
+
+  config = lib.mkIf cfg.enable {
+    assertions = [{
+      assertion = (cfg.manifest == null) != (cfg.settings == { });
+      message = "services.hermesctl: set one of `manifest` and `settings`";
+    }];
+
+    services.hermesctl.script = pkgs.writeShellScript "hermesctl-apply" ''
+      export HERMES_HOME=${lib.escapeShellArg cfg.home}
+      export HERMESCTL_MANIFEST=${lib.escapeShellArg manifest}
+      export HERMESCTL_CHECKOUTS=${checkouts}
+      exec ${cfg.package}/bin/hermesctl apply --yes --locked --offline
+    '';
+  };
+}
