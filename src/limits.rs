@@ -13,6 +13,9 @@ pub const INCLUDED_FILES: usize = 1_000;
 pub const TREE_FILES: usize = 20_000;
 pub const TREE_BYTES: u64 = 256 * MIB;
 
+/// Paths that one search of a git commit visits.
+pub const REPOSITORY_PATHS: usize = 1_000_000;
+
 /// One HTTP reply.
 pub const DOWNLOAD_BYTES: u64 = 128 * MIB;
 

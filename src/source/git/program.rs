@@ -1,0 +1,299 @@
+//! Runs the user's `git`, so that their SSH setup, credential helpers, proxies and `insteadOf` apply.
+
+use std::env;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::error::Error;
+use crate::source::without_credentials;
+
+/// The remote is configured in the environment alone, so its URL is never written to the cache.
+const REMOTE: &str = "hermesctl";
+
+const FETCH: [&str; 6] = [
+    "fetch",
+    "--progress",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--recurse-submodules=no",
+    "--stdin",
+];
+
+/// Set when we run inside a git hook, and they would point git at the user's repository.
+const REPOSITORY_VARIABLES: [&str; 12] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+const SETTINGS: [(&str, &str); 11] = [
+    ("remote.hermesctl.promisor", "true"),
+    ("remote.hermesctl.partialCloneFilter", "blob:none"),
+    ("core.hooksPath", "/dev/null"),
+    ("core.logAllRefUpdates", "false"),
+    ("fetch.prune", "false"),
+    // A pack appears whole or not at all, which loose objects would not.
+    ("fetch.unpackLimit", "1"),
+    ("fetch.writeCommitGraph", "false"),
+    ("gc.auto", "0"),
+    ("http.lowSpeedLimit", "1"),
+    ("maintenance.auto", "false"),
+    ("protocol.ext.allow", "never"),
+];
+
+/// git asks a helper only after a 401, and only for the host that it is configured for.
+const TOKEN_HELPER: &str = "!f() { echo username=x-access-token; \
+                            echo \"password=${GITHUB_TOKEN:-$GH_TOKEN}\"; }; f";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    NoGit,
+    NoSuchRef,
+    /// The server has no such object, or serves only what its refs name.
+    RefusedId,
+    NoShallow,
+    Denied,
+    Certificate,
+    Busy,
+    Silent,
+    Damaged,
+    Other,
+}
+
+/// What git says for each cause, in lower case. The first match decides.
+const SYMPTOMS: [(Cause, &[&str]); 8] = [
+    (Cause::NoSuchRef, &["couldn't find remote ref"]),
+    (Cause::RefusedId, &["not our ref", "unadvertised object", " not valid\n"]),
+    (Cause::NoShallow, &["does not support shallow"]),
+    (Cause::Certificate, &["certificate"]),
+    (Cause::Busy, &["error: 429", "error: 50", "http 429", "http 50"]),
+    (Cause::Silent, &["operation too slow"]),
+    (
+        Cause::Denied,
+        &[
+            "authentication failed",
+            "could not read username",
+            "could not read password",
+            "error: 40",
+            "not found",
+            "permission denied (",
+            "host key",
+        ],
+    ),
+    (
+        Cause::Damaged,
+        &[
+            "bad object",
+            "bad shallow",
+            "bad config line",
+            "corrupt",
+            "not a git repository: ",
+            "unresolved delta",
+            "packfile",
+            "cannot lock ref",
+            "necessary objects",
+        ],
+    ),
+];
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub cause: Cause,
+    said: String,
+}
+
+impl Failure {
+    fn from_stderr(stderr: &str) -> Self {
+        let is_progress = |line: &&str| {
+            line.contains("% (") || line.ends_with("done.") || line.starts_with("remote: Total")
+        };
+        let lines = stderr.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
+        let lines: Vec<_> = lines.filter(|line| !is_progress(line)).collect();
+        let lower = lines.join("\n").to_lowercase() + "\n";
+        let symptom = SYMPTOMS.iter().find(|(_, signs)| signs.iter().any(|it| lower.contains(it)));
+        let lines = lines.iter().filter(|line| !line.starts_with("warning:")).take(6);
+        let said: Vec<_> = lines.map(|line| line.trim_start_matches("fatal: ")).collect();
+        Self { cause: symptom.map_or(Cause::Other, |(cause, _)| *cause), said: said.join("\n") }
+    }
+
+    pub fn error(&self, url: &str) -> Error {
+        let help = match self.cause {
+            Cause::NoGit => "install git, or commit the output of `hermesctl vendor`",
+            Cause::Denied => {
+                "check the name; a private repository needs an SSH key, a git credential helper or, \
+                 on github.com, a valid GITHUB_TOKEN"
+            }
+            Cause::Certificate => "add the issuer to the system's trust store, or to SSL_CERT_FILE",
+            Cause::Busy => "the server is busy: try again later",
+            Cause::Silent => "check the network and proxy, or raise HERMESCTL_TIMEOUT (seconds)",
+            _ => "check the URL and the network: `git ls-remote` must work with it",
+        };
+        let [url, said] = [url, &self.said].map(without_credentials);
+        Error::new(format!("cannot fetch {url}: {said}")).help(help)
+    }
+}
+
+pub struct Git<'a> {
+    pub url: &'a str,
+    pub dir: &'a Path,
+    /// The cache's lock. It is also git's standard input, so that the lock outlives this process
+    /// for as long as a git that it started is still writing.
+    pub lock: &'a File,
+    pub timeout: Duration,
+}
+
+impl Git<'_> {
+    /// Fetches commits and their trees.
+    pub fn fetch(&self, options: &[&str], refspecs: &[String]) -> Result<(), Failure> {
+        self.run(&[], &[&FETCH[..], options, &["--", REMOTE]].concat(), refspecs).map(drop)
+    }
+
+    /// Fetches blobs as git does for a partial clone: claiming to have nothing, since the server
+    /// would take a commit that we have as proof that we have its blobs.
+    pub fn fetch_blobs(&self, ids: &[String]) -> Result<(), Failure> {
+        let args = [&FETCH[..], &["--filter=blob:none", "--", REMOTE]].concat();
+        self.run(&[("fetch.negotiationAlgorithm", "noop")], &args, ids).map(drop)
+    }
+
+    pub fn branches_and_tags(&self) -> Result<Vec<String>, Failure> {
+        let listing = self.run(&[], &["ls-remote", "--heads", "--tags", "--refs", REMOTE], &[])?;
+        Ok(listing
+            .lines()
+            .filter_map(|line| Some(line.splitn(3, '/').nth(2)?.to_owned()))
+            .collect())
+    }
+
+    /// Runs git, and again where another try can help.
+    fn run(
+        &self,
+        settings: &[(&str, &str)],
+        args: &[&str],
+        input: &[String],
+    ) -> Result<String, Failure> {
+        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        let mut offers_token = variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN")).is_some();
+        let mut authorities = None;
+        let mut pauses = [1, 2].into_iter();
+        loop {
+            let mut settings = settings.to_vec();
+            if offers_token {
+                // The empty value hides the user's helpers, which would store the token.
+                let key = "credential.https://github.com.helper";
+                settings.extend([(key, ""), (key, TOKEN_HELPER)]);
+            }
+            let mut command = self.command(&settings);
+            command.args(args).envs(authorities.iter().map(|file| ("GIT_SSL_CAINFO", file)));
+            let failure = match self.watch(command, input) {
+                Ok(Ok(output)) => return Ok(output),
+                Ok(Err(failure)) => failure,
+                Err(cause) => Failure {
+                    cause: if cause.kind() == io::ErrorKind::NotFound {
+                        Cause::NoGit
+                    } else {
+                        Cause::Other
+                    },
+                    said: format!("cannot run git: {cause}"),
+                },
+            };
+            match failure.cause {
+                Cause::Denied if offers_token && self.url.contains("github.com") => {
+                    offers_token = false
+                }
+                // Not every build of git reads this variable, and its own settings come first.
+                Cause::Certificate if authorities.is_none() => {
+                    authorities = Some(variable("SSL_CERT_FILE").ok_or(failure)?);
+                }
+                Cause::Busy => thread::sleep(Duration::from_secs(pauses.next().ok_or(failure)?)),
+                _ => return Err(failure),
+            }
+        }
+    }
+
+    fn command(&self, settings: &[(&str, &str)]) -> Command {
+        let mut command = Command::new("git");
+        command.arg("--git-dir").arg(self.dir);
+        for name in REPOSITORY_VARIABLES {
+            command.env_remove(name);
+        }
+        command.envs([("LC_ALL", "C"), ("GIT_TERMINAL_PROMPT", "0"), ("GCM_INTERACTIVE", "never")]);
+        command.env("GIT_NO_LAZY_FETCH", "1");
+
+        let seconds = self.timeout.as_secs().max(1).to_string();
+        let own = [("remote.hermesctl.url", self.url), ("http.lowSpeedTime", &seconds)];
+        let mut count =
+            env::var("GIT_CONFIG_COUNT").ok().and_then(|n| n.parse().ok()).unwrap_or(0_u64);
+        for (key, value) in SETTINGS.iter().chain(&own).chain(settings) {
+            command.env(format!("GIT_CONFIG_KEY_{count}"), key);
+            command.env(format!("GIT_CONFIG_VALUE_{count}"), value);
+            count += 1;
+        }
+        command.env("GIT_CONFIG_COUNT", count.to_string());
+        command
+    }
+
+    /// Runs a command until it ends, or has reported no progress for the time-out.
+    fn watch(&self, mut command: Command, input: &[String]) -> io::Result<Result<String, Failure>> {
+        let mut stdin = self.lock.try_clone()?;
+        stdin.set_len(0)?;
+        stdin.rewind()?;
+        stdin.write_all(input.join("\n").as_bytes())?;
+        stdin.rewind()?;
+        let mut stdout = tempfile::tempfile_in(self.dir)?;
+        let mut child =
+            command.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::piped()).spawn()?;
+
+        // The reader is never joined: an SSH master can hold the pipe long after git has gone.
+        let (sender, chunks) = mpsc::channel();
+        if let Some(mut pipe) = child.stderr.take() {
+            thread::spawn(move || {
+                let mut buffer = [0; 4096];
+                while let Ok(length @ 1..) = pipe.read(&mut buffer)
+                    && sender.send(buffer[..length].to_vec()).is_ok()
+                {}
+            });
+        }
+        let mut stderr = Vec::new();
+        let mut last_heard = Instant::now();
+        let mut has_ended = false;
+        loop {
+            match chunks.recv_timeout(Duration::from_millis(100)) {
+                Ok(chunk) => {
+                    stderr.drain(..stderr.len().saturating_sub(1 << 16));
+                    stderr.extend(chunk);
+                    last_heard = Instant::now();
+                }
+                Err(RecvTimeoutError::Disconnected) => break,
+                Err(_) if has_ended => break,
+                Err(_) if child.try_wait()?.is_some() => has_ended = true,
+                Err(_) if last_heard.elapsed() > self.timeout => {
+                    child.kill()?;
+                    child.wait()?;
+                    let said = format!("timed out after {:?} without an answer", self.timeout);
+                    return Ok(Err(Failure { cause: Cause::Silent, said }));
+                }
+                Err(_) => {}
+            }
+        }
+        if !child.wait()?.success() {
+            return Ok(Err(Failure::from_stderr(&String::from_utf8_lossy(&stderr))));
+        }
+        let mut output = Vec::new();
+        stdout.rewind()?;
+        stdout.read_to_end(&mut output)?;
+        Ok(Ok(String::from_utf8_lossy(&output).into_owned()))
+    }
+}

@@ -1,0 +1,218 @@
+//! Reads the directories of one commit. It needs no blob, but for those of links.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use git2::{Oid, Repository};
+
+use super::cache::Cache;
+use crate::error::{Error, Result};
+use crate::source::{SKILL_FILE, collection, join};
+use crate::{limits, tree};
+
+/// As many as Linux follows.
+const LINK_HOPS: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Directory,
+    File { executable: bool },
+    Link,
+    Submodule,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    pub id: Oid,
+    pub kind: Kind,
+}
+
+impl From<&git2::TreeEntry<'_>> for Node {
+    fn from(entry: &git2::TreeEntry) -> Self {
+        let kind = match entry.filemode() {
+            0o040_000 => Kind::Directory,
+            0o120_000 => Kind::Link,
+            0o160_000 => Kind::Submodule,
+            mode => Kind::File { executable: mode & 0o100 != 0 },
+        };
+        Self { id: entry.id(), kind }
+    }
+}
+
+pub struct Snapshot<'a> {
+    cache: &'a Cache<'a>,
+    repo: &'a Repository,
+    root: Node,
+    /// libgit2 keeps no large tree, and would parse `skills/` again for each skill in it.
+    large_trees: RefCell<HashMap<Oid, git2::Tree<'a>>>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn new(cache: &'a Cache, repo: &'a Repository, commit: Oid) -> Result<Self> {
+        let id = repo.find_commit(commit).map_err(|cause| cache.unreadable(cause))?.tree_id();
+        let root = Node { id, kind: Kind::Directory };
+        Ok(Self { cache, repo, root, large_trees: RefCell::default() })
+    }
+
+    fn tree(&self, id: Oid) -> Result<git2::Tree<'a>> {
+        if let Some(tree) = self.large_trees.borrow().get(&id) {
+            return Ok(tree.clone());
+        }
+        let tree = self.repo.find_tree(id).map_err(|cause| self.cache.unreadable(cause))?;
+        if tree.len() > 32 {
+            self.large_trees.borrow_mut().insert(id, tree.clone());
+        }
+        Ok(tree)
+    }
+
+    fn child(&self, parent: Node, name: &str) -> Result<Option<Node>> {
+        if parent.kind != Kind::Directory {
+            return Ok(None);
+        }
+        Ok(self.tree(parent.id)?.get_name(name).as_ref().map(Node::from))
+    }
+
+    /// What is at a path. Links are not followed.
+    pub fn node(&self, path: &str) -> Result<Option<Node>> {
+        let mut node = self.root;
+        for part in path.split('/').filter(|part| !part.is_empty()) {
+            let Some(child) = self.child(node, part)? else { return Ok(None) };
+            node = child;
+        }
+        Ok(Some(node))
+    }
+
+    pub fn holds(&self, dir: &str, file: &str) -> Result<bool> {
+        let node = self.node(&join(dir, file))?;
+        Ok(node.is_some_and(|node| matches!(node.kind, Kind::File { .. } | Kind::Link)))
+    }
+
+    /// Visits what is below `dir`, with its path from there, and enters where `visit` says so.
+    fn walk(
+        &self,
+        dir: &str,
+        mut visit: impl FnMut(&str, &[u8], Node) -> Result<bool>,
+    ) -> Result<()> {
+        let start = self.node(dir)?.filter(|node| node.kind == Kind::Directory);
+        let mut pending = Vec::from_iter(start.map(|node| (String::new(), node)));
+        let mut visited = 0;
+        while let Some((parent, node)) = pending.pop() {
+            let tree = self.tree(node.id)?;
+            // Trees can share subtrees, so a tiny repository can hold billions of paths.
+            visited += tree.len();
+            if visited > limits::REPOSITORY_PATHS || parent.split('/').count() > limits::NESTING {
+                return Err(Error::new(format!(
+                    "it holds more than {} paths, or more than {} levels",
+                    limits::REPOSITORY_PATHS,
+                    limits::NESTING
+                ))
+                .help("name a deeper directory with `path`"));
+            }
+            for entry in &tree {
+                let path = join(&parent, &String::from_utf8_lossy(entry.name_bytes()));
+                let node = Node::from(&entry);
+                if visit(&path, entry.name_bytes(), node)? && node.kind == Kind::Directory {
+                    pending.push((path, node));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The outermost directories below `dir` that hold one of `markers`, from the root and sorted.
+    pub fn marked_below(&self, dir: &str, markers: &[&str]) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        self.walk(dir, |path, name, node| {
+            if node.kind != Kind::Directory
+                || str::from_utf8(name).is_ok_and(collection::is_skipped)
+            {
+                return Ok(false);
+            }
+            for marker in markers {
+                if self.child(node, marker)?.is_some_and(|it| it.kind != Kind::Directory) {
+                    found.push(join(dir, path));
+                    tree::check_path(path)?;
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        })?;
+        found.sort();
+        Ok(found)
+    }
+
+    pub fn skills_below(&self, dir: &str) -> Result<Vec<String>> {
+        self.marked_below(dir, &[SKILL_FILE])
+    }
+
+    /// The files and links below `dir`, by their paths from there.
+    pub fn files(&self, dir: &str) -> Result<Vec<(String, Node)>> {
+        let mut files = Vec::new();
+        self.walk(dir, |path, name, node| {
+            let refuse = |what: &str, help: &str| {
+                Err(Error::new(format!("`{}` {what}", join(dir, path))).help(help))
+            };
+            let Ok(name) = str::from_utf8(name) else {
+                return refuse("has a name that is not UTF-8", "rename it in the repository");
+            };
+            match node.kind {
+                _ if tree::is_cache(name) => return Ok(false),
+                Kind::Directory => {}
+                Kind::Submodule => {
+                    return refuse("is a submodule", "commit its files, or use a local checkout");
+                }
+                Kind::File { .. } | Kind::Link => files.push((path.to_owned(), node)),
+            }
+            tree::check_size(files.len(), 0).map(|()| true)
+        })?;
+        Ok(files)
+    }
+
+    /// Follows the link at `path` to a file, or else to the next link whose blob is not here yet.
+    /// The blob `fetched` must be here, so that each call gets further than the last.
+    pub fn follow(&self, path: &str, fetched: Oid) -> Result<Node> {
+        let refuse = |what: &str| {
+            Err(Error::new(format!("the link `{path}` {what}"))
+                .help("only a link to a file in the same repository can be installed"))
+        };
+        let objects = self.repo.odb().map_err(|cause| self.cache.unreadable(cause))?;
+        let mut pending: Vec<_> = path.rsplit('/').map(str::to_owned).collect();
+        let mut parents = Vec::new();
+        let mut here = self.root;
+        let mut hops = 0;
+        while let Some(part) = pending.pop() {
+            if part == ".." {
+                let Some(parent) = parents.pop() else {
+                    return refuse("leads out of the repository");
+                };
+                here = parent;
+            } else if !matches!(&*part, "" | ".") {
+                let Some(node) = self.child(here, &part)? else { return refuse("leads nowhere") };
+                if node.kind != Kind::Link {
+                    parents.push(std::mem::replace(&mut here, node));
+                    continue;
+                }
+                if node.id != fetched && !objects.exists(node.id) {
+                    return Ok(node);
+                }
+                let (length, _) =
+                    objects.read_header(node.id).map_err(|cause| self.cache.unreadable(cause))?;
+                hops += 1;
+                if hops > LINK_HOPS || length > 4096 {
+                    return refuse("leads in a circle, or too far");
+                }
+                let target = objects.read(node.id).map_err(|cause| self.cache.unreadable(cause))?;
+                if target.data().starts_with(b"/") {
+                    return refuse("leads out of the repository");
+                }
+                pending
+                    .extend(String::from_utf8_lossy(target.data()).rsplit('/').map(str::to_owned));
+            }
+        }
+        if matches!(here.kind, Kind::File { .. }) {
+            Ok(here)
+        } else {
+            refuse("leads to a directory")
+        }
+    }
+}

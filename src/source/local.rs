@@ -1,0 +1,104 @@
+//! Skills and plugins in a directory on this machine.
+
+use std::fs::{self, FileType};
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::{SKILL_FILE, collection, join, last_part};
+use crate::error::{Error, IoContext, Result};
+use crate::tree::{self, File, Tree};
+
+/// Reads a whole directory. A link to a file inside it is read as that file.
+pub fn read(dir: &Path) -> Result<Tree> {
+    read_within(dir, dir)
+}
+
+/// Like [`read`], where links may lead to any file inside `root`.
+pub fn read_within(dir: &Path, root: &Path) -> Result<Tree> {
+    if dir != root && dir.is_symlink() {
+        follow(dir, root)?;
+    }
+    let about_dir = |error: Error| error.about(dir.display());
+    let mut files = Vec::new();
+    let mut total = 0;
+    let mut pending = vec![String::new()];
+    while let Some(parent) = pending.pop() {
+        for (name, kind) in entries(&dir.join(&parent))? {
+            if name == ".git" || tree::is_cache(&name) {
+                continue;
+            }
+            let relative = join(&parent, &name);
+            if kind.is_dir() {
+                tree::check_path(&relative).map_err(about_dir)?;
+                pending.push(relative);
+                continue;
+            }
+            let path = dir.join(&relative);
+            let is_file =
+                if kind.is_symlink() { follow(&path, root)?.is_file() } else { kind.is_file() };
+            if !is_file {
+                let what = if kind.is_symlink() { "a link to something that is " } else { "" };
+                return Err(Error::new(format!("{} is {what}not a regular file", path.display()))
+                    .help("remove it, or put a copy of the files in its place"));
+            }
+            let file = fs::File::open(&path).cannot("read", &path)?;
+            let status = file.metadata().cannot("read", &path)?;
+            total += status.len();
+            tree::check_size(files.len() + 1, total).map_err(about_dir)?;
+            let mut bytes = Vec::with_capacity(status.len() as usize);
+            file.take(status.len()).read_to_end(&mut bytes).cannot("read", &path)?;
+            let executable = status.permissions().mode() & 0o100 != 0;
+            files.push((relative, File { bytes, executable }));
+        }
+    }
+    Tree::new(files).map_err(about_dir)
+}
+
+/// The members of a collection, by name.
+pub fn skills_below(dir: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let mut members = Vec::new();
+    let mut pending = vec![String::new()];
+    while let Some(parent) = pending.pop() {
+        for (name, kind) in entries(&dir.join(&parent))? {
+            if kind.is_file() || collection::is_skipped(&name) {
+                continue;
+            }
+            let relative = join(&parent, &name);
+            let path = dir.join(&relative);
+            let is_skill = path.join(SKILL_FILE).symlink_metadata().is_ok();
+            // A link within the collection is another way to a member. One that leaves it is
+            // listed, so that reading it fails by name unless the collection excepts it.
+            if is_skill && (kind.is_dir() || follow(&path, dir).is_err()) {
+                members.push(relative);
+            } else if kind.is_dir() {
+                pending.push(relative);
+            }
+        }
+    }
+    members.sort_by(|a, b| (last_part(a), a).cmp(&(last_part(b), b)));
+    collection::check_members(&dir.display().to_string(), &members)?;
+    Ok(members.iter().map(|member| (last_part(member).to_owned(), dir.join(member))).collect())
+}
+
+fn entries(dir: &Path) -> Result<Vec<(String, FileType)>> {
+    let entries = fs::read_dir(dir).cannot("read", dir)?.map(|entry| {
+        let entry = entry.cannot("read", dir)?;
+        let name = entry.file_name().into_string().map_err(|_| {
+            Error::new(format!("the name of {} is not UTF-8", entry.path().display()))
+                .help("rename it")
+        })?;
+        Ok((name, entry.file_type().cannot("read", dir)?))
+    });
+    entries.collect()
+}
+
+/// Where a link leads, provided that it stays in the source and out of git's own files.
+fn follow(link: &Path, root: &Path) -> Result<PathBuf> {
+    let target = link.canonicalize().cannot("follow the link", link)?;
+    match target.strip_prefix(root.canonicalize().cannot("read", root)?) {
+        Ok(inside) if inside.iter().all(|part| part != ".git") => Ok(target),
+        _ => Err(Error::new(format!("the link {} leads out of the source", link.display()))
+            .help("put a copy in its place, or declare the directory that it leads to")),
+    }
+}

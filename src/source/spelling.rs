@@ -1,0 +1,288 @@
+//! Turns the spelling of a source into a [`Source`]. It looks at nothing but the text.
+
+use url::Url;
+
+use super::git::{Layout, Location};
+use super::{Remote, SKILL_FILE, Source, join, without_credentials};
+use crate::error::{Error, Result};
+use crate::{text, tree};
+
+const FORMS: &str = "write `./dir`, `owner/repo/dir`, a git URL, `official/…`, `clawhub/…` or \
+                     another form from docs/sources.md";
+
+/// First parts that name a source, and so never an owner on GitHub.
+pub const PREFIXES: [&str; 7] =
+    ["official", "bundled", "skills-sh", "skills.sh", "clawhub", "lobehub", "browse-sh"];
+
+impl Source {
+    pub fn parse(spelling: &str, path: Option<&str>, git_ref: Option<&str>) -> Result<Self> {
+        let spelling = spelling.trim();
+        let mut source = by_spelling(spelling)?;
+        let refuse = |key: &str, help: &str| {
+            let shown = without_credentials(spelling);
+            Err(Error::new(format!("the source `{shown}` takes no `{key}`")).help(help))
+        };
+        match (&mut source, path) {
+            (_, None) => {}
+            (Self::Remote(Remote::Git(location)), Some(path)) => {
+                location.dir = join(&location.dir, &directory(path)?);
+            }
+            (Self::Local(_), _) => return refuse("path", "write the whole path in `source`"),
+            _ => return refuse("path", "remove it: only git sources have directories"),
+        }
+        match (&mut source, git_ref) {
+            (_, None) => {}
+            (Self::Remote(Remote::Git(Location { git_ref: slot, .. })), Some(name))
+            | (Self::Remote(Remote::ClawHub { version: slot, .. }), Some(name)) => {
+                *slot = Some(checked_ref(name)?);
+            }
+            (Self::Local(_), _) => {
+                return refuse("ref", "remove it, or name the repository by a `file://` URL");
+            }
+            _ => return refuse("ref", "remove it: the lock pins this source by its content"),
+        }
+        Ok(source)
+    }
+}
+
+fn by_spelling(spelling: &str) -> Result<Source> {
+    let first = spelling.split('/').next().unwrap_or_default();
+    if matches!(first, "." | ".." | "~") || spelling.starts_with('/') || first.starts_with("${") {
+        return Ok(Source::Local(spelling.to_owned()));
+    }
+    if spelling == "builtin" {
+        return Ok(Source::Builtin);
+    }
+    let remote = if spelling.is_empty() {
+        return Err(Error::new("the source is empty").help(FORMS));
+    } else if spelling.starts_with('-') || spelling.contains(char::is_control) {
+        Err(invalid(spelling, "it starts with `-` or holds a control character"))
+    } else if let Some(url) = spelling.strip_prefix("well-known:") {
+        well_known(url)
+    } else if let Some((scheme, rest)) = spelling.split_once("://") {
+        by_scheme(spelling, &scheme.to_ascii_lowercase(), rest)
+    } else if first.contains(':') {
+        scp_like(spelling)
+    } else {
+        by_prefix(spelling)
+    };
+    remote.map(Source::Remote)
+}
+
+fn invalid(spelling: &str, reason: &str) -> Error {
+    Error::new(format!("`{}` is not a source: {reason}", without_credentials(spelling))).help(FORMS)
+}
+
+fn by_prefix(spelling: &str) -> Result<Remote> {
+    let (first, rest) = spelling.split_once('/').unwrap_or((spelling, ""));
+    let rest = rest.trim_end_matches('/');
+    let expected = |form: &str| invalid(spelling, &format!("the form is `{first}/{form}`"));
+    match first {
+        "official" => Ok(Remote::Git(Location::catalogue(Layout::Official, directory(rest)?))),
+        "bundled" => Ok(Remote::Git(Location::catalogue(Layout::Bundled, directory(rest)?))),
+        "skills-sh" | "skills.sh" => {
+            on_github(rest, Layout::SkillsSh)?.ok_or_else(|| expected("owner/repo/skill"))
+        }
+        "clawhub" => claw_hub(rest).ok_or_else(|| expected("[@owner/]slug")),
+        "lobehub" if is_slug(rest) => Ok(Remote::LobeHub(rest.to_owned())),
+        "lobehub" => Err(expected("id")),
+        "browse-sh" if rest.contains('/') && rest.split('/').all(is_slug) => {
+            Ok(Remote::BrowseSh(rest.to_owned()))
+        }
+        "browse-sh" => Err(expected("site/task")),
+        _ if first.starts_with('@') => {
+            claw_hub(spelling).ok_or_else(|| invalid(spelling, "the form is `clawhub/@owner/slug`"))
+        }
+        _ if rest.is_empty() => Err(invalid(spelling, "a name alone does not say where it is")
+            .help(match text::nearest(first, ["builtin"]) {
+                Some(word) => format!("did you mean `{word}`?"),
+                None => format!(
+                    "write `./{first}` for a directory, or find it with `hermesctl search {first}`"
+                ),
+            })),
+        _ => on_github(spelling, Layout::Tap)?
+            .ok_or_else(|| invalid(spelling, "it is not `owner/repo` on GitHub")),
+    }
+}
+
+fn claw_hub(name: &str) -> Option<Remote> {
+    let (owner, slug) = match name.strip_prefix('@') {
+        Some(owned) => owned.split_once('/').map(|(owner, slug)| (Some(owner), slug))?,
+        None => (None, name),
+    };
+    (is_slug(slug) && owner.is_none_or(is_slug)).then(|| Remote::ClawHub {
+        owner: owner.map(str::to_owned),
+        slug: slug.to_owned(),
+        version: None,
+    })
+}
+
+fn on_github(path: &str, layout: Layout) -> Result<Option<Remote>> {
+    let mut parts = path.splitn(3, '/');
+    let owner = parts.next().unwrap_or_default();
+    let repo = parts.next().unwrap_or_default();
+    let repo = repo.strip_suffix(".git").unwrap_or(repo);
+    if !is_slug(owner) || owner.contains('.') || !is_slug(repo) {
+        return Ok(None);
+    }
+    let url = format!("https://github.com/{owner}/{repo}.git");
+    let dir = directory(parts.next().unwrap_or_default())?;
+    Ok(Some(Remote::Git(Location { url, dir, git_ref: None, layout })))
+}
+
+fn by_scheme(spelling: &str, scheme: &str, rest: &str) -> Result<Remote> {
+    let rest = rest.trim_end_matches('/');
+    let transport = scheme.strip_prefix("git+").unwrap_or(scheme);
+    if !matches!(transport, "http" | "https" | "ssh" | "git" | "file") {
+        let error = invalid(spelling, "its scheme is not http(s), ssh, git or file");
+        return Err(if scheme == "hermes" { error.help(ADD_LINKS) } else { error });
+    }
+    if matches!(scheme, "http" | "https") && !rest.ends_with(".git") {
+        return on_the_web(spelling);
+    }
+    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+    if (authority.is_empty() && transport != "file") || path.is_empty() {
+        return Err(invalid(spelling, "it needs a host and a path"));
+    }
+    if transport != "file" && Url::parse(&format!("{transport}://{authority}")).is_err() {
+        return Err(invalid(spelling, "its host or port is not valid")
+            .help("check them, and percent-encode any `/`, `?` or `#` in a password"));
+    }
+    repository(spelling, authority, path, format!("{transport}://{rest}"))
+}
+
+const ADD_LINKS: &str = "`hermesctl add` turns a link to a skill into a source";
+
+/// `user@host:path`, as `scp` and git read it.
+fn scp_like(spelling: &str) -> Result<Remote> {
+    match spelling.split_once(':') {
+        Some((authority, path))
+            if authority.contains('@') && !path.is_empty() && !path.starts_with(':') =>
+        {
+            repository(spelling, authority, path, spelling.trim_end_matches('/').to_owned())
+        }
+        // The text is not repeated: it may be `user:password@host`, which no URL rule would clean.
+        _ => Err(Error::new("a source with `:` must be a URL or `user@host:path`").help(FORMS)),
+    }
+}
+
+fn repository(spelling: &str, authority: &str, path: &str, url: String) -> Result<Remote> {
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    if [authority, host, path].iter().any(|part| part.starts_with('-')) {
+        return Err(invalid(spelling, "git would read a part of it as an option"));
+    }
+    if path.contains(['?', '#']) {
+        return Err(invalid(spelling, "a git URL has no `?` or `#` part")
+            .help("give the directory as `path`, and the branch, tag or commit as `ref`"));
+    }
+    if climbs(path) {
+        return Err(invalid(spelling, "its path has a `.` or `..` part"));
+    }
+    Ok(Remote::Git(Location { url, dir: String::new(), git_ref: None, layout: Layout::Exact }))
+}
+
+fn on_the_web(spelling: &str) -> Result<Remote> {
+    let mut url = web_url(spelling)?;
+    let path = url.path().trim_matches('/');
+    if url.path().contains("/.well-known/") {
+        return well_known(spelling);
+    }
+    if url.host_str() == Some("github.com") {
+        match path.split('/').collect::<Vec<_>>()[..] {
+            [_, _] => {
+                url.set_path(&format!("{path}.git"));
+                return by_scheme(spelling, "git+https", &url[url::Position::BeforeUsername..]);
+            }
+            [_, _, "tree" | "blob", ..] => {
+                return Err(invalid(spelling, "it is a page about a repository").help(ADD_LINKS));
+            }
+            _ => {}
+        }
+    }
+    if !path.to_ascii_lowercase().ends_with(".md") {
+        return Err(invalid(spelling, "the URL ends in neither `.git` nor `.md`")
+            .help("put `git+` before the URL of a repository, or `well-known:` before a site's"));
+    }
+    url.set_path(&format!("/{path}"));
+    url.set_fragment(None);
+    Ok(Remote::Url(url))
+}
+
+/// `…/<name>`, `…/<name>/SKILL.md` or `…/index.json#<name>`.
+fn well_known(spelling: &str) -> Result<Remote> {
+    let mut index = web_url(spelling)?;
+    let path = index.path().trim_end_matches('/');
+    let skill = path.strip_suffix(SKILL_FILE).map_or(path, |dir| dir.trim_end_matches('/'));
+    let (base, name) = match skill.rsplit_once('/').unwrap_or_default() {
+        (base, "index.json") => (base, index.fragment().unwrap_or_default()),
+        other => other,
+    };
+    if !is_slug(name) || !base.contains("/.well-known/") {
+        return Err(invalid(spelling, "it names no skill in a site's index")
+            .help("write `well-known:https://HOST/.well-known/skills/NAME`"));
+    }
+    let name = name.to_owned();
+    index.set_path(&format!("{base}/index.json"));
+    index.set_fragment(None);
+    Ok(Remote::WellKnown { index, name })
+}
+
+fn web_url(spelling: &str) -> Result<Url> {
+    let url = Url::parse(spelling).map_err(|cause| invalid(spelling, &cause.to_string()))?;
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(invalid(spelling, "it is not an http(s) URL"));
+    }
+    if climbs(spelling.split(['?', '#']).next().unwrap_or_default()) {
+        return Err(invalid(spelling, "its path has a `.` or `..` part"));
+    }
+    Ok(url)
+}
+
+/// Whether a server would read a part of this URL path as `.` or `..`, which could slip a policy.
+fn climbs(path: &str) -> bool {
+    let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
+    decoded.split(['/', '\\']).any(|part| matches!(part, "." | ".."))
+}
+
+/// A directory in a repository, with no slash at either end. The root is empty.
+pub fn directory(path: &str) -> Result<String> {
+    let mut parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    parts.pop_if(|last| *last == SKILL_FILE);
+    let dir = parts.join("/");
+    if dir.starts_with('-') || dir.contains(char::is_control) {
+        return Err(Error::new(format!("the path `{path}` is not allowed"))
+            .help("use a path with no leading `-` and no control character"));
+    }
+    if !dir.is_empty() {
+        tree::check_path(&dir)?;
+    }
+    Ok(dir)
+}
+
+/// Applies the rules of `git check-ref-format`, and refuses what would read as an option or refspec.
+fn checked_ref(name: &str) -> Result<String> {
+    let is_bad_part =
+        |part: &str| part.is_empty() || part.starts_with('.') || part.ends_with(".lock");
+    let is_bad = name.starts_with(['-', '+'])
+        || name.ends_with('.')
+        || name == "@"
+        || name.contains("..")
+        || name.contains("@{")
+        || name.contains(|c: char| c.is_control() || " ~^:?*[\\".contains(c))
+        || name.split('/').any(is_bad_part);
+    if is_bad {
+        return Err(Error::new(format!("`{name}` is not a valid `ref`"))
+            .help("give one branch, tag, commit or version, such as `main` or `v1.2`"));
+    }
+    Ok(name.to_owned())
+}
+
+/// Whether a name can stand as one part of a URL's path, as it is.
+pub fn is_slug(name: &str) -> bool {
+    !matches!(name, "" | "." | "..")
+        && !name.starts_with('-')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}
+
+#[cfg(test)]
+mod tests;
