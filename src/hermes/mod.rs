@@ -1,1 +1,5 @@
 //! All knowledge of Hermes Agent's formats, one file a format.
+
+pub mod cron;
+pub mod hash;
+pub mod kanban;

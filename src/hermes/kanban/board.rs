@@ -1,0 +1,238 @@
+//! A snapshot of a board, and the line between what is ours in a task and what is Hermes's.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use rusqlite::Connection;
+use serde_json::Value;
+
+use super::{AUTHOR, Task, Workspace, WorkspaceKind, connection, task_key};
+use crate::error::Result;
+
+/// The columns that we read, in the order that [`read_row`] takes them.
+const COLUMNS: &str = "id idempotency_key status started_at title body assignee priority tenant \
+    workspace_kind workspace_path branch_name skills max_retries max_runtime_seconds goal_mode \
+    goal_max_turns";
+
+#[derive(Debug, Default)]
+pub struct Board {
+    /// Everyone's tasks, oldest first.
+    pub(super) rows: Vec<Row>,
+    pub(super) index: Arc<Index>,
+}
+
+/// What a row must know of its board.
+#[derive(Debug, Default)]
+pub(super) struct Index {
+    /// The columns of `tasks`, which vary with the version of Hermes. Empty for a new board.
+    pub columns: HashSet<String>,
+    /// Where in `rows` each of our keys is.
+    pub keys: HashMap<String, usize>,
+}
+
+#[derive(Debug, Default)]
+pub struct Row {
+    pub id: String,
+    pub status: String,
+    /// As stored. `parents` names our tasks only, and `hold` says whether our hold is in force.
+    pub task: Task,
+    /// Its idempotency key, if it is ours.
+    pub(super) key: Option<String>,
+    /// Where in `rows` all its parents are.
+    pub(super) parents: BTreeSet<usize>,
+    pub(super) started: bool,
+    /// The latest `blocked` or `unblocked` event is `blocked`, which stops Hermes promoting it.
+    pub(super) stays_blocked: bool,
+    /// We put it on hold, and did not lift that ourselves.
+    was_held: bool,
+    /// Hermes took it out of triage, and so wrote its title, body and assignee.
+    rewritten: bool,
+    index: Arc<Index>,
+}
+
+impl Board {
+    /// Reads without writing anything. A missing file is an empty board.
+    pub fn read(database: &Path) -> Result<Self> {
+        Ok(connection::read(database, Self::load)?.unwrap_or_default())
+    }
+
+    /// Our task with this key, archived or not.
+    pub fn row(&self, idempotency_key: &str) -> Option<&Row> {
+        self.index.keys.get(idempotency_key).map(|&at| &self.rows[at])
+    }
+
+    /// Our tasks that are not retired, by idempotency key, oldest first.
+    pub fn ours(&self) -> impl Iterator<Item = (&str, &Row)> {
+        self.rows.iter().enumerate().filter_map(|(at, row)| {
+            let key = row.key.as_deref()?;
+            (self.index.keys.get(key) == Some(&at)).then_some((key, row))
+        })
+    }
+
+    /// The caller holds a transaction, so that the queries see one state.
+    pub(super) fn load(db: &Connection) -> rusqlite::Result<Self> {
+        let columns: HashSet<String> = db
+            .prepare("SELECT name FROM pragma_table_info('tasks')")?
+            .query_map([], |row| row.get(0))?
+            .collect::<rusqlite::Result<_>>()?;
+        if columns.is_empty() {
+            return Ok(Self::default());
+        }
+        let selected: Vec<&str> = COLUMNS
+            .split(' ')
+            .map(|column| if columns.contains(column) { column } else { "NULL" })
+            .collect();
+        let mut rows: Vec<Row> = db
+            .prepare(&format!("SELECT {} FROM tasks ORDER BY rowid", selected.join(", ")))?
+            .query_map([], read_row)?
+            .collect::<rusqlite::Result<_>>()?;
+
+        let ids = rows.iter().enumerate().map(|(at, row)| (row.id.clone(), at)).collect();
+        read_links(db, &ids, &mut rows)?;
+        read_events(db, &ids, &mut rows)?;
+        let index = Arc::new(Index { columns, keys: index_keys(&rows) });
+        rows.iter_mut().for_each(|row| row.index = Arc::clone(&index));
+        Ok(Self { rows, index })
+    }
+}
+
+/// Keys need not be unique. As in Hermes, the newest task that is not archived wins.
+fn index_keys(rows: &[Row]) -> HashMap<String, usize> {
+    let mut keys = HashMap::new();
+    for (at, row) in rows.iter().enumerate() {
+        let Some(key) = &row.key else { continue };
+        let chosen: &mut usize = keys.entry(key.clone()).or_insert(at);
+        if row.status != "archived" || rows[*chosen].status == "archived" {
+            *chosen = at;
+        }
+    }
+    keys
+}
+
+fn read_row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
+    let text = |column: usize| row.get::<_, Option<String>>(column);
+    let number = |column: usize| row.get::<_, Option<i64>>(column);
+    let key = text(1)?.filter(|key| task_key(key).is_some());
+    let mut task = Task { title: row.get(4)?, ..Task::default() };
+    if key.is_some() {
+        let kind = text(9)?.and_then(|kind| WorkspaceKind::named(&kind)).unwrap_or_default();
+        task = Task {
+            body: text(5)?,
+            assignee: text(6)?,
+            priority: number(7)?.unwrap_or(0),
+            tenant: text(8)?,
+            workspace: Workspace { kind, path: text(10)? },
+            branch: text(11)?,
+            skills: text(12)?.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default(),
+            max_retries: number(13)?,
+            max_runtime: number(14)?,
+            goal: number(15)?.is_some_and(|goal| goal != 0),
+            goal_max_turns: number(16)?,
+            ..task
+        };
+    }
+    let (id, status, started) = (row.get(0)?, row.get(2)?, number(3)?.is_some());
+    Ok(Row { id, status, task, key, started, ..Row::default() })
+}
+
+type Ids = HashMap<String, usize>;
+
+fn read_links(db: &Connection, ids: &Ids, rows: &mut [Row]) -> rusqlite::Result<()> {
+    let mut statement = db.prepare("SELECT parent_id, child_id FROM task_links")?;
+    for link in statement.query_map([], |link| <(String, String)>::try_from(link))? {
+        let (parent, child) = link?;
+        // A link to a missing task holds nothing back.
+        if let (Some(&parent), Some(&child)) = (ids.get(&parent), ids.get(&child)) {
+            let key = rows[parent].key.clone();
+            rows[child].task.parents.extend(key);
+            rows[child].parents.insert(parent);
+        }
+    }
+    Ok(())
+}
+
+fn read_events(db: &Connection, ids: &Ids, rows: &mut [Row]) -> rusqlite::Result<()> {
+    let mut statement = db.prepare(
+        "SELECT task_id, kind, payload FROM task_events
+         WHERE kind IN ('blocked', 'unblocked', 'specified', 'decomposed') ORDER BY id",
+    )?;
+    for event in statement.query_map([], |row| <(String, String, Option<String>)>::try_from(row))? {
+        let (id, kind, payload) = event?;
+        let Some(row) = ids.get(&id).map(|&at| &mut rows[at]) else { continue };
+        if kind == "specified" || kind == "decomposed" {
+            row.rewritten = true;
+            continue;
+        }
+        let is_ours = payload
+            .and_then(|json| serde_json::from_str::<Value>(&json).ok())
+            .is_some_and(|payload| payload["actor"] == AUTHOR);
+        row.stays_blocked = kind == "blocked";
+        row.task.hold = is_ours && row.stays_blocked && row.status == "blocked";
+        if is_ours {
+            row.was_held = row.stays_blocked;
+        }
+    }
+    Ok(())
+}
+
+impl Row {
+    /// It has started at some time, or is over. Such a task is never changed.
+    pub fn is_settled(&self) -> bool {
+        self.started || matches!(self.status.as_str(), "running" | "review" | "done" | "archived")
+    }
+
+    /// The task with all that is Hermes's taken from `declared[0]`, so that `==` with that one
+    /// tells whether anything of ours differs. Any second is the other of desired and last applied.
+    pub fn as_declared(&self, declared: &[&Task]) -> Task {
+        let mut task = self.task.clone();
+        let Some(&first) = declared.first() else { return task };
+
+        // Hermes fills these in where they are empty.
+        if first.assignee.is_none() && declared.iter().all(|it| it.assignee != task.assignee) {
+            task.assignee = None;
+        }
+        if first.tenant.is_none() && declared.iter().all(|it| it.tenant != task.tenant) {
+            task.tenant = None;
+        }
+        if self.rewritten {
+            task.title.clone_from(&first.title);
+            task.body.clone_from(&first.body);
+            task.assignee.clone_from(&first.assignee);
+        }
+
+        task.parents.retain(|key| declared.iter().any(|it| it.parents.contains(key)));
+        // A missing parent that was applied before has been deleted, and its links with it.
+        // One that is newly declared is yet to be created, and the child needs the link.
+        let is_deleted = |key: &&String| {
+            !self.index.keys.contains_key(*key)
+                && declared.get(1).is_some_and(|other| other.parents.contains(*key))
+        };
+        task.parents.extend(first.parents.iter().filter(is_deleted).cloned());
+
+        task.triage = first.triage;
+        let can_be_held = matches!(self.status.as_str(), "triage" | "todo" | "ready");
+        if !task.hold && (self.was_held || !can_be_held) {
+            task.hold = first.hold;
+        }
+
+        // What an older schema has no column for.
+        let lacks = |column| !self.index.columns.contains(column);
+        if lacks("branch_name") {
+            task.branch.clone_from(&first.branch);
+        }
+        if lacks("skills") {
+            task.skills.clone_from(&first.skills);
+        }
+        if lacks("max_retries") {
+            task.max_retries = first.max_retries;
+        }
+        if lacks("max_runtime_seconds") {
+            task.max_runtime = first.max_runtime;
+        }
+        if lacks("goal_mode") {
+            (task.goal, task.goal_max_turns) = (first.goal, first.goal_max_turns);
+        }
+        task
+    }
+}

@@ -1,0 +1,272 @@
+//! What some operations do to a board, worked out in memory by Hermes's rules.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+
+use super::{Board, Row, Task, task_key};
+use crate::error::{Error, Result};
+
+/// A change to the task whose idempotency key is `key`.
+#[derive(Debug, Clone)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each changed task, briefly")]
+pub enum Op {
+    Create {
+        key: String,
+        task: Task,
+    },
+    /// `previous` was last applied, and `seen` is the row's task when the plan was made.
+    Update {
+        key: String,
+        previous: Option<Task>,
+        seen: Task,
+        task: Task,
+    },
+    Retire {
+        key: String,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct Forecast {
+    /// The status of each of our tasks after the operations and Hermes's next promotion.
+    pub status: HashMap<String, String>,
+    /// The waiting tasks that an operation makes ready. An update can release only its own task.
+    pub released: HashMap<String, Vec<String>>,
+}
+
+/// One write. Tasks are named by their place in [`Draft::nodes`].
+pub(super) enum Step<'a> {
+    Insert { at: usize, key: &'a str, task: &'a Task, status: &'a str },
+    Edit { at: usize, from: Box<Task>, to: &'a Task },
+    Link { parent: usize, child: usize },
+    Unlink { parent: usize, child: usize },
+    Hold(usize),
+    LiftHold { at: usize, status: &'a str },
+    Retire(usize),
+    Promote(usize),
+}
+
+pub(super) struct Node<'a> {
+    key: Option<&'a str>,
+    pub status: &'a str,
+    pub parents: BTreeSet<usize>,
+}
+
+pub(super) struct Draft<'a> {
+    board: &'a Board,
+    /// The board's rows, and then the new tasks.
+    pub nodes: Vec<Node<'a>>,
+    created: HashMap<&'a str, usize>,
+    pub steps: Vec<Step<'a>>,
+    /// Keys whose task is no longer as it was planned.
+    pub skipped: Vec<String>,
+    released: HashMap<String, Vec<String>>,
+}
+
+impl Board {
+    pub fn forecast(&self, ops: &[Op]) -> Result<Forecast> {
+        let draft = Draft::new(self, ops)?;
+        let ours = self.index.keys.iter().map(|(key, &at)| (key.as_str(), at));
+        let status = ours
+            .chain(draft.created.iter().map(|(&key, &at)| (key, at)))
+            .map(|(key, at)| {
+                let status = if draft.is_due(at) { "ready" } else { draft.nodes[at].status };
+                (key.to_owned(), status.to_owned())
+            })
+            .collect();
+        Ok(Forecast { status, released: draft.released })
+    }
+}
+
+fn is_over(status: &str) -> bool {
+    status == "done" || status == "archived"
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(board: &'a Board, ops: &'a [Op]) -> Result<Self> {
+        let node = |row: &'a Row| Node {
+            key: row.key.as_deref(),
+            status: &row.status,
+            parents: row.parents.clone(),
+        };
+        let mut draft = Self {
+            board,
+            nodes: board.rows.iter().map(node).collect(),
+            created: HashMap::new(),
+            steps: Vec::new(),
+            skipped: Vec::new(),
+            released: HashMap::new(),
+        };
+        let mut retiring = BTreeSet::new();
+        for op in ops {
+            match op {
+                Op::Create { key, task } => draft.create(key, task),
+                Op::Update { key, previous, seen, task } => {
+                    draft.update(key, previous.as_ref(), seen, task);
+                }
+                Op::Retire { key } => retiring.extend(board.index.keys.get(key)),
+            }
+        }
+        draft.retire(retiring);
+        draft.check_cycles()?;
+        draft.promote_released();
+        Ok(draft)
+    }
+
+    fn find(&self, key: &str) -> Option<usize> {
+        self.board.index.keys.get(key).or_else(|| self.created.get(key)).copied()
+    }
+
+    /// Hermes counts only `done` here. An archived parent lets go at the next promotion.
+    fn waiting_status(&self, parents: &BTreeSet<usize>) -> &'static str {
+        if parents.iter().all(|&at| self.nodes[at].status == "done") { "ready" } else { "todo" }
+    }
+
+    fn create(&mut self, key: &'a str, task: &'a Task) {
+        if let Some(row) = self.board.row(key) {
+            if !row.is_settled() && row.as_declared(&[task]) != *task {
+                self.skipped.push(key.to_owned());
+            }
+            return;
+        }
+        let parents = task.parents.iter().filter_map(|parent| self.find(parent)).collect();
+        let status = match task {
+            Task { hold: true, .. } => "blocked",
+            Task { triage: true, .. } => "triage",
+            _ => self.waiting_status(&parents),
+        };
+        let at = self.nodes.len();
+        self.nodes.push(Node { key: Some(key), status, parents });
+        self.created.insert(key, at);
+        self.steps.push(Step::Insert { at, key, task, status });
+        self.steps.extend(task.hold.then_some(Step::Hold(at)));
+    }
+
+    fn update(&mut self, key: &str, previous: Option<&Task>, seen: &Task, task: &'a Task) {
+        let Some(&at) = self.board.index.keys.get(key) else {
+            return self.skipped.push(key.to_owned());
+        };
+        let row = &self.board.rows[at];
+        let declared: Vec<&Task> = [task].into_iter().chain(previous).collect();
+        let from = row.as_declared(&declared);
+        if from != *task && (row.is_settled() || row.task != *seen) {
+            return self.skipped.push(key.to_owned());
+        }
+        if row.is_settled() {
+            return;
+        }
+
+        for key in from.parents.difference(&task.parents) {
+            if let Some(parent) = self.find(key).filter(|it| self.nodes[at].parents.remove(it)) {
+                self.steps.push(Step::Unlink { parent, child: at });
+            }
+        }
+        for key in task.parents.difference(&row.task.parents) {
+            if let Some(parent) = self.find(key).filter(|&it| self.nodes[at].parents.insert(it)) {
+                self.steps.push(Step::Link { parent, child: at });
+                if self.nodes[at].status == "ready" && !is_over(self.nodes[parent].status) {
+                    self.nodes[at].status = "todo";
+                }
+            }
+        }
+        if task.hold && !from.hold {
+            self.nodes[at].status = "blocked";
+            self.steps.push(Step::Hold(at));
+        } else if from.hold && !task.hold {
+            let status = self.waiting_status(&self.nodes[at].parents);
+            self.nodes[at].status = status;
+            self.steps.push(Step::LiftHold { at, status });
+        }
+        self.steps.push(Step::Edit { at, from: Box::new(from), to: task });
+    }
+
+    fn retire(&mut self, mut retiring: BTreeSet<usize>) {
+        let rows = &self.board.rows;
+        // A task whose update was skipped still hangs on its old parents. Archiving them would
+        // start it, though the plan may have given it new ones to wait for.
+        let mut kept: Vec<usize> = self.skipped.iter().filter_map(|key| self.find(key)).collect();
+        while let Some(row) = kept.pop().map(|at| &rows[at]) {
+            for &parent in row.parents.iter().filter(|_| !row.is_settled()) {
+                if retiring.remove(&parent) {
+                    self.skipped.extend(rows[parent].key.clone());
+                    kept.push(parent);
+                }
+            }
+        }
+        for at in retiring {
+            if !rows[at].is_settled() {
+                self.nodes[at].status = "archived";
+                self.steps.push(Step::Retire(at));
+            } else if rows[at].status != "archived" {
+                self.skipped.extend(rows[at].key.clone());
+            }
+        }
+    }
+
+    /// Only a link to a task that was there before can close a cycle.
+    fn check_cycles(&self) -> Result<()> {
+        let linked: HashSet<usize> = (self.steps.iter())
+            .filter_map(
+                |step| if let Step::Link { child, .. } = step { Some(*child) } else { None },
+            )
+            .collect();
+        if linked.is_empty() {
+            return Ok(());
+        }
+        let nodes = self.nodes.iter().enumerate();
+        let links = nodes.flat_map(|(at, node)| node.parents.iter().map(move |&it| (it, at)));
+        let cycle = kosaraju_scc(&DiGraph::<(), (), usize>::from_edges(links))
+            .into_iter()
+            .find(|part| part.len() > 1 && part.iter().any(|at| linked.contains(&at.index())));
+        let Some(cycle) = cycle else { return Ok(()) };
+        let mut names: Vec<String> = cycle.iter().map(|at| self.name(at.index())).collect();
+        names.sort();
+        Err(Error::new(format!("these tasks would wait for each other: {}", names.join(", ")))
+            .help("change `parents`, or remove a link made in Hermes with `hermes kanban unlink`"))
+    }
+
+    /// Whether Hermes's next promotion makes the task ready.
+    fn is_due(&self, at: usize) -> bool {
+        let node = &self.nodes[at];
+        let is_loosely_blocked = |row: &Row| {
+            row.status == "blocked"
+                && node.status == "blocked"
+                && !row.stays_blocked
+                && !row.started
+        };
+        (node.status == "todo" || self.board.rows.get(at).is_some_and(is_loosely_blocked))
+            && node.parents.iter().all(|&parent| is_over(self.nodes[parent].status))
+    }
+
+    /// Promotes the tasks that only these operations let go, and notes which operation did it.
+    fn promote_released(&mut self) {
+        let rows = &self.board.rows;
+        for (at, row) in rows.iter().enumerate() {
+            let awaited = || row.parents.iter().copied().filter(|&it| !is_over(&rows[it].status));
+            let was_waiting =
+                row.task.hold || (row.status != "ready" && awaited().next().is_some());
+            if was_waiting && self.is_due(at) {
+                self.nodes[at].status = "ready";
+                self.steps.push(Step::Promote(at));
+            }
+            if was_waiting && self.nodes[at].status == "ready" {
+                let retired: Vec<usize> =
+                    awaited().filter(|&it| self.nodes[it].status == "archived").collect();
+                let causes = if retired.is_empty() { vec![at] } else { retired };
+                for key in causes.into_iter().filter_map(|cause| rows[cause].key.clone()) {
+                    let name = self.name(at);
+                    self.released.entry(key).or_default().push(name);
+                }
+            }
+        }
+    }
+
+    fn name(&self, at: usize) -> String {
+        match (self.nodes[at].key.and_then(task_key), self.board.rows.get(at)) {
+            (None, Some(row)) => format!("{} ({})", row.id, row.task.title),
+            (key, _) => key.unwrap_or_default().to_owned(),
+        }
+    }
+}
