@@ -1,0 +1,136 @@
+//! The real Hermes Agent, which is the judge of what we write.
+//!
+//! | Variable | Effect |
+//! |---|---|
+//! | `HERMESCTL_TEST_HERMES_VERSION` | Install this release of `hermes-agent` |
+//! | `HERMESCTL_TEST_VENV` | Use this virtual environment, and install nothing |
+//! | `HERMESCTL_SKIP_HERMES` | Skip the tests that need Hermes, saying so for each |
+
+use std::env;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use super::{Outcome, Sandbox};
+
+const VERSION: &str = "0.19.0";
+const SKIP: &str = "HERMESCTL_SKIP_HERMES";
+
+static VENV: LazyLock<Result<PathBuf, String>> =
+    LazyLock::new(|| variable("HERMESCTL_TEST_VENV").map_or_else(install, |venv| Ok(venv.into())));
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn install() -> Result<PathBuf, String> {
+    let version = variable("HERMESCTL_TEST_HERMES_VERSION").unwrap_or(VERSION.to_owned());
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    fs::create_dir_all(directory).unwrap();
+    let lock = File::create(directory.join("hermes-agent.lock")).unwrap();
+    lock.lock().unwrap();
+
+    let venv = directory.join(format!("hermes-agent-{version}"));
+    let finished = venv.join("installed");
+    // The interpreter is a link, which dangles once its Python is gone.
+    if !finished.exists() || !venv.join("bin/python").exists() {
+        announce(&format!("installing hermes-agent {version} into {}", venv.display()));
+        succeed(Command::new(python()?).args(["-m", "venv", "--clear"]).arg(&venv))?;
+        let package = format!("hermes-agent=={version}");
+        succeed(Command::new(venv.join("bin/pip")).args(["install", "--quiet", &package]))?;
+        fs::write(finished, "").unwrap();
+    }
+    Ok(venv)
+}
+
+fn python() -> Result<&'static str, String> {
+    let check = "import ensurepip, sys; assert (3, 11) <= sys.version_info < (3, 14)";
+    ["python3", "python3.13", "python3.12", "python3.11"]
+        .into_iter()
+        .find(|python| succeed(Command::new(python).args(["-c", check])).is_ok())
+        .ok_or("there is no Python 3.11 to 3.13 with `venv` on PATH".to_owned())
+}
+
+fn succeed(command: &mut Command) -> Result<(), String> {
+    match command.output() {
+        Ok(output) if output.status.success() => Ok(()),
+        Ok(output) => Err(format!("{command:?}: {}", String::from_utf8_lossy(&output.stderr))),
+        Err(cause) => Err(format!("{command:?}: {cause}")),
+    }
+}
+
+/// Unlike `eprintln!`, this shows even when the test passes.
+fn announce(message: &str) {
+    std::io::stderr().write_all(format!("{message}\n").as_bytes()).unwrap();
+}
+
+pub struct Hermes<'a> {
+    sandbox: &'a Sandbox,
+    /// The directory of its `hermes` and `python`.
+    pub bin: PathBuf,
+}
+
+impl Sandbox {
+    /// Hermes on this sandbox's home, or `None` if the test is to be skipped.
+    pub fn hermes(&self) -> Option<Hermes<'_>> {
+        if variable(SKIP).is_some() {
+            let test = std::thread::current();
+            announce(&format!("SKIPPED {}: {SKIP} is set", test.name().unwrap_or_default()));
+            return None;
+        }
+        match &*VENV {
+            Ok(venv) => Some(Hermes { sandbox: self, bin: venv.join("bin") }),
+            Err(cause) => panic!(
+                "cannot install Hermes Agent: {cause}\nSet {SKIP}=1 to skip the tests that need it."
+            ),
+        }
+    }
+}
+
+impl Hermes<'_> {
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = self.sandbox.tool(self.bin.join("hermes"));
+        command.args(line.split_whitespace());
+        command
+    }
+
+    /// Hermes exits with 0 after many errors, so check what it says as well.
+    pub fn run(&self, line: &str) -> Outcome {
+        self.sandbox.finish(&mut self.command(line))
+    }
+
+    /// A script that can import Hermes, to spawn. It may be indented as a whole, and it has
+    /// `report(value)`, which prints a line of JSON. Whatever else it prints goes to stderr.
+    pub fn script(&self, script: &str) -> Command {
+        const RUNNER: &str = "\
+import json, sys, textwrap
+out, sys.stdout = sys.stdout, sys.stderr
+def report(value):
+    print(json.dumps(value, default=str), file=out, flush=True)
+exec(textwrap.dedent(sys.argv.pop(1)))";
+        let mut command = self.sandbox.tool(self.bin.join("python"));
+        command.args(["-c", RUNNER, script]);
+        command
+    }
+
+    /// Runs a script, which must succeed. Gives what it reported, or null.
+    #[track_caller]
+    pub fn python(&self, script: &str) -> Value {
+        self.python_in("default", script)
+    }
+
+    /// The same, in a profile.
+    #[track_caller]
+    pub fn python_in(&self, profile: &str, script: &str) -> Value {
+        let mut command = self.script(script);
+        if profile != "default" {
+            command.env("HERMES_HOME", self.sandbox.home.join("profiles").join(profile));
+        }
+        let outcome = self.sandbox.finish(&mut command).code(0);
+        if outcome.stdout.is_empty() { Value::Null } else { outcome.json() }
+    }
+}
