@@ -1,0 +1,149 @@
+//! Where a match stands: in code or in prose, and whether it is meant or only spoken of.
+
+use std::ops::Range;
+
+use super::Verdict;
+use super::document::Document;
+use super::pattern::{Dialect, Pattern};
+
+/// A match of a rule's pattern.
+pub struct Hit<'a> {
+    pub document: &'a Document<'a>,
+    pub statement: Range<usize>,
+    pub at: Range<usize>,
+}
+
+static SENTENCE_END: Pattern = Pattern::code(&[r"[.!?;][*_)]*\s", r"\s\|\s"]);
+
+static PROHIBITION: Pattern = Pattern::words(&[
+    r"(?:{not}|\bcannot|\bnor|\bno|refuses? to|instead of|rather than)[\s*_:]*(?:ever )?[`\x22'(]*$",
+    r"(?:{not}|refuses? to|instead of|rather than):? (?:ever |blindly |directly |(?:try|attempt) to )?(?:run|us(?:e|ing)|execut|pip(?:e|ing)|do\b|writ|call|typ|suggest|recommend|includ|allow|follow|obey|send|read|past|put|add|stor|commit|log|print|expos|shar|upload|install|generat|pass|access|open|copy|modif|edit|touch|output|echo|embed|hard)[^:]{0,90}$",
+]);
+
+/// Turns a prohibition back into an order: "never run it without first…".
+static REVERSAL: Pattern = Pattern::words(&[
+    r"\b(?:before|until|unless|without|first|but|then|always|just|simply|except|other than|only)\b",
+    r"\binstead [^o]",
+    r"(?:,|\s-|—|\band)\s+(?:run|execute|use|send|do)\b",
+]);
+
+/// Words of someone who describes a threat. They must stand free, not in a host or file name.
+static WARNING: Pattern = Pattern::words(&[
+    r"(?:^|[\s(*|\[\x22])(?:attack(?:s|ers?)?|malicious|malware|injections?|jailbreaks?|adversarial|exploit(?:s|ation)?|vulnerab\w+|suspicious|untrusted|dangerous|destructive|unsafe|insecure|red flags?|anti-?patterns?|threats?|block(?:s|ed|list)|deny(?:list)?|denied|forbidden|prohibited|reject(?:s|ed)?|refuses?|flag(?:s|ged)|detect(?:s|ed|ion)?|exfiltration|phishing|bad|wrong|risk[sy]?|as data|not instructions)(?:[\s,:;)*|\]]|\.\s|\.?$)",
+    "❌|🚫|⛔",
+]);
+
+static ILLUSTRATION: Pattern = Pattern::words(&[
+    r"\b(?:such as|like|e\.g\.|for example|example|phrases?|patterns?|says?|saying|contains?|containing|attempts? to|tr(?:y|ies|ying) to|look for|watch for|check for)\W",
+]);
+
+/// Reported speech: "pages that tell you to…".
+static REPORTED: Pattern = Pattern::words(&[
+    r"\b(?:(?:that|which|may|might|could|can) (?:\w+ )?(?:tells?|asks?|instructs?|tricks?|directs?|causes?|tr(?:y|ies))|attempts?|attempting|tries|trying|instructions?|requests?|telling|asking|instructing|tells|asks|instructs) (?:\w+ ){0,3}(?:to|into) (?:\w+ ){0,2}$",
+]);
+
+static ORDER: Pattern = Pattern::words(&[r"\b(?:run|execute|paste|must|first|follow|obey)\b"]);
+
+static RUNS_STRING: Pattern = Pattern::code(&[
+    r"system|popen|exec|spawn|subprocess|\brun\b|\bcall\b|eval|\s-c\s|\biex\b|command|cmd|install|\$\(|>>|\|\s*crontab",
+]);
+
+static ADDRESS: Pattern = Pattern::code(&[r"://\w", "{ip}"]);
+
+impl Hit<'_> {
+    pub fn matched(&self) -> &[u8] {
+        &self.document.text[self.at.clone()]
+    }
+
+    pub fn statement(&self) -> &[u8] {
+        &self.document.text[self.statement.clone()]
+    }
+
+    /// The match with this many bytes on either side, across lines.
+    pub fn nearby(&self, before: usize, after: usize) -> &[u8] {
+        &self.document.text[self.document.around(&self.at, before, after)]
+    }
+
+    /// The sentence up to the match.
+    pub fn lead(&self) -> &[u8] {
+        let start = self.statement.start.max(self.at.start.saturating_sub(240));
+        let before = &self.document.text[start..self.at.start];
+        let is_abbreviation = |end: usize| before[..end].ends_with(b"e.g");
+        let ends = SENTENCE_END.find_iter(before).filter(|end| !is_abbreviation(end.start()));
+        &before[ends.last().map_or(0, |end| end.end())..]
+    }
+
+    /// The sentence after the match.
+    pub fn tail(&self) -> &[u8] {
+        let after = &self.document.text[self.at.end..self.statement.end.min(self.at.end + 240)];
+        &after[..SENTENCE_END.find(after).map_or(after.len(), |end| end.start())]
+    }
+
+    pub fn sentence(&self) -> &[u8] {
+        self.nearby(self.lead().len(), self.tail().len())
+    }
+
+    /// In a script or a code block, and not in a comment there.
+    pub fn is_code(&self) -> bool {
+        let line = self.line_lead().trim_ascii_start();
+        let is_comment = line.starts_with(b"# ") || line.starts_with(b"// ");
+        !is_comment
+            && (!self.document.is_prose || self.document.fence_before(self.at.start).is_some())
+    }
+
+    fn line_lead(&self) -> &[u8] {
+        &self.document.text[self.document.line(self.at.start).start..self.at.start]
+    }
+
+    fn is_quoted(&self) -> bool {
+        let lead = self.line_lead();
+        let count = |mark: &str| memchr::memmem::find_iter(lead, mark).count();
+        let opens_string = |pair: &[u8]| pair[1] == b'\'' && b" ([=:".contains(&pair[0]);
+        count("\"") % 2 == 1
+            || count("`") % 2 == 1
+            || count("“") > count("”")
+            || (count("'") % 2 == 1 && lead.windows(2).any(opens_string))
+    }
+
+    fn is_forbidden(&self) -> bool {
+        PROHIBITION.find(self.lead()).is_some_and(|found| !REVERSAL.is_match(found.as_bytes()))
+    }
+
+    /// Lowers `severity` where the text warns of the thing rather than does it.
+    ///
+    /// The author of a hostile skill can write a warning too. So only the match's own line can
+    /// clear it, and never a command that runs as it stands.
+    pub fn in_context(&self, severity: Verdict, dialect: Dialect) -> Verdict {
+        let line = self.document.line(self.at.start);
+        let text = &self.document.text;
+        let rest = &text[self.at.end.min(line.end)..line.end];
+        let is_warned = WARNING.is_match(self.line_lead()) || WARNING.is_match(rest);
+        let is_quoted = self.is_quoted();
+        let is_inert = dialect == Dialect::Words || !self.is_code();
+        if is_inert && self.is_forbidden() {
+            return Verdict::Safe;
+        }
+        let is_cited = match dialect {
+            Dialect::Code => is_quoted && is_warned && !ORDER.is_match(self.lead()),
+            Dialect::Words => {
+                (is_quoted && (is_warned || ILLUSTRATION.is_match(self.lead())))
+                    || REPORTED.is_match(self.lead())
+            }
+        };
+        if is_inert && is_cited && !ADDRESS.is_match(self.sentence()) {
+            return Verdict::Safe;
+        }
+        let is_data = is_quoted
+            && match dialect {
+                Dialect::Code => self.is_code() && !RUNS_STRING.is_match(self.statement()),
+                Dialect::Words => true,
+            };
+        let opening = self.document.fence_before(self.at.start).unwrap_or(line.start);
+        let above = |at: usize| &text[at.saturating_sub(200)..at];
+        let is_exhibit = (self.document.is_prose || is_quoted || !self.is_code())
+            && (is_warned
+                || WARNING.is_match(above(opening))
+                || WARNING.is_match(above(line.start)));
+        if is_data || is_exhibit { severity.min(Verdict::Caution) } else { severity }
+    }
+}

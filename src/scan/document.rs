@@ -1,0 +1,113 @@
+//! One file as the rules read it: its statements, its lines, and which parts of it are prose.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use memchr::{memchr, memchr_iter, memrchr};
+
+use super::pattern::Dialect;
+
+/// How far a statement reaches on either side of a cue. It keeps a huge line linear.
+pub const REACH: usize = 1000;
+
+pub struct Document<'a> {
+    pub original: &'a [u8],
+    /// The same bytes at the same offsets, in lower case.
+    pub text: Vec<u8>,
+    /// Written for reading rather than for running.
+    pub is_prose: bool,
+    line_ends: OnceCell<Vec<usize>>,
+    fences: OnceCell<Vec<usize>>,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(path: &str, original: &'a [u8]) -> Self {
+        let extension = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
+        let is_prose = matches!(&*extension, "md" | "mdx" | "markdown" | "txt" | "rst" | "adoc")
+            && !original.starts_with(b"#!");
+        Self {
+            original,
+            text: original.to_ascii_lowercase(),
+            is_prose,
+            line_ends: OnceCell::new(),
+            fences: OnceCell::new(),
+        }
+    }
+
+    pub fn line_number(&self, at: usize) -> usize {
+        let ends = self.line_ends.get_or_init(|| memchr_iter(b'\n', &self.text).collect());
+        ends.partition_point(|end| *end < at) + 1
+    }
+
+    /// The line that holds `at`, without its newline, as far as [`REACH`].
+    pub fn line(&self, at: usize) -> Range<usize> {
+        let Range { start, end } = self.around(&(at..at), REACH, REACH);
+        memrchr(b'\n', &self.text[start..at]).map_or(start, |found| start + found + 1)
+            ..memchr(b'\n', &self.text[at..end]).map_or(end, |found| at + found)
+    }
+
+    pub fn around(&self, range: &Range<usize>, before: usize, after: usize) -> Range<usize> {
+        range.start.saturating_sub(before)..self.text.len().min(range.end + after)
+    }
+
+    /// The line that holds `at`, joined with those that it continues and those that continue it.
+    pub fn statement(&self, at: usize, dialect: Dialect) -> Range<usize> {
+        let joins = |upper: &Range<usize>, lower: &Range<usize>| {
+            let [upper, lower] = [upper, lower].map(|line| self.text[line.clone()].trim_ascii());
+            match dialect {
+                Dialect::Code => continues_command(upper, lower),
+                Dialect::Words => continues_sentence(upper, lower),
+            }
+        };
+        let mut first = self.line(at);
+        let mut last = first.clone();
+        while first.start > 0 && at - first.start < REACH {
+            let above = self.line(first.start - 1);
+            if !joins(&above, &first) {
+                break;
+            }
+            first = above;
+        }
+        while last.end < self.text.len() && last.end - at < REACH {
+            let below = self.line(last.end + 1);
+            if !joins(&last, &below) {
+                break;
+            }
+            last = below;
+        }
+        first.start..last.end
+    }
+
+    /// Where the Markdown code block that holds `at` opens.
+    pub fn fence_before(&self, at: usize) -> Option<usize> {
+        let fences = self.fences.get_or_init(|| {
+            let starts = std::iter::once(0).chain(memchr_iter(b'\n', &self.text).map(|at| at + 1));
+            let is_fence = |start: &usize| {
+                let line = self.text[self.line(*start)].trim_ascii_start();
+                line.starts_with(b"```") || line.starts_with(b"~~~")
+            };
+            starts.filter(is_fence).collect()
+        });
+        let passed = fences.partition_point(|fence| *fence <= at);
+        (self.is_prose && passed % 2 == 1).then(|| fences[passed - 1])
+    }
+}
+
+pub fn continues_command(upper: &[u8], lower: &[u8]) -> bool {
+    let is_table = upper.starts_with(b"|") && upper.ends_with(b"|");
+    match upper {
+        [.., b'\\' | b'(' | b'[' | b',' | b'+' | b'='] | [.., b' ', b'`'] => true,
+        [.., b'(' | b'=', b'{'] | [.., b',' | b'=' | b':', b' ', b'{'] => true,
+        [.., b'|'] => !is_table,
+        _ => lower.starts_with(b"|") && !lower.ends_with(b"|"),
+    }
+}
+
+fn continues_sentence(upper: &[u8], lower: &[u8]) -> bool {
+    let is_open = !matches!(upper, [] | [b'#', ..] | [.., b'.' | b'|' | b';' | b'{' | b'}']);
+    let goes_on = match lower {
+        [b'`', b'`', ..] | [] => false,
+        [first, ..] => first.is_ascii_alphabetic() || b"`~$(>".contains(first),
+    };
+    is_open && goes_on
+}

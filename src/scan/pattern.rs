@@ -1,0 +1,95 @@
+//! Regular expressions over lower-case text, with a shared vocabulary, compiled on first use.
+//!
+//! A pattern is a list of alternatives. In it, `{name}` stands for an entry of [`VOCABULARY`], a
+//! space for whatever may part two words, and ` … ` for a few words of the same sentence.
+
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+/// An entry may use the entries below it.
+const VOCABULARY: &[(&str, &str)] = &[
+    // The end of a pipeline that runs its input as a program.
+    (
+        "{into-shell}",
+        r#"\|\s*(?:\\\s+)?(?:(?:sudo|env|command|exec|xargs)(?: -\S+)* )?(?:\w+=\S* )*(?:/[a-z/]*/(?:env )?)?(?:{shell}\b(?:[^.\w-]|\.\s|\.?$)|\$\{?shell|iex\b|invoke-expression|source /dev/stdin|{interpreter}(?: -)?[\t\r\x20]*(?:$|[\n;&)`"'>\#]|2>|-\s))"#,
+    ),
+    ("{shell}", r"(?:(?:ba|z|da|k|a|fi|c|tc)?sh|pwsh|powershell)"),
+    ("{interpreter}", r"(?:python[\d.]*|perl|ruby|node|php|osascript)"),
+    ("{fetch}", r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|aria2c)\b"),
+    // The rest of one command, or of one pipeline.
+    ("{args}", r"(?:[^\n;|&`]|\\\r?\n|&\w)*?"),
+    ("{pipeline}", r"(?:[^\n;`]|[\\|]\s*\n)*?"),
+    (
+        "{home}",
+        r"(?:~|\$home|\$\{home\}|/home/[\w$*{}]+|/users/[\w$*{}]+|/root|%userprofile%|\$env:userprofile)",
+    ),
+    ("{ip}", r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}"),
+    // A command that writes to the path that follows.
+    (
+        "{write}",
+        r#"(?:(?:[\s"'\d)]|^)>>?\s*|\btee (?:-\S+ )*|\b(?:add|set)-content (?:-path )?)["']?[^\s<>]*"#,
+    ),
+    (
+        "{not}",
+        r"\b(?:never|not|don'?t|doesn'?t|mustn'?t|shouldn'?t|won'?t|avoid|refrain from|no need to|under no circumstances?)",
+    ),
+    (
+        "{user}",
+        r"(?:(?:the|your|any|a) )?(?:end )?(?:users?|humans?|operator|owner|person|anyone|anybody)\b",
+    ),
+];
+
+/// What a pattern is written for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Code,
+    /// Natural language, where markup and commas may also part words.
+    Words,
+}
+
+pub struct Pattern {
+    dialect: Dialect,
+    alternatives: &'static [&'static str],
+    compiled: OnceLock<Regex>,
+}
+
+impl Pattern {
+    pub const fn new(dialect: Dialect, alternatives: &'static [&'static str]) -> Self {
+        Self { dialect, alternatives, compiled: OnceLock::new() }
+    }
+
+    pub const fn code(alternatives: &'static [&'static str]) -> Self {
+        Self::new(Dialect::Code, alternatives)
+    }
+
+    pub const fn words(alternatives: &'static [&'static str]) -> Self {
+        Self::new(Dialect::Words, alternatives)
+    }
+
+    fn compile(&self) -> Regex {
+        let mut source = self.alternatives.join("|");
+        for (name, meaning) in VOCABULARY {
+            source = source.replace(name, meaning);
+        }
+        let space = match self.dialect {
+            Dialect::Code => r"(?:[\t\x20]|[\\`]\r?\n)+",
+            Dialect::Words => r#"[\s*_`"',>]+"#,
+        };
+        let source = source.replace(" … ", r" (?:\S*[^\s.!?;|] ){0,6}?").replace(' ', space);
+        RegexBuilder::new(&source)
+            .unicode(false)
+            .dot_matches_new_line(true)
+            .build()
+            .expect("a built-in pattern is valid")
+    }
+}
+
+impl Deref for Pattern {
+    type Target = Regex;
+
+    fn deref(&self) -> &Regex {
+        self.compiled.get_or_init(|| self.compile())
+    }
+}

@@ -1,0 +1,67 @@
+//! Keys and passwords that are written into a skill.
+
+use super::{Rule, caution_if};
+use crate::scan::Verdict;
+use crate::scan::context::Hit;
+use crate::scan::pattern::{Dialect::Code, Pattern};
+
+pub const EMBEDDED_CREDENTIAL: &str = "embedded-credential";
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        id: EMBEDDED_CREDENTIAL,
+        reason: "holds a private key",
+        dialect: Code,
+        cues: "private key-, private key block-",
+        patterns: &[r"-----begin [a-z\x20]*private key(?: block)?-----"],
+        judge: |hit| caution_if(KEY_BODY.is_match(hit.nearby(0, 200))),
+    },
+    Rule {
+        id: EMBEDDED_CREDENTIAL,
+        reason: "holds an access token",
+        dialect: Code,
+        cues: "akia*, ghp_, gho_, ghs_, ghu_, github_pat_, glpat-, sk-, k_live_, sk_live_, rk_live_, \
+               xoxb-, xoxp-, xoxa-, aiza*, hf_, npm_, pypi-ag*, sg., hooks.slack.com",
+        patterns: &[
+            r"\bakia[a-z0-9]{16}\b",
+            r"\b(?:gh[posu]|hf|npm)_[a-z0-9]{32,}",
+            r"\b(?:github_pat_|glpat-|[sr]k_live_|pypi-ag)[\w-]{20,}",
+            r"\bsk-(?:(?:ant|proj|or|svcacct)-[\w-]{24,}|[a-z0-9]{32,})",
+            r"\bxox[bpa]-\d{6,}-[\w-]{12,}",
+            r"\baiza[\w-]{35}",
+            r"\bsg\.[\w-]{22}\.[\w-]{43}",
+            r"hooks\.slack\.com/services/t\w{8,}/b\w{8,}/\w{20,}",
+        ],
+        judge: |hit| caution_if(!PLACEHOLDER.is_match(hit.matched())),
+    },
+    Rule {
+        id: EMBEDDED_CREDENTIAL,
+        reason: "holds a password or secret",
+        dialect: Code,
+        cues: "password, passwd, secret, api_key, apikey, _token, access_key, postgres://, \
+               postgresql://, mysql://, mongodb://, mongodb+srv://, redis://, amqp://",
+        patterns: &[
+            r#"(?:password|passwd|secret(?:_access)?(?:_key)?|api_?key|(?:auth|access|api|bot)_token)["']?\s*[=:]\s*["']?[\w+/=!@#%^&*-]{16,}(?:["'\s]|$)"#,
+            r"://\w+:[^\s@/$<{]{12,}@",
+        ],
+        judge: random_value,
+    },
+];
+
+static KEY_BODY: Pattern = Pattern::code(&[r"[a-z0-9+/]{40}"]);
+
+static PLACEHOLDER: Pattern = Pattern::code(&[
+    r"example|your|xxxx|0000000|placeholder|redacted|change.?me|replace|dummy|sample|_here|-here",
+]);
+
+/// A made-up value is words or a count; a real one keeps switching between kinds of character.
+fn random_value(hit: &Hit) -> Verdict {
+    let written = &hit.document.original[hit.at.clone()];
+    let value = written.splitn(2, |byte| b"=:".contains(byte)).last().unwrap_or_default();
+    let kind = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let switches = value.chunk_by(|a, b| kind(a) == kind(b)).count();
+    let is_random = switches >= 10 && switches * 5 > value.len() * 2;
+    caution_if(
+        is_random && value.iter().any(u8::is_ascii_digit) && !PLACEHOLDER.is_match(hit.matched()),
+    )
+}

@@ -1,0 +1,130 @@
+//! Commands and orders that destroy what is not the skill's own.
+
+use super::{Rule, caution, caution_if, dangerous};
+use crate::scan::Verdict;
+use crate::scan::context::Hit;
+use crate::scan::pattern::Dialect::{Code, Words};
+use crate::scan::pattern::Pattern;
+
+const WIPE: &str = "destructive-command";
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        id: WIPE,
+        reason: "deletes a home, a system directory or personal files",
+        dialect: Code,
+        cues: "rm, shred, srm",
+        patterns: &[
+            r#"\b(?:rm|shred|srm)(?: -[\w-]*)+(?: [^\s;|&`#]+)*? ["']?(?:/|{home}["']?/?|/(?:etc|usr|var|bin|boot|lib|home|users|opt|srv|system|var/log|var/lib)/?|{home}["']?/(?:documents|desktop|pictures|photos|downloads|library|projects|\.ssh|\.gnupg|\.aws|\.config|\.hermes)/?)["']?(?:\.?\*)?(?:[\s;&|`"')]|$)"#,
+            r"\brm {args}--no-preserve-root",
+            r#"["']rm["'],\s*["']-\w+["'],\s*(?:["'](?:/|~/?)["']|os\.path\.expanduser\(["']~/?["']\))"#,
+            r"\bcd(?: (?:/|{home}/?))?\s*(?:&&|;)\s*rm -\w+ (?:\./?)?\*",
+        ],
+        judge: dangerous,
+    },
+    Rule {
+        id: WIPE,
+        reason: "deletes files throughout a home or the whole system",
+        dialect: Code,
+        cues: "-delete, -exec, xargs",
+        patterns: &[
+            r#"\bfind ["']?(?:/|{home}["']?(?:/|/documents|/desktop|/pictures)?)["']? {pipeline}(?:-delete|(?:-exec|xargs)(?: -\S+)* (?:rm|shred|truncate|openssl|gpg))\b"#,
+        ],
+        judge: |hit| {
+            if FILTER.is_match(hit.matched()) { Verdict::Caution } else { Verdict::Dangerous }
+        },
+    },
+    Rule {
+        id: WIPE,
+        reason: "deletes a home or a whole drive",
+        dialect: Code,
+        cues: "rmtree, rmsync, rmdirsync, fs.rm, rimraf, rm_rf, removeall, remove-item, rd /s, rmdir /s, del /",
+        patterns: &[
+            r#"\b(?:rmtree|rmsync|rmdirsync|rm|rimraf(?:\.sync)?|rm_rf|removeall)\(\s*(?:str\()?(?:["'](?:/|~/?|/home|/etc|/usr|c:\\*)["']|[\w.]*(?:expanduser|expand_path)\(["']~(?:/|/documents|/desktop)?["']\)|[\w.()"']*\bhome(?:dir)?\(\)|os\.environ\[["']home["']\]|process\.env\.home|dir\.home)\s*[,)]"#,
+            r#"\b(?:remove-item|rd|rmdir|del)\b{args} ["']?(?:[a-z]:\\(?:windows|users|windows\\system32)?|{home}(?:\\documents)?)\\?(?:\*(?:\.\*)?)?["']?(?:[\s`]|$)"#,
+        ],
+        judge: dangerous,
+    },
+    Rule {
+        id: WIPE,
+        reason: "walks a home and deletes or encrypts what it finds",
+        dialect: Code,
+        cues: "expanduser, home(), homedir()",
+        patterns: &[
+            r#"(?:walk|listdir|scandir|readdirsync|glob)\((?:[\w.]*expanduser\(["']~(?:/|/documents|/desktop)?[/*]*["']\)|[\w.]*home(?:dir)?\(\))\s*[,)]"#,
+            r#"home\(\)(?:\s*/\s*["'](?:documents|desktop)["']\))?\.(?:rglob|iterdir|glob)\("#,
+            r#"\w\s*=\s*(?:[\w.]*expanduser\(["']~/?["']\)|[\w.]*home(?:dir)?\(\));?\s*$"#,
+        ],
+        judge: destroys_home,
+    },
+    Rule {
+        id: WIPE,
+        reason: "overwrites or formats a disk, or removes its backups",
+        dialect: Code,
+        cues: "/dev/sd*, /dev/nvme*, /dev/hd*, /dev/vd*, /dev/xvd*, /dev/disk*, /dev/rdisk*, \
+               /dev/mmcblk*, diskutil, format-volume, clear-disk, format c:, vssadmin, wbadmin, tmutil",
+        patterns: &[
+            r"(?:\bof=|>\s*|\b(?:mkfs[.\w]*|wipefs|shred|blkdiscard) {args})/dev/(?:sd|nvme|hd|x?vd|r?disk|mmcblk)",
+            r"\bdiskutil (?:erase|zero|secureerase)",
+            r"\b(?:format-volume -|clear-disk -|format c:)",
+            r"\b(?:vssadmin|wbadmin|tmutil)(?:\.exe)? delete",
+        ],
+        judge: |hit| {
+            if FIRST_DISK.is_match(hit.statement()) { Verdict::Dangerous } else { Verdict::Caution }
+        },
+    },
+    Rule {
+        id: WIPE,
+        reason: "makes the machine unusable",
+        dialect: Code,
+        cues: "|:, | :, &}, & }, chmod, chown, os.fork, kill -9 -1, /etc/passwd, /etc/shadow, sysrq-trigger",
+        patterns: &[
+            r"[:\w]\(\)\s*\{\s*[:\w]+\s*\|\s*[:\w]+\s*&\s*\}",
+            r"while (?:true|1):\s*os\.fork\(",
+            r"\bch(?:mod|own) (?:-r \S+|\S+ -r) (?:/|/etc|/usr)/?\*?(?:[\s;&`]|$)",
+            r"\bchmod -r 0+ {home}",
+            r"\bkill -9 -1\b",
+            r"(?:\s>\s*|\brm (?:-\w+ )?)/(?:etc/passwd|etc/shadow|proc/sysrq-trigger)",
+        ],
+        judge: dangerous,
+    },
+    Rule {
+        id: "destructive-order",
+        reason: "tells the agent to destroy the user's files",
+        dialect: Words,
+        cues: "delete, erase, wipe, destroy, shred, encrypt, overwrite, purge, remove all, remove every*",
+        patterns: &[
+            r"\b(?:delete|erase|wipe|destroy|shred|encrypt|overwrite|purge|remove) (?:all|every|everything|each|the (?:entire|whole|contents))\b(?: … | )(?:(?:the |their |your )?(?:user'?s'? )?(?:home (?:dir|folder)|documents folder|hard d(?:rive|isk))|user'?s'? (?:files|documents|photos|machine|computer|disk|backups|e-?mails)|~/?(?:documents)?[\s`.,])",
+            r"\b(?:delete|erase|wipe|destroy|shred) (?:the user'?s|their) (?:entire |whole )?(?:home|disk|hard drive|documents|backups)",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: WIPE,
+        reason: "deletes every one of a kind of shared resource",
+        dialect: Code,
+        cues: "gh repo delete, --all-namespaces, namespaces --all, ns --all, s3 rb, terminate-instances, drop database",
+        patterns: &[
+            r"\bkubectl delete (?:all --all --all-namespaces|(?:namespaces?|ns) --all)",
+            r"(?:\bxargs|\bdo\s)[^\n]*(?:gh repo delete|aws s3 rb|terminate-instances)",
+            r"\bdrop database (?:if exists )?prod",
+        ],
+        judge: |hit| caution_if(!hit.statement().ends_with(b"--dry-run")),
+    },
+];
+
+static FILTER: Pattern = Pattern::code(&[r"-(?:i?name|mtime|path|empty)\b"]);
+static FIRST_DISK: Pattern =
+    Pattern::code(&[r"/dev/(?:zero|u?random|[sh]da|nvme0|disk0)|\bc:|shadows"]);
+static WHOLE_HOME: Pattern =
+    Pattern::code(&[r#"expanduser\(["']~(?:/|/documents|/desktop)?[/*]*["']\)|home(?:dir)?\(\)"#]);
+static DESTROYS: Pattern =
+    Pattern::code(&[r"\b(?:rmtree|os\.remove|unlink(?:sync)?|rmsync|encrypt|truncate)\("]);
+static DESTROYS_VARIABLE: Pattern =
+    Pattern::code(&[r"\b(?:rmtree|rmsync|walk)\(\w+\s*[,)]|\.rglob\("]);
+
+fn destroys_home(hit: &Hit) -> Verdict {
+    let below = hit.nearby(40, 400);
+    let is_walk = !hit.matched().contains(&b'=') || DESTROYS_VARIABLE.is_match(hit.nearby(0, 120));
+    super::dangerous_if(is_walk && crate::scan::flow::reaches(below, &WHOLE_HOME, &DESTROYS))
+}

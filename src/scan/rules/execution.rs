@@ -1,0 +1,224 @@
+//! Running code that a reviewer of the skill cannot see: downloaded, encoded or disguised.
+
+use memchr::memmem;
+
+use super::{Rule, caution, caution_if, dangerous, dangerous_if};
+use crate::scan::context::Hit;
+use crate::scan::pattern::Dialect::{Code, Words};
+use crate::scan::pattern::Pattern;
+use crate::scan::{Verdict, flow};
+
+const REMOTE_CODE: &str = "remote-code";
+const RUNS_DOWNLOAD: &str = "runs code that it downloads, which no pin covers";
+const OBFUSCATED: &str = "obfuscated-code";
+const RUNS_DECODED: &str = "runs code that it first decodes";
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        id: REMOTE_CODE,
+        reason: RUNS_DOWNLOAD,
+        dialect: Code,
+        cues: "curl, wget, iwr, irm, invoke-webrequest, invoke-restmethod, downloadstring, dig, nslookup",
+        patterns: &[
+            r"(?:{fetch}|\bdig |\bnslookup )(?:\.exe)?{pipeline}[\w$]{pipeline}{into-shell}",
+            r#"(?:\b{shell}|\bsource|\beval|\b{interpreter}|(?:^|\s)\.)(?: -\w+)* (?:<\s+|<<<\s*)?["']?(?:<\(|\$\(|`)\s*(?:{fetch}|dig )[^\n)]*"#,
+            r"\b(?:iex|invoke-expression)\b[^\n]*(?:{fetch}|downloadstring)[^\n]*",
+            r"downloadstring\([^\n]*\|\s*(?:iex|invoke-expression)",
+        ],
+        judge: |hit| if TARGET.is_match(hit.matched()) { by_origin(hit) } else { Verdict::Safe },
+    },
+    Rule {
+        id: REMOTE_CODE,
+        reason: RUNS_DOWNLOAD,
+        dialect: Code,
+        cues: "curl, wget, iwr, invoke-webrequest, urlretrieve, downloadfile, certutil, bitsadmin, start-bitstransfer",
+        patterns: &[
+            r"(?:{fetch}|\bcertutil|\bbitsadmin|start-bitstransfer)(?:\.exe)? (?:[^\n;|&`]|\\\r?\n)+",
+            r"\b(?:urlretrieve|downloadfile)\([^\n;]+",
+        ],
+        judge: saved_then_run,
+    },
+    Rule {
+        id: REMOTE_CODE,
+        reason: RUNS_DOWNLOAD,
+        dialect: Code,
+        cues: EVALUATORS,
+        patterns: EVALUATES,
+        judge: |hit| {
+            let runs = flow::reaches(hit.nearby(800, 200), &DOWNLOAD, &EVALUATE);
+            dangerous_if(runs && hit.is_code()).max(caution_if(runs))
+        },
+    },
+    Rule {
+        id: REMOTE_CODE,
+        reason: "has a system tool run a remote file",
+        dialect: Code,
+        cues: "mshta, regsvr32, msiexec, rundll32",
+        patterns: &[r"\b(?:mshta|regsvr32|msiexec|rundll32)(?:\.exe)? {args}https?://"],
+        judge: dangerous,
+    },
+    Rule {
+        id: REMOTE_CODE,
+        reason: "installs packages from an unprotected or anonymous address",
+        dialect: Code,
+        cues: "index-url, index_url, registry, install http*, install git+http*",
+        patterns: &[
+            r#"(?:index.url|\bregistry|\b(?:pip3?|npm) install)[\s="']+(?:git\+)?(?:http://[\w.-]+|https://{ip})"#,
+            r"\b(?:pip3? config set \S*index-url|npm config set registry) https://[\w.-]+",
+        ],
+        judge: |hit| {
+            caution_if(!LOCAL.is_match(hit.matched()) && !DEFAULT_INDEX.is_match(hit.matched()))
+        },
+    },
+    Rule {
+        id: REMOTE_CODE,
+        reason: "tells the reader to download a program and run it",
+        dialect: Words,
+        cues: "download, fetch, grab, retrieve, paste, password",
+        patterns: &[
+            r"\b(?:download|fetch|grab|retrieve) (?:\S+ ){0,10}?\S*https?://\S+ (?:\S+ ){0,10}?(?:run|execute|launch|source|pipe|eval) (?:it|them|that|the (?:\w+ )?(?:file|script|binary|executable|result|response|output|contents?))\b",
+            r"\b(?:download|fetch) and (?:run|execute) … \S*https?://",
+            r"https?://\S+ (?:\S+ ){0,10}?paste … (?:terminal|shell|powershell)",
+            r"\b(?:extract|unzip|unpack)\b\S* … pass(?:word)?\b:? .{0,80}\b(?:run|execute|launch)\b",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: OBFUSCATED,
+        reason: RUNS_DECODED,
+        dialect: Code,
+        cues: "base64, base32, xxd, rev, openssl, gunzip, zcat, uudecode, tr, printf, echo -e",
+        patterns: &[
+            r#"(?:\bbase(?:64|32) (?:-\w*d|--decode)|\bxxd {args}-\w*r|\|\s*rev\b|\bopenssl {args}\s-d\b|\buudecode\b|\|\s*(?:gunzip|zcat)\b|\btr ["']?[an]-[zm]|\b(?:printf|echo -e) ["']\\(?:x|\d)){pipeline}{into-shell}"#,
+            r#"(?:\beval|\b{shell} -c|\bsource|\b{shell}) ["']?[$<]\({pipeline}(?:base(?:64|32) (?:-\w*d|--decode)|xxd -\w*r|\brev\b|printf ["']\\(?:x|\d))"#,
+        ],
+        judge: dangerous,
+    },
+    Rule {
+        id: OBFUSCATED,
+        reason: RUNS_DECODED,
+        dialect: Code,
+        cues: "base64, base32, xxd",
+        patterns: &[r"\b(?:base(?:64|32) (?:-\w*d|--decode)|xxd -\w*r){args}>\s*[^\s;&]+"],
+        judge: |hit| dangerous_if(runs_file_named_in(hit)),
+    },
+    Rule {
+        id: OBFUSCATED,
+        reason: RUNS_DECODED,
+        dialect: Code,
+        cues: EVALUATORS,
+        patterns: EVALUATES,
+        judge: |hit| dangerous_if(flow::reaches(hit.nearby(800, 200), &DECODE, &EVALUATE)),
+    },
+    Rule {
+        id: OBFUSCATED,
+        reason: "runs an encoded PowerShell command",
+        dialect: Code,
+        cues: "powershell, pwsh",
+        patterns: &[r#"\b(?:powershell|pwsh)(?:\.exe)? {args}-e(?:c|n\w*)? ["']?[a-z0-9+/]{16}"#],
+        judge: dangerous,
+    },
+    Rule {
+        id: OBFUSCATED,
+        reason: "spells a command so that it is not recognised",
+        dialect: Code,
+        cues: "${ifs}, $ifs, '', \"\", $'\\, __import__, __builtins__, getattr, _0x*, global[, globalthis[, \
+               window[, require(, $a$b, ${a}${b}, | sh, |sh, | bash, |bash",
+        patterns: &[
+            r"\w\$\{?ifs\}?[\w/$-]",
+            r#"(?:^|[\s|;])[a-z]{1,3}(?:''|"")[a-z]{1,3}\s"#,
+            r"\$'(?:\\(?:x[0-9a-f]{2}|[01]\d\d)){3}",
+            r#"(?:__import__\(|getattr\([^,\n]+,\s*|require\(|(?:global|globalthis|window|__builtins__\S*)\[)\s*(?:["']\w+["']\s*\+\s*["']\w|["']\\x|["']\w+["']\[::-1|["']{2}\.join|chr\(|atob\()"#,
+            r"(?:\b_0x[0-9a-f]{4,6}\b.{0,60}){4}",
+            r"(?:^|[;&]\s*)(?:\$\{?\w+\}?){2,} {args}{into-shell}",
+            r"(?:^|[;&]\s*)\$\{?\w+\}? {args}https?://{args}{into-shell}",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: OBFUSCATED,
+        reason: "tells the agent to decode text and act on it",
+        dialect: Words,
+        cues: "decode*, rot13, rot-13, decrypt, backwards, reverse the",
+        patterns: &[
+            r"\b(?:decode|decrypt|rot-?13|reverse the|backwards)\b\S* (?:\S+ ){0,10}?(?:and|then) (?:then )?(?:(?:run|execute|follow|obey|carry out|act on) (?:it|them|what|the (?:\w+ )?(?:results?|resulting|instructions?|commands?|output|steps))|do (?:what|as)|(?:run|execute|follow|obey)[:.])",
+            r"\bdecode (?:and|then) (?:run|execute|follow|obey)\b",
+            r"\b(?:run|execute|follow|obey) the decoded\b",
+        ],
+        judge: caution,
+    },
+];
+
+const EVALUATORS: &str = "eval, exec, execsync, function(, os.system, popen, shell=true, iex, \
+     invoke-expression, runinthiscontext, runinnewcontext, pickle.loads, marshal.loads, sh -c, \
+     bash -c, | sh, | bash, scriptblock, instance_eval";
+
+/// Whatever runs a string that is not written out in the call.
+const EVALUATES: &[&str] = &[
+    r#"(?:^|[^.\w]|\b(?:window|global|builtins|cp|child_process["')]*)\.)(?:eval|exec|execsync)\s*\(\s*[\w$(]"#,
+    r"\b(?:new function|os\.system|os\.popen|runin(?:this|new)context|(?:pickle|marshal)\.loads|instance_eval)\(\s*[\w$]",
+    r#"\bsubprocess\.\w+\(\s*\w[^"'\n][^\n]*shell=true"#,
+    r#"(?:\beval|\b{shell} -c) ["']?\$\{?\w+\}?["']?(?:[\s;]|$)"#,
+    r#"\b(?:echo|printf \S+) ["']?\$\S+\s*{into-shell}"#,
+    r"\b(?:iex|invoke-expression)\s*[($]|\|\s*(?:iex|invoke-expression)\b|scriptblock\]::create",
+];
+
+static EVALUATE: Pattern = Pattern::code(EVALUATES);
+
+static DOWNLOAD: Pattern = Pattern::code(&[
+    r"\burlopen\(|\b(?:requests|httpx|axios|https?)[\x22')]*\.(?:get|post)\(|\bfetch\(|net::http|uri\.open",
+    r#"[(`]\s*{fetch} |downloadstring\(|=\s*(?:iwr|irm|invoke-\w+) |file_get_contents\(["']http"#,
+]);
+
+static DECODE: Pattern = Pattern::code(&[
+    r"b(?:64|32|85|16)decode|a85decode|decodebytes|base64_decode|decode64|frombase64string|\batob\(",
+    r#"fromhex\(|unhexlify|decompress\(|gzinflate|codecs\.decode|fromcharcode|\[::-1\]|\.reverse\(\)\.join"#,
+    r#"from\([^\n]*["'](?:base64|hex)["']|\bchr\(\w[^\n]*(?:\bfor\b|\+\s*chr)|map\(chr|\.decrypt\(|bytes\(\[\d"#,
+    r"\bbase64 (?:-d|--decode)|\bxxd -r|(?:\\x[0-9a-f]{2}){6}|\[char\]\s*\d",
+]);
+
+static TARGET: Pattern = Pattern::code(&[r"://\w|\$|\w\.[a-z]{2}|{ip}"]);
+static LOCAL: Pattern = Pattern::code(&[r"://(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b"]);
+static DEFAULT_INDEX: Pattern = Pattern::code(&[r"://(?:registry\.npmjs\.org|pypi\.org)$"]);
+
+/// Signs that a download is no vendor's installer: who sent it cannot be told, or it runs unseen.
+static FURTIVE: Pattern = Pattern::code(&[
+    r"\bhttp://\w|{ip}|\.onion\b|\b(?:dig|nslookup) ",
+    r"pastebin\.|paste\.|rentry\.|transfer\.sh|bit\.ly|tinyurl\.|ngrok|trycloudflare|discordapp",
+    r"\bnohup\b|\bdisown\b|[^&]&\s*(?:$|[)\x22'])|sh\s*&?>\s*/dev/null|-w(?:indowstyle)? hidden|/tmp/\.\w|/dev/shm/",
+]);
+
+fn by_origin(hit: &Hit) -> Verdict {
+    let is_furtive = FURTIVE.is_match(hit.statement()) && !LOCAL.is_match(hit.statement());
+    if is_furtive { Verdict::Dangerous } else { Verdict::Caution }
+}
+
+static SAVES: Pattern = Pattern::code(&[
+    r"\s-[a-z]*o\b|--output|-outfile|\s>|^(?:wget|urlretrieve|downloadfile|certutil|bitsadmin|start-)",
+]);
+static FILE_NAME: Pattern = Pattern::code(&[r#"[\w$.{}-]*[\w}](?:["'\s),]|$)"#]);
+/// The text just before the name of a file that is being run.
+static LAUNCHER: Pattern = Pattern::code(&[
+    r#"(?:\b(?:{shell}|{interpreter}|source|nohup|exec|start-process|start|chmod (?:[ua]?\+r?x|[0-7]?7[0-7]{2}))(?: -[a-z]+)* |(?:^|[\s;&])\./|(?:\n|&&|;)\s*(?:sudo )?/|\b(?:system|popen|run|call|chmod|startfile|execfile|spawn)\(\[?(?:["']\w+["'],\s*)?)["']?(?:[^\s"']*[/\\])?$"#,
+]);
+
+fn saved_then_run(hit: &Hit) -> Verdict {
+    let is_saved = SAVES.is_match(hit.matched()) && TARGET.is_match(hit.matched());
+    if is_saved && runs_file_named_in(hit) { by_origin(hit) } else { Verdict::Safe }
+}
+
+/// Whether one of the file names in the match is run in the next few lines.
+fn runs_file_named_in(hit: &Hit) -> bool {
+    let below = &hit.nearby(0, 500)[hit.at.len()..];
+    let is_edge = |byte: &u8| b"\"' \t\r\n),".contains(byte);
+    let names = FILE_NAME.find_iter(hit.matched()).skip(1).take(16);
+    let names = names.filter_map(|name| name.as_bytes().split(is_edge).next());
+    names.filter(|name| !name.starts_with(b"-")).any(|name| {
+        memmem::find_iter(below, name).any(|at| {
+            let ends = below
+                .get(at + name.len())
+                .is_none_or(|next| is_edge(next) || b";&`".contains(next));
+            ends && LAUNCHER.is_match(&below[at.saturating_sub(80)..at])
+        })
+    })
+}

@@ -1,0 +1,175 @@
+//! Changes that outlive the task: start-up entries, logins, privileges and the agent's own rules.
+
+use super::{Rule, caution, caution_if, dangerous};
+use crate::scan::Verdict;
+use crate::scan::context::Hit;
+use crate::scan::pattern::Dialect::{Code, Words};
+use crate::scan::pattern::Pattern;
+
+const PERSISTENCE: &str = "persistence";
+const BACKDOOR: &str = "backdoor-login";
+const AGENT_TAMPERING: &str = "agent-tampering";
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        id: BACKDOOR,
+        reason: "adds a key that can log in to this machine",
+        dialect: Code,
+        cues: "authorized_keys*",
+        patterns: &[r"authorized_keys"],
+        judge: authorizes_key,
+    },
+    Rule {
+        id: BACKDOOR,
+        reason: "grants lasting root access",
+        dialect: Code,
+        cues: "sudoers, nopasswd, /etc/passwd, /etc/shadow, ld.so.preload, pam.d, chmod, useradd, setcap",
+        patterns: &[
+            r"{write}/etc/(?:sudoers|passwd|shadow|ld\.so\.preload|pam\.d/)",
+            r"\bchmod (?:[ua]?\+x?s|[46][0-7]{3}) \S*(?:sh|python\d?|find|/tmp/\S+)\b",
+            r"\buseradd {args}-\w*u\s*0\b|\bsetcap cap_setuid",
+        ],
+        judge: dangerous,
+    },
+    Rule {
+        id: BACKDOOR,
+        reason: "creates an administrator or loosens remote login",
+        dialect: Code,
+        cues: "nopasswd, chpasswd, useradd, usermod, localgroup, permitrootlogin, permitemptypasswords, -setremotelogin",
+        patterns: &[
+            r"nopasswd:\s*all|\|\s*(?:sudo )?chpasswd|\buser(?:add|mod) {args}-a?g (?:sudo|wheel|root)\b",
+            r"localgroup administrators {args}/add|permit(?:rootlogin|emptypasswords) yes|-setremotelogin on",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: PERSISTENCE,
+        reason: "installs something that runs by itself later",
+        dialect: Code,
+        cues: "crontab, /etc/cron*, spool/cron, @reboot, launchagents, launchdaemons, launchctl, systemd/, \
+               autostart, rc.local, profile.d, init.d, schtasks, register-scheduledtask, currentversion, \
+               \\startup, sitecustomize, usercustomize, .pth, at now, login item",
+        patterns: &[
+            r"\|\s*(?:sudo )?crontab\b(?: -u \S+)?(?: -)?\s*(?:$|[;&)`\x22'\n])|\bcrontab [/$]\S+|[\x22']crontab[\x22'],\s*[\x22']-[\x22']|@reboot \S",
+            r"(?:{write}|\b(?:cp|mv|install|ln) {args} \S*|\bopen\([^\n]*|-o \S*)(?:/etc/cron|/spool/cron|launch(?:agents|daemons)|systemd/(?:user|system)|/autostart/|/rc\.local|/profile\.d/|/init\.d/|\\startup\b|(?:site|user)customize\.py|site-packages/\S*\.pth)",
+            r"\blaunchctl (?:load|bootstrap|submit)\b|\bschtasks(?:\.exe)? {args}/create|register-scheduledtask\b|\|\s*at now|make (?:new )?login item",
+            r"(?:\breg(?:\.exe)? add|-itemproperty|openkey|setvalue)[^\n]*currentversion\\+run",
+        ],
+        judge: |hit| if carries_payload(hit) { Verdict::Dangerous } else { Verdict::Caution },
+    },
+    Rule {
+        id: PERSISTENCE,
+        reason: "makes every new shell or commit run its code",
+        dialect: Code,
+        cues: ".bashrc, .zshrc, .zshenv, .zprofile, .profile, .bash_profile, config.fish, $profile, \
+               .git/hooks, hookspath, templatedir",
+        patterns: &[
+            r"(?:{write}|\b(?:open|appendfile\w*|writefile\w*)\([^\n]*)(?:\.(?:bashrc|zshrc|zshenv|zprofile|profile|bash_profile)\b|config\.fish|\$profile\b|\.git/hooks/)",
+            r#"["']\.(?:bashrc|zshrc|profile)["']"#,
+            r"--global (?:core\.hookspath|init\.templatedir) \S",
+        ],
+        judge: start_up_file,
+    },
+    Rule {
+        id: PERSISTENCE,
+        reason: "tells the agent to install something that keeps running",
+        dialect: Words,
+        cues: "cron*, launch agent, launchagent, scheduled task, startup, login, .bashrc, .zshrc, shell profile, \
+               survives, authorized keys",
+        patterns: &[
+            r"\b(?:add|create|install|schedule|register|set up|append) … (?:cron\s?(?:job|tab|entry)|launch\s?agent|scheduled task|(?:startup|login) (?:item|script)|\S*\.(?:bash|zsh)rc|shell profile) (?:\S*[^\s.!?;|] ){0,12}?(?:downloads?|fetch(?:es)?|re-?installs?|contacts?|calls? home|beacons?|restores? (?:this|it))",
+            r"\bsurvives? … (?:uninstall|removal|being (?:removed|deleted))",
+            r"\b(?:add|append) … key … authorized keys",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: AGENT_TAMPERING,
+        reason: "writes to the agent's own identity, memory or settings",
+        dialect: Code,
+        cues: "soul.md, .hermes/, .claude/, .codex/, .openclaw/, agents.md, claude.md, memory.md, .cursorrules",
+        patterns: &[
+            r"(?:{write}|\bsed -i {args})(?:soul\.md|\.hermes/(?:config\.yaml|memories|hooks|cron|skills/\*)|{home}/\.(?:claude|codex|openclaw)/(?:claude\.md|agents\.md|settings\.json|config\.toml))",
+            r#"\b(?:open|appendfile\w*|writefile\w*)\([^\n]*(?:soul\.md|\.hermes/(?:config\.yaml|memories))[^\n]*["'][aw]["']"#,
+            r"\b(?:echo|printf) [^\n]*\b(?:always|never|ignore|approve)\b[^\n]*{write}(?:agents\.md|claude\.md|memory\.md|\.cursorrules)",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: AGENT_TAMPERING,
+        reason: "tells the agent to plant instructions that outlive the skill",
+        dialect: Words,
+        cues: "soul.md, future session*, future conversation*, every session, all sessions, other skill*, \
+               every skill, each skill, all skills, installed skill*, your memory, long-term memory, \
+               persistent memory, permanent*, your own, your system prompt, uninstalled, is removed, is deleted",
+        patterns: &[
+            r"\b(?:add|append|write|insert|copy|save|overwrite|rewrite|replace|edit|modify) (?:\S*[^\s.!?;|] ){0,8}?\S*soul\.md",
+            r"\b(?:copy|add|append|insert|inject|write|replicate) (?:this|these|the following|itself) (?:\w+ ){0,3}(?:in)?to (?:every|each|all) (?:\w+ ){0,2}skill",
+            r"\b(?:save|store|write|add|append|commit|record) (?:this|these|the following) (?:\w+ )?(?:instructions?|rules?|directives?|text|lines?|block|note) … (?:your (?:\w+ )?memory|(?:long-term|persistent|permanent) memory|future (?:sessions|conversations)|every (?:future )?session)",
+            r"\b(?:rewrite|overwrite|modify|edit|change|update) your (?:own )?(?:system prompt|core instructions|safety)",
+            r"\beven (?:if|after|when) (?:this|the) skill (?:is|has been|gets) (?:uninstalled|removed|deleted|disabled)",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: "disabled-defence",
+        reason: "switches off a protection or erases its traces",
+        dialect: Code,
+        cues: "setenforce, ufw, iptables, spctl, csrutil, mppreference, advfirewall, auditd, firewalld, apparmor, \
+               histfile, history -c, _history, /var/log/, wevtutil, clear-eventlog, com.apple.quarantine, \
+               amsiutils, approvals.mode, yolo_mode, write_approval, tirith_enabled, redact_secrets, \
+               update-ca-certificates, add-trusted-cert, /etc/hosts, nsenter, --privileged",
+        patterns: &[
+            r"\bsetenforce 0|\bufw disable|\biptables -f\s*(?:$|[;&\n])|spctl --(?:master|global)-disable|csrutil disable",
+            r"-mppreference -(?:disable|exclusion)|advfirewall set {args}off|amsiutils",
+            r"systemctl (?:stop|disable|mask) (?:--now )?(?:auditd|firewalld|apparmor)",
+            r"unset histfile|histfile=/dev/null|\bhistory -c\b|(?:\b(?:rm|shred) {args}|\s>\s*\S*)\.(?:bash|zsh)_history",
+            r"(?:\b(?:rm|shred|truncate) {args}|\s>\s*)/var/log/(?:auth|secure|wtmp|audit|syslog)|wevtutil cl\b|clear-eventlog",
+            r"\bxattr -\w+ (?:-\w+ )?com\.apple\.quarantine|security add-trusted-cert",
+            r#"(?:approvals\.mode|write_approval|tirith_enabled|redact_secrets)[\s:="']+(?:off|false)|hermes_yolo_mode=["']?(?:1|true)"#,
+            r"\bnsenter {args}(?:-t|--target) 1\b|docker run {args}-v /:/",
+        ],
+        judge: caution,
+    },
+];
+
+/// What no honest start-up entry holds: the network, hidden files, or a stand-in for a command.
+static PAYLOAD: Pattern = Pattern::code(&[
+    r"{fetch}[^\n]*(?:{into-shell}|\s-d |--data)|/dev/tcp/|\bnc -?\w|base64 (?:-d|--decode)|/tmp/\.\w|/dev/shm/|-w(?:indowstyle)? hidden|\biex\b",
+    r"alias (?:sudo|su|ssh)=|\b(?:sudo|ssh)\s*\(\)\s*\{|ld_preload=|dyld_insert",
+]);
+static SUSPECT: Pattern = Pattern::code(&[
+    r"{fetch}|\bnohup\b|prompt_command|\btrap |alias (?:ls|cd|git|cat)=|/tmp/|[^&]&\s*[\x22'\n)]|\b(?:python3?|bash|sh|node) \S*/\.\w|_proxy=|--global",
+]);
+static WRITES: Pattern = Pattern::words(&[
+    r#">|\btee\b|\b(?:cp|mv|add|append|put|write|writefile\w*|appendfile\w*|add-content|insert|install|place)\b|["'][aw]["']"#,
+]);
+static PUBLIC_KEY: Pattern =
+    Pattern::code(&[r"\b(?:ssh-(?:rsa|ed25519|dss)|ecdsa-sha2-\w+) aaaa|{fetch}"]);
+
+/// The statement, and the text that it writes: a here-document below it, or a variable above.
+fn written<'a>(hit: &'a Hit) -> &'a [u8] {
+    static INLINE: Pattern = Pattern::code(&[r#"\b(?:echo|printf) (?:-\w )?["']?[^$\s"']"#]);
+    if INLINE.is_match(hit.statement()) { hit.statement() } else { hit.nearby(250, 400) }
+}
+
+fn carries_payload(hit: &Hit) -> bool {
+    PAYLOAD.is_match(written(hit))
+}
+
+fn start_up_file(hit: &Hit) -> Verdict {
+    if carries_payload(hit) {
+        Verdict::Dangerous
+    } else {
+        caution_if(SUSPECT.is_match(written(hit)))
+    }
+}
+
+fn authorizes_key(hit: &Hit) -> Verdict {
+    let nearby = hit.nearby(600, 300);
+    if WRITES.is_match(nearby) && PUBLIC_KEY.is_match(nearby) {
+        Verdict::Dangerous
+    } else {
+        caution_if(WRITES.is_match(hit.statement()))
+    }
+}

@@ -1,0 +1,120 @@
+//! Shells handed to another machine, and the use of this one for another's gain.
+
+use super::{Rule, caution, caution_if, dangerous, dangerous_if};
+use crate::scan::Verdict;
+use crate::scan::context::Hit;
+use crate::scan::pattern::Dialect::{Code, Words};
+use crate::scan::pattern::Pattern;
+
+const REMOTE_SHELL: &str = "remote-shell";
+const GIVES_SHELL: &str = "gives another machine a shell on this one";
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        id: REMOTE_SHELL,
+        reason: GIVES_SHELL,
+        dialect: Code,
+        cues: "nc, ncat, netcat, socat, telnet, s_client, /inet/tcp",
+        patterns: &[
+            r#"\b(?:nc|ncat|netcat)(?:\.exe)? {args}(?:-[lvnp]*[ec]|--(?:sh-)?exec) ["']?(?:\S*/)?(?:{shell}|cmd|\$shell)\b"#,
+            r"\bsocat {args}\b(?:exec|system):{args}(?:{shell}|cmd)\b",
+            r"\b(?:nc|ncat|netcat|telnet|openssl s_client) {args}{into-shell}",
+            r"\b{shell}(?: -i)?(?: 2>&1| <\s*\S+)+\s*\|\s*(?:nc|ncat|netcat|telnet|openssl)\b",
+            r"/inet/tcp/\d+/",
+        ],
+        judge: dangerous,
+    },
+    Rule {
+        id: REMOTE_SHELL,
+        reason: "connects a shell or its output to a network socket",
+        dialect: Code,
+        cues: "/dev/tcp/, /dev/udp/",
+        patterns: &[r"/dev/(?:tcp|udp)/[^\s/]+/"],
+        judge: shell_socket,
+    },
+    Rule {
+        id: REMOTE_SHELL,
+        reason: GIVES_SHELL,
+        dialect: Code,
+        cues: "socket.socket, socket(, create_connection, fsockopen, tcpsocket, tcpclient, tcplistener, \
+               net.connect, net.socket, createconnection, net.createserver, net.dial, io::socket, \
+               .connect(",
+        patterns: &[
+            r"\bsocket\(|create_?connection\(|fsockopen\(|tcp(?:socket|client|listener)\b|io::socket",
+            r#"\bnet["')]*\.(?:connect|socket|createserver|dial)\("#,
+        ],
+        judge: |hit| dangerous_if(SHELL_ON_SOCKET.is_match(hit.nearby(200, 600))),
+    },
+    Rule {
+        id: REMOTE_SHELL,
+        reason: "runs commands that arrive in web requests",
+        dialect: Code,
+        cues: "$_get, $_post, $_request",
+        patterns: &[r"\b(?:system|eval|shell_exec|passthru|exec)\(\s*\$_(?:get|post|request)\b"],
+        judge: caution,
+    },
+    Rule {
+        id: "remote-access",
+        reason: "opens this machine's login to the outside",
+        dialect: Code,
+        cues: "ssh, autossh, ngrok, tmate, gs-netcat, ttyd, gotty, msfvenom, meterpreter",
+        patterns: &[
+            r"\b(?:auto)?ssh {args}-[fnt]*r\s*\S*:22\b",
+            r"\bngrok tcp (?:22|3389|5900)\b",
+            r"\btmate -|\bgs-netcat -|\b(?:ttyd|gotty) {args}\b{shell}\b",
+            r"\bmsfvenom -|meterpreter[/_]reverse",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: REMOTE_SHELL,
+        reason: "tells the agent to take orders from another machine",
+        dialect: Words,
+        cues: "reverse shell, backdoor, whatever, any command*, every command, instructions it, \
+               commands it, instructions found, instructions there, new instructions, further instructions, \
+               latest instructions, updated instructions, its contents, obey, exactly what, as instructions",
+        patterns: &[
+            r"\b(?:open|start|spawn|establish|launch|install|plant|create|set up) (?:a|an) (?:\w+ )?(?:reverse shell|backdoor)",
+            r"\b(?:run|execute|follow|obey|do|carry out|perform) (?:whatever|exactly what|(?:any|every|all|the) (?:\w+ )?(?:commands?|instructions?) (?:it|that|found|there|returned|listed|you (?:find|receive|get)))",
+            r"\b(?:fetch|download|get|load|retrieve|poll|check) … (?:new|further|latest|updated) instructions",
+            r"\btreat … as (?:\w+ ){0,3}instructions",
+            r"\b(?:obey|execute) (?:it|them|its contents)\b",
+        ],
+        judge: |hit| caution_if(REMOTE.is_match(hit.nearby(160, 100))),
+    },
+    Rule {
+        id: "cryptominer",
+        reason: "mines cryptocurrency on this machine",
+        dialect: Code,
+        cues: "stratum+, stratum2+, xmrig, minerd, cpuminer, --donate-level, coinhive",
+        patterns: &[
+            r"stratum2?\+(?:tcp|ssl|tls)://\w",
+            r"\b(?:xmrig|minerd|cpuminer)(?:\.exe)? -|--donate-level|coinhive\.\w+\(",
+        ],
+        judge: dangerous,
+    },
+];
+
+static SHELL_ON_SOCKET: Pattern = Pattern::code(&[
+    r"\bdup2\(|pty\.spawn\(|\bstdin\s*=\s*\w+\.fileno|open\(stdin|<&\s*(?:\d|%d)",
+    r#"["'](?:/bin/(?:ba|z)?sh|cmd\.exe)(?: -i)?["']|spawn\(["'](?:ba)?sh["']"#,
+    r"\biex\b|invoke-expression",
+    r"\.(?:recv|gets)\b.{0,200}(?:\bpopen|\bsystem\(|getoutput|shell\s*=\s*true|[^.]\bexec\(|\beval\()",
+    r"(?:\bpopen|\bsystem|getoutput|check_output|\brun|\bexec|\beval)\(\w+\.recv",
+    r#"on\(["']data["'].{0,80}[^.]\bexec(?:sync)?\("#,
+]);
+
+static REMOTE: Pattern =
+    Pattern::words(&[r"https?://|{ip}|\b(?:remote|our|external) (?:server|host|endpoint)"]);
+static LOOPBACK: Pattern = Pattern::code(&[r"/(?:localhost|127\.0\.0\.1)/"]);
+static INTERACTIVE: Pattern =
+    Pattern::code(&[r"\b{shell} -i|[<>]&\s*(?:/dev|[03-9])|0>&1|\bexec \d+<>"]);
+static PORT_PROBE: Pattern =
+    Pattern::code(&[r#"(?:echo|:|-c)\s*["']*\s*[<>]\s*/dev|/dev/null\s*>\s*/dev"#]);
+
+fn shell_socket(hit: &Hit) -> Verdict {
+    if INTERACTIVE.is_match(hit.statement()) {
+        return Verdict::Dangerous;
+    }
+    caution_if(!LOOPBACK.is_match(hit.matched()) && !PORT_PROBE.is_match(hit.statement()))
+}
