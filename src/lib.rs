@@ -7,6 +7,8 @@ mod plan;
 mod report;
 mod scan;
 mod source;
+#[cfg(test)]
+mod testing;
 mod text;
 mod tree;
 mod yaml;

@@ -1,0 +1,211 @@
+//! A home's `.env`: single entries are read and written, and every other byte stays.
+
+mod read;
+#[cfg(test)]
+mod tests;
+
+use read::Reading;
+
+use super::python::is_space;
+use crate::error::{Error, Result};
+use crate::text::without_bom;
+
+/// Hermes's own writer refuses these, since they steer which code runs or where the home is.
+#[rustfmt::skip]
+const REFUSED_NAMES: &[&str] = &[
+    "BROWSER", "EDITOR", "PAGER", "PATH", "SHELL", "VISUAL",
+    "DYLD_FALLBACK_FRAMEWORK_PATH", "DYLD_FALLBACK_LIBRARY_PATH", "DYLD_FRAMEWORK_PATH",
+    "DYLD_INSERT_LIBRARIES", "DYLD_LIBRARY_PATH",
+    "GIT_EXEC_PATH", "GIT_SHELL", "GIT_SSH_COMMAND",
+    "HERMES_CONFIG", "HERMES_ENV", "HERMES_HOME", "HERMES_PROFILE",
+    "LD_AUDIT", "LD_DEBUG", "LD_LIBRARY_PATH", "LD_PRELOAD",
+    "NODE_OPTIONS", "NODE_PATH",
+    "PYTHONEXECUTABLE", "PYTHONHOME", "PYTHONNOUSERSITE", "PYTHONPATH", "PYTHONSTARTUP",
+    "PYTHONUSERBASE",
+];
+
+/// Holds secrets, so it has no `Debug`.
+#[derive(Clone, Default)]
+pub struct DotEnv {
+    bom: bool,
+    /// Each with its line ending.
+    lines: Vec<String>,
+    reading: Reading,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+#[cfg_attr(test, derive(Debug))]
+pub struct Entry {
+    /// As the start-up loader reads it, with any `${NAME}` left in. Where that loader misses the
+    /// entry, as Hermes's own reader does read it.
+    pub value: String,
+    /// Whether both of Hermes's parsers are sure to give this value.
+    pub portable: bool,
+}
+
+impl DotEnv {
+    pub fn parse(text: &str) -> Self {
+        let (mut lines, mut rest) = (Vec::new(), without_bom(text));
+        let bom = rest.len() < text.len();
+        while !rest.is_empty() {
+            let end = rest
+                .find(['\r', '\n'])
+                .map_or(rest.len(), |at| at + if rest[at..].starts_with("\r\n") { 2 } else { 1 });
+            lines.push(rest[..end].to_owned());
+            rest = &rest[end..];
+        }
+        Self::new(bom, lines)
+    }
+
+    fn new(bom: bool, lines: Vec<String>) -> Self {
+        Self { reading: Reading::new(bom, &lines), bom, lines }
+    }
+
+    pub fn get(&self, name: &str) -> Option<Entry> {
+        self.reading.entries.get(name).cloned()
+    }
+
+    /// Every name that has a value, in alphabetical order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.reading.entries.keys().map(String::as_str)
+    }
+
+    /// Leaves one line for `name`. The value must have passed [`check_entry`].
+    pub fn set(&mut self, name: &str, value: &str) {
+        let wanted = Some(Entry { value: value.to_owned(), portable: true });
+        let old: Vec<usize> = self.reading.lines_of(name).collect();
+        let exported = old.iter().any(|&at| self.lines[at].trim_start().starts_with("export "));
+        let mut line = format!("{name}={}", quote(value));
+        if exported || read::may_be_split(&line) {
+            line.insert_str(0, "export ");
+        }
+        let place = old.last().map(|last| last + 1 - old.len());
+        self.remove(name);
+
+        // Where it stood, or else last. But below an unclosed quote, a line can be swallowed or
+        // can close that quote, and then the top is the safe place.
+        let [first, others @ ..] = [place.unwrap_or(self.lines.len()), self.lines.len(), 0];
+        let value_in = |file: &Self, name: &str| file.get(name).map(|entry| entry.value);
+        let is_sound = |file: &Self| {
+            file.get(name) == wanted
+                && self
+                    .names()
+                    .all(|other| other == name || value_in(file, other) == value_in(self, other))
+        };
+        let mut file = self.with_line(first, &line);
+        if !is_sound(&file) {
+            file =
+                others.iter().map(|&at| self.with_line(at, &line)).find(is_sound).unwrap_or(file);
+        }
+        *self = file;
+    }
+
+    fn with_line(&self, at: usize, line: &str) -> Self {
+        let is_crlf = self.lines.first().is_some_and(|line| line.ends_with("\r\n"));
+        let newline = if is_crlf { "\r\n" } else { "\n" };
+        let mut lines = self.lines.clone();
+        if let Some(open) = lines[..at].last_mut().filter(|line| !line.ends_with(['\r', '\n'])) {
+            open.push_str(newline);
+        }
+        lines.insert(at, format!("{line}{newline}"));
+        // The start-up loader takes a byte order mark for part of the first line's name.
+        if self.bom && at == 0 {
+            match lines.get(1).is_some_and(|next| next == newline) {
+                true => lines.swap(0, 1),
+                false => lines.insert(0, newline.to_owned()),
+            }
+        }
+        Self::new(self.bom, lines)
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.rewrite(name, |_| None);
+    }
+
+    /// Turns the lines that set `name` into comments.
+    pub fn comment_out(&mut self, name: &str) {
+        self.rewrite(name, |line| Some(format!("# {line}")));
+    }
+
+    fn rewrite(&mut self, name: &str, change: impl Fn(&str) -> Option<String>) {
+        let mut chosen = self.reading.lines_of(name).peekable();
+        let mut lines: Vec<String> = (self.lines.iter().enumerate())
+            .filter_map(|(at, line)| match chosen.next_if_eq(&at) {
+                Some(_) => change(line),
+                None => Some(line.clone()),
+            })
+            .collect();
+        // Keep the next entry from moving up behind a byte order mark.
+        if let (true, Some(old), Some(new)) = (self.bom, self.lines.first(), lines.first())
+            && old != new
+            && !new.starts_with(['#', '\r', '\n'])
+        {
+            lines.insert(0, old[old.trim_end_matches(['\r', '\n']).len()..].to_owned());
+        }
+        drop(chosen);
+        *self = Self::new(self.bom, lines);
+    }
+
+    pub fn render(&self) -> String {
+        format!("{}{}", if self.bom { "\u{feff}" } else { "" }, self.lines.concat())
+    }
+}
+
+pub fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+pub fn check_name(name: &str) -> Result<()> {
+    if !is_name(name) {
+        return Err(Error::new(format!("`{name}` is not a name for an environment variable"))
+            .help("use letters, digits and `_`, and do not start with a digit"));
+    }
+    if REFUSED_NAMES.contains(&name) {
+        return Err(Error::new(format!("Hermes does not allow `{name}` to be saved in .env"))
+            .help("set it in the shell or service that starts Hermes"));
+    }
+    Ok(())
+}
+
+/// Refuses a value that no spelling gives to both of Hermes's parsers. It is never shown.
+pub fn check_value(value: &str) -> Result<()> {
+    let flaw = if value.contains(['\n', '\r']) {
+        "holds a line break"
+    } else if value.contains('\0') {
+        "holds a NUL character"
+    } else if read::has_placeholder(value) {
+        "holds `${…}`"
+    } else if needs_quotes(value) && value.ends_with('\\') {
+        "needs quotes and ends with a backslash"
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(format!("the value {flaw}, so Hermes would not always read it as written"))
+        .help("change the value, or set the variable in the shell or service that starts Hermes"))
+}
+
+/// [`check_name`], [`check_value`], and the one rule that depends on both.
+pub fn check_entry(name: &str, value: &str) -> Result<()> {
+    check_name(name)?;
+    check_value(value)?;
+    if read::loses_characters(name, value) {
+        return Err(Error::new(
+            "the value is not ASCII, and Hermes strips the rest from a credential",
+        )
+        .help("copy the key again from its provider, as plain text"));
+    }
+    Ok(())
+}
+
+fn needs_quotes(value: &str) -> bool {
+    value.contains(|c| is_space(c) || matches!(c, '#' | '"' | '\''))
+}
+
+fn quote(value: &str) -> String {
+    if needs_quotes(value) {
+        format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
+    } else {
+        value.to_owned()
+    }
+}

@@ -1,0 +1,183 @@
+//! What Hermes's two parsers make of a `.env`: python-dotenv at start-up, and its own reader,
+//! which goes line by line. Both see the lines after Hermes has trimmed them.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
+
+use super::Entry;
+use crate::hermes::python::{is_space, strip};
+
+#[derive(Clone, Default)]
+pub struct Reading {
+    pub entries: BTreeMap<String, Entry>,
+    /// The lines that either parser takes for setting a name.
+    definitions: Vec<(String, Range<usize>)>,
+}
+
+impl Reading {
+    pub fn new(bom: bool, lines: &[String]) -> Self {
+        let lines: Vec<String> = lines.iter().map(|line| tidy(line)).collect();
+        let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
+        let (mut definitions, mut loaded, mut doubtful) =
+            (Vec::new(), HashMap::new(), HashSet::new());
+        let (mut rest, mut at) = (text.as_str(), 0);
+        while !rest.is_empty() {
+            let mut scanner = Scanner(rest);
+            let statement = scanner.statement();
+            let after = scanner.0.split_once('\n').map_or("", |(_, after)| after);
+            let covered = at..at + rest[..rest.len() - after.len()].matches('\n').count();
+            if let Some((name, value)) = statement {
+                if bom && at == 0 || may_be_split(&lines[at]) {
+                    doubtful.insert(name);
+                } else {
+                    doubtful.remove(name);
+                }
+                loaded.insert(name, value);
+                definitions.push((name.to_owned(), covered.clone()));
+            } else {
+                let own = |at: usize| Some((own_reading(&lines[at])?.0.to_owned(), at..at + 1));
+                definitions.extend(covered.clone().filter_map(own));
+            }
+            (rest, at) = (after, covered.end);
+        }
+
+        let own: HashMap<_, _> = lines.iter().filter_map(|line| own_reading(line)).collect();
+        let entry = |name: &str| {
+            let loaded = loaded.get(name).and_then(Option::as_ref);
+            let value = loaded.or(own.get(name))?.clone();
+            let portable = loaded == own.get(name)
+                && !(doubtful.contains(name)
+                    || has_placeholder(&value)
+                    || loses_characters(name, &value));
+            Some((name.to_owned(), Entry { value, portable }))
+        };
+        Self {
+            entries: definitions.iter().filter_map(|(name, _)| entry(name)).collect(),
+            definitions,
+        }
+    }
+
+    /// In rising order.
+    pub fn lines_of(&self, name: &str) -> impl Iterator<Item = usize> {
+        let definitions = self.definitions.iter().filter(move |(defined, _)| defined == name);
+        definitions.flat_map(|(_, lines)| lines.clone())
+    }
+}
+
+/// The start-up loader expands `${NAME}` whatever the quotes; Hermes's own reader never does.
+pub fn has_placeholder(value: &str) -> bool {
+    value.split_once("${").is_some_and(|(_, rest)| rest.contains('}'))
+}
+
+/// At start-up, Hermes strips all but ASCII from a variable that is named like a credential.
+pub fn loses_characters(name: &str, value: &str) -> bool {
+    !value.is_ascii() && ["_KEY", "_SECRET", "_TOKEN"].iter().any(|end| name.ends_with(end))
+}
+
+/// Hermes cuts `A_KEY=xB_KEY=y` in two if it knows both names, and plugins add to those it knows.
+/// It spares a line that starts with `export`, and a value that looks like a URL or a phrase.
+pub fn may_be_split(line: &str) -> bool {
+    let Some((name, value)) = line.split_once('=') else { return false };
+    let is_name_char = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
+    let value = value.split(|c| is_space(c) || matches!(c, '?' | '&')).next().unwrap_or_default();
+    let value = value.split("://").next().unwrap_or_default();
+    let ends_in_name =
+        |part: &str| part.rsplit(|c| !is_name_char(c)).next().is_some_and(|end| end.contains('_'));
+    name.chars().all(is_name_char) && value.rsplit('=').skip(1).any(ends_in_name)
+}
+
+fn tidy(line: &str) -> String {
+    let line = line.trim_end_matches(['\r', '\n']).replace('\0', "");
+    match strip(&line) {
+        stripped if stripped.is_empty() || stripped.starts_with('#') => line,
+        stripped => stripped.to_owned(),
+    }
+}
+
+fn own_reading(line: &str) -> Option<(&str, String)> {
+    let line = Some(strip(line)).filter(|line| !line.starts_with('#'))?;
+    let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
+    let value = strip(value);
+    let within = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
+    let value = match within('"') {
+        Some(quoted) => unescape(quoted, "\\\""),
+        None => within('\'').unwrap_or(value).to_owned(),
+    };
+    Some((strip(name), value))
+}
+
+/// Undoes a backslash before any of `escapes`.
+fn unescape(text: &str, escapes: &str) -> String {
+    let (mut plain, mut chars) = (String::new(), text.chars().peekable());
+    while let Some(c) = chars.next() {
+        plain.push(match chars.next_if(|next| c == '\\' && escapes.contains(*next)) {
+            Some('a') => '\x07',
+            Some('b') => '\x08',
+            Some('f') => '\x0c',
+            Some('n') => '\n',
+            Some('r') => '\r',
+            Some('t') => '\t',
+            Some('v') => '\x0b',
+            escaped => escaped.unwrap_or(c),
+        });
+    }
+    plain
+}
+
+/// The start-up loader, and the text that it has still to read.
+struct Scanner<'a>(&'a str);
+
+impl<'a> Scanner<'a> {
+    /// A name, and its value unless it has no `=`. `None` for a comment or a faulty statement.
+    fn statement(&mut self) -> Option<(&'a str, Option<String>)> {
+        self.skip_blanks();
+        if let Some(rest) = self.0.strip_prefix("export").filter(|rest| rest.starts_with(is_blank))
+        {
+            self.0 = rest.trim_start_matches(is_blank);
+        }
+        let name = if let Some(rest) = self.0.strip_prefix('\'') {
+            let (name, rest) = rest.split_once('\'').filter(|(name, _)| !name.is_empty())?;
+            self.0 = rest;
+            name
+        } else {
+            Some(self.take_until(|c| is_space(c) || matches!(c, '=' | '#')))
+                .filter(|name| !name.is_empty())?
+        };
+        self.skip_blanks();
+        let mut value = None;
+        if let Some(rest) = self.0.strip_prefix('=') {
+            self.0 = rest.trim_start_matches(is_blank);
+            value = Some(self.value()?);
+        }
+        self.skip_blanks();
+        self.0.starts_with(['#', '\n']).then_some((name, value))
+    }
+
+    fn value(&mut self) -> Option<String> {
+        let Some(quote) = self.0.chars().next().filter(|c| matches!(c, '"' | '\'')) else {
+            let line = self.take_until(|c| c == '\n');
+            let comment = line.match_indices('#').find(|(at, _)| line[..*at].ends_with(is_space));
+            return Some(strip(comment.map_or(line, |(at, _)| &line[..at])).to_owned());
+        };
+        // A quote after any backslash, even an escaped one, closes only if none comes later.
+        let rest = &self.0[1..];
+        let mut quotes = rest.match_indices(quote).map(|(at, _)| at);
+        let end = quotes.find(|at| !rest[..*at].ends_with('\\')).or_else(|| rest.rfind(quote))?;
+        self.0 = &rest[end + 1..];
+        Some(unescape(&rest[..end], if quote == '"' { "\\'\"abfnrtv" } else { "\\'" }))
+    }
+
+    fn take_until(&mut self, ends: impl Fn(char) -> bool) -> &'a str {
+        let (taken, rest) = self.0.split_at(self.0.find(ends).unwrap_or(self.0.len()));
+        self.0 = rest;
+        taken
+    }
+
+    fn skip_blanks(&mut self) {
+        self.0 = self.0.trim_start_matches(is_blank);
+    }
+}
+
+fn is_blank(c: char) -> bool {
+    c != '\n' && is_space(c)
+}

@@ -1,0 +1,118 @@
+//! Checked edits: make them on the value, carry the difference over to the text, and read that
+//! text again to see that it means exactly what was intended.
+
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value};
+
+use super::load::{Keys, Loader, load};
+use super::parse::{Body, Node, parse};
+use super::scalar::opaque_text;
+use super::{Result, YamlError, splice};
+use crate::text::without_bom;
+
+/// One change. A `path` is the keys that lead to a value.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Edit {
+    /// Replaces any value, and creates parents that are missing or null.
+    Set { path: Vec<String>, value: Value },
+    /// Removes a key, if it is there.
+    Remove { path: Vec<String> },
+    /// Appends to a list, which may be missing or null.
+    Push { path: Vec<String>, value: Value },
+    /// Removes the members of a list that equal `value`.
+    Pull { path: Vec<String>, value: Value },
+}
+
+/// Edits a document. Every byte outside the values that change stays as it is.
+pub fn edit(text: &str, edits: &[Edit]) -> Result<String> {
+    let root = parse(text)?;
+    let loader = Loader::new(text, Keys::Typed);
+    let old = loader.root(root.as_deref())?;
+    let mut new = old.clone();
+    for edit in edits {
+        try_apply(&mut new, edit).map_err(|Obstacle { path, wanted }| {
+            let at = root.as_deref().map_or(0, |root| locate(&loader, root, path));
+            let name = if path.is_empty() {
+                "the document".into()
+            } else {
+                format!("`{}`", path.join("."))
+            };
+            YamlError::at(text, at, format!("{name} must be a {wanted} for this change"))
+        })?;
+    }
+    if new == old {
+        return Ok(text.to_owned());
+    }
+    let (edited, first_change) = splice::rewrite(text, root.as_deref(), &old, &new)?;
+    // Newer releases of Hermes use another parser, so a second one must take the result too.
+    let is_sound = load(&edited).is_ok_and(|value| value == new)
+        && serde_yaml::from_str::<IgnoredAny>(without_bom(&edited)).is_ok();
+    if !is_sound {
+        let message = "this cannot be changed in place without changing other values too; \
+                       look for an anchor, a tag or a `|` text nearby";
+        return Err(YamlError::at(text, first_change, message));
+    }
+    Ok(edited)
+}
+
+/// The same edit on a plain value. One that [`edit`] would refuse changes nothing.
+pub fn apply_to(value: &mut Value, edit: &Edit) {
+    try_apply(value, edit).ok();
+}
+
+/// A value of the wrong type in an edit's way.
+struct Obstacle<'a> {
+    path: &'a [String],
+    wanted: &'static str,
+}
+
+fn try_apply<'a>(root: &mut Value, edit: &'a Edit) -> Result<(), Obstacle<'a>> {
+    match edit {
+        Edit::Set { path, value } => *create(root, path)? = value.clone(),
+        Edit::Remove { path } => {
+            if let Some((key, parent)) = path.split_last()
+                && let Some(Value::Object(map)) = find(root, parent)
+            {
+                map.shift_remove(key);
+            }
+        }
+        Edit::Push { path, value } => match create(root, path)? {
+            Value::Array(items) => items.push(value.clone()),
+            place @ Value::Null => *place = Value::Array(vec![value.clone()]),
+            _ => return Err(Obstacle { path, wanted: "list" }),
+        },
+        Edit::Pull { path, value } => match find(root, path) {
+            Some(Value::Array(items)) => items.retain(|item| item != value),
+            None | Some(Value::Null) => {}
+            Some(_) => return Err(Obstacle { path, wanted: "list" }),
+        },
+    }
+    Ok(())
+}
+
+fn find<'v>(root: &'v mut Value, path: &[String]) -> Option<&'v mut Value> {
+    path.iter().try_fold(root, |value, key| value.get_mut(key))
+}
+
+fn create<'v, 'p>(root: &'v mut Value, path: &'p [String]) -> Result<&'v mut Value, Obstacle<'p>> {
+    path.iter().enumerate().try_fold(root, |value, (depth, key)| {
+        if value.is_null() {
+            *value = Map::new().into();
+        }
+        let is_scalar = opaque_text(value).is_some();
+        let map = value.as_object_mut().filter(|_| !is_scalar);
+        let map = map.ok_or(Obstacle { path: &path[..depth], wanted: "map" })?;
+        Ok(map.entry(key).or_insert(Value::Null))
+    })
+}
+
+/// The place of the value at `path`, or of its nearest parent in the text.
+fn locate(loader: &Loader, node: &Node, path: &[String]) -> usize {
+    if let (Body::Map(entries, _), [name, rest @ ..]) = (&node.body, path)
+        && let Some((_, value)) =
+            entries.iter().find(|(key, _)| loader.key(key) == Ok(Some(name.clone())))
+    {
+        return locate(loader, value, rest);
+    }
+    node.span.start
+}

@@ -1,0 +1,159 @@
+//! Nodes into values: typed scalars, expanded aliases and `<<` merges.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::parse::{Body, Node, Scalar, parse};
+use super::{Result, YamlError, scalar};
+
+/// A value with its place in the text, in bytes.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Spanned {
+    pub span: Range<usize>,
+    pub kind: Kind,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Kind {
+    /// `text` is the scalar as typed, without quotes: `1.10` stays `1.10`.
+    Scalar {
+        value: Value,
+        text: String,
+    },
+    List(Vec<Spanned>),
+    /// Each key as typed, its place and its value.
+    Map(Vec<(String, Range<usize>, Spanned)>),
+}
+
+/// Reads one of Hermes's files. A duplicate key is an error, as it is to newer releases.
+pub fn load(text: &str) -> Result<Value> {
+    Loader::new(text, Keys::Typed).root(parse(text)?.as_deref())
+}
+
+/// Like [`load`], but of duplicate keys the last one counts, as in Hermes 0.19.
+pub fn load_last_wins(text: &str) -> Result<Value> {
+    Loader::new(text, Keys::LastWins).root(parse(text)?.as_deref())
+}
+
+/// Reads a manifest. Keys, dates and whatever else JSON cannot hold are strings.
+pub fn load_spanned(text: &str) -> Result<Spanned> {
+    let nothing = Kind::Scalar { value: Value::Null, text: String::new() };
+    let loader = Loader::new(text, Keys::Text);
+    parse(text)?.map_or(Ok(Spanned { span: 0..0, kind: nothing }), |root| loader.spanned(&root))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keys {
+    Typed,
+    LastWins,
+    Text,
+}
+
+type Entries<'n> = IndexMap<String, (&'n Node, &'n Node)>;
+
+pub struct Loader<'a> {
+    text: &'a str,
+    keys: Keys,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(text: &'a str, keys: Keys) -> Self {
+        Self { text, keys }
+    }
+
+    pub fn root(&self, root: Option<&Node>) -> Result<Value> {
+        root.map_or(Ok(Value::Null), |root| self.value(root))
+    }
+
+    fn value(&self, node: &Node) -> Result<Value> {
+        match &node.body {
+            Body::Alias(anchor) => self.value(anchor),
+            Body::Scalar(scalar) => self.scalar(node, scalar),
+            Body::List(items, _) => items.iter().map(|item| self.value(item)).collect(),
+            Body::Map(entries, _) => (self.entries(entries)?.into_iter())
+                .map(|(name, (_, value))| Ok((name, self.value(value)?)))
+                .collect(),
+        }
+    }
+
+    fn spanned(&self, node: &Node) -> Result<Spanned> {
+        let kind = match &node.body {
+            Body::Alias(anchor) => self.spanned(anchor)?.kind,
+            Body::Scalar(scalar) => {
+                let value = scalar::value(scalar).filter(|value| !value.is_object());
+                let text = scalar.text.clone();
+                Kind::Scalar { value: value.unwrap_or_else(|| text.as_str().into()), text }
+            }
+            Body::List(items, _) => {
+                Kind::List(items.iter().map(|item| self.spanned(item)).collect::<Result<_>>()?)
+            }
+            Body::Map(entries, _) => Kind::Map(
+                (self.entries(entries)?.into_iter())
+                    .map(|(name, (key, value))| Ok((name, key.span.clone(), self.spanned(value)?)))
+                    .collect::<Result<_>>()?,
+            ),
+        };
+        Ok(Spanned { span: node.span.clone(), kind })
+    }
+
+    fn scalar(&self, node: &Node, scalar: &Scalar) -> Result<Value> {
+        scalar::value(scalar).ok_or_else(|| {
+            self.error(node, "this is not the date or number that it looks like; put it in quotes")
+        })
+    }
+
+    /// A map's entries after merging: its own win, then those of the earlier map of a `<<` list.
+    fn entries<'n>(&self, entries: &'n [(Rc<Node>, Rc<Node>)]) -> Result<Entries<'n>> {
+        let (mut merged, mut own) = (Entries::new(), Entries::with_capacity(entries.len()));
+        for (key, value) in entries {
+            let Some(name) = self.key(key)? else {
+                let sources = match value.content() {
+                    Body::List(items, _) => items.as_slice(),
+                    _ => std::slice::from_ref(value),
+                };
+                for source in sources.iter().rev() {
+                    let Body::Map(entries, _) = source.content() else {
+                        return Err(self.error(source, "`<<` takes a map or a list of maps"));
+                    };
+                    merged.extend(self.entries(entries)?);
+                }
+                continue;
+            };
+            match own.insert(name, (key, value)) {
+                // A value that loses must still be readable.
+                Some((_, earlier)) if self.keys == Keys::LastWins => drop(self.value(earlier)?),
+                Some((earlier, _)) => {
+                    let line = self.error(earlier, "").line.unwrap_or_default();
+                    return Err(
+                        self.error(key, format!("duplicate key; the first is on line {line}"))
+                    );
+                }
+                None => {}
+            }
+        }
+        if merged.is_empty() {
+            return Ok(own);
+        }
+        merged.extend(own);
+        Ok(merged)
+    }
+
+    /// The name of a key, or `None` for `<<`.
+    pub fn key(&self, key: &Node) -> Result<Option<String>> {
+        let Body::Scalar(scalar) = key.content() else {
+            return Err(self.error(key, "a key cannot be a list or a map; put it in quotes"));
+        };
+        Ok(match scalar.text.as_str() {
+            "<<" if scalar.plain => None,
+            text if text == "=" || self.keys == Keys::Text => Some(text.to_owned()),
+            _ => Some(scalar::key_name(self.scalar(key, scalar)?)),
+        })
+    }
+
+    fn error(&self, node: &Node, message: impl Into<String>) -> YamlError {
+        YamlError::at(self.text, node.span.start, message)
+    }
+}
