@@ -2,6 +2,10 @@
 
 pub mod diff;
 mod digest;
+pub mod merge;
+pub mod patch;
+#[cfg(test)]
+mod samples;
 
 use std::collections::{BTreeMap, HashMap};
 
