@@ -1,14 +1,17 @@
 //! Fetches remote sources in parallel, each repository once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use indexmap::IndexMap;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
+use url::Url;
 
-use super::{Remote, git};
+use super::http::{Http, Reply};
+use super::{Remote, git, web, without_credentials};
 use crate::error::{Error, Result};
 use crate::tree::Tree;
 
@@ -18,7 +21,8 @@ pub const REGISTRIES: &[&str] =
 
 /// Fetching waits on the network, so it runs this wide even on few cores.
 const CONNECTIONS: usize = 8;
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a server may stay silent.
+pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Revision {
@@ -52,13 +56,24 @@ pub struct Fetched {
     pub tree: Tree,
 }
 
+#[derive(Clone)]
 pub struct Fetcher {
     pub(super) cache_dir: PathBuf,
     pub(super) offline: bool,
     mirrors: BTreeMap<String, String>,
     /// Repository and directory.
     pub(super) taps: Vec<(String, String)>,
+    http: Arc<OnceLock<Result<Http>>>,
+    indexes: Arc<Mutex<HashMap<Url, IndexCell>>>,
 }
+
+/// A site's list of skills, and where it came from after any redirects.
+pub(super) struct Index {
+    pub url: Url,
+    pub json: serde_json::Value,
+}
+
+type IndexCell = Arc<OnceLock<Result<Arc<Index>>>>;
 
 /// What requests must share to be served together.
 #[derive(PartialEq, Eq, Hash)]
@@ -79,6 +94,8 @@ impl Fetcher {
             offline,
             mirrors: registries.clone(),
             taps: tap_paths.to_vec(),
+            http: Arc::default(),
+            indexes: Arc::default(),
         }
     }
 
@@ -108,9 +125,8 @@ impl Fetcher {
             let results = match job {
                 Job::Repository(url) => git::fetch(self, url, &batch, &each),
                 Job::Download(index) => {
-                    vec![
-                        self.download(&requests[*index]).and_then(|it| Ok(vec![each(*index, it)?])),
-                    ]
+                    let fetched = web::fetch(self, &requests[*index]);
+                    vec![fetched.and_then(|fetched| Ok(vec![each(*index, fetched)?]))]
                 }
             };
             progress.inc(1);
@@ -127,8 +143,43 @@ impl Fetcher {
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    fn download(&self, request: &Request) -> Result<Fetched> {
-        Err(Error::new(format!("cannot fetch {}: it is not in git", request.remote.label())))
+    /// The client, for a request to `url`.
+    pub(super) fn http(&self, url: &Url) -> Result<&Http> {
+        if self.offline {
+            return Err(not_cached(&without_credentials(url.as_str())));
+        }
+        self.http.get_or_init(|| Http::new(timeout_or(TIMEOUT)?)).as_ref().map_err(Error::clone)
+    }
+
+    /// Asks the registry of `prefix`, at its mirror or else at `usual`.
+    pub(super) fn ask(
+        &self,
+        prefix: &str,
+        usual: &str,
+        path: &str,
+        query: &[(&str, &str)],
+    ) -> Result<Reply> {
+        let url = Url::parse(&format!("{}/{path}", self.origin(prefix, usual))).ok();
+        let Some(mut url) = url.filter(|url| matches!(url.scheme(), "http" | "https")) else {
+            return Err(Error::new(format!("`registries.{prefix}` is not an http(s) URL"))
+                .help("write it as `https://mirror.example`"));
+        };
+        if !query.is_empty() {
+            url.query_pairs_mut().extend_pairs(query);
+        }
+        self.http(&url)?.get(&url)
+    }
+
+    /// Gets an index once, however many skills it serves.
+    pub(super) fn index(&self, url: &Url) -> Result<Arc<Index>> {
+        let mut cells = self.indexes.lock().unwrap_or_else(PoisonError::into_inner);
+        let cell = cells.entry(url.clone()).or_default().clone();
+        drop(cells);
+        let get = || {
+            let reply = self.http(url)?.get(url)?;
+            Ok(Arc::new(Index { url: reply.url.clone(), json: reply.json()? }))
+        };
+        cell.get_or_init(get).clone()
     }
 
     /// The origin that serves a prefix: its mirror, or else `usual`.
@@ -137,10 +188,10 @@ impl Fetcher {
     }
 }
 
-/// How long a server may stay silent.
-pub(super) fn timeout() -> Result<Duration> {
+/// The time-out that the user has set, if any.
+pub(super) fn timeout_or(usual: Duration) -> Result<Duration> {
     let Some(text) = std::env::var("HERMESCTL_TIMEOUT").ok().filter(|text| !text.is_empty()) else {
-        return Ok(DEFAULT_TIMEOUT);
+        return Ok(usual);
     };
     match text.parse() {
         Ok(seconds @ 0.001..=86_400.0) => Ok(Duration::from_secs_f64(seconds)),

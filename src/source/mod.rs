@@ -4,14 +4,20 @@ mod collection;
 mod credentials;
 mod fetch;
 mod git;
+mod http;
+mod link;
 pub mod local;
+mod search;
 mod spelling;
+mod web;
 
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
 pub use credentials::without_credentials;
 pub use fetch::{Fetched, Fetcher, REGISTRIES, Request, Revision, Want};
+pub use link::Spelling;
+pub use search::Hit;
 
 const SKILL_FILE: &str = "SKILL.md";
 

@@ -14,7 +14,7 @@ mod tests;
 use std::fmt::{self, Display};
 use std::path::Path;
 
-pub use dump::dump;
+pub use dump::{dump, inline};
 pub use edit::{Edit, apply_to, edit};
 pub use load::{Kind, Spanned, load, load_last_wins, load_spanned};
 pub use scalar::opaque_text;

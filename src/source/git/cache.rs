@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 
 use super::program::{Cause, Failure, Git};
 use crate::error::{Error, IoContext, Result, if_present};
-use crate::source::fetch::{not_cached, timeout};
+use crate::source::fetch::{TIMEOUT, not_cached, timeout_or};
 use crate::source::{Fetcher, without_credentials};
 use crate::text;
 use crate::tree::Digest;
@@ -270,7 +270,7 @@ impl Session<'_> {
         let Cache { url, dir, shown, .. } = self.cache;
         let lock =
             self.lock.as_ref().ok_or_else(|| not_cached(&format!("content from {shown}")))?;
-        Ok(Git { url, dir, lock, timeout: timeout()? })
+        Ok(Git { url, dir, lock, timeout: timeout_or(TIMEOUT)? })
     }
 
     fn failed(&self, failure: &Failure) -> Error {

@@ -2,7 +2,9 @@
 //! Nothing is checked out, so no attribute, filter or line-ending setting changes a byte.
 
 mod cache;
+pub mod catalogue;
 mod location;
+mod objects;
 mod program;
 mod select;
 mod snapshot;
@@ -10,21 +12,18 @@ mod snapshot;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
-use git2::{Oid, Repository};
+use git2::Oid;
 use rayon::prelude::*;
 
 use cache::{Cache, Session, Wanted};
 pub use location::{Layout, Location};
+use objects::{Kind, Node, Objects, READS_PER_HANDLE};
 use select::Selector;
-use snapshot::{Kind, Node, Snapshot};
+use snapshot::Snapshot;
 
 use super::{Fetched, Fetcher, Remote, Request, Revision, join, without_credentials};
 use crate::error::{Error, Result, collect_all};
 use crate::tree::{self, File, Tree};
-
-/// libgit2 maps a pack whole and lets go of it only with the last handle, so files are read in
-/// waves of about this many, with every handle closed in between.
-const WAVE_FILES: usize = 1024;
 
 /// One directory to deliver.
 struct Listing<'a> {
@@ -68,21 +67,20 @@ fn attempt<T: Send>(
             Ok(listings) => listings,
             Err(error) => return batch.iter().map(|_| Err(error.clone())).collect(),
         };
+    // In waves, since a pack stays mapped for as long as any thread has it open.
     let mut listings = listings.into_iter().peekable();
     while listings.peek().is_some() {
         let (mut wave, mut files) = (Vec::new(), 0);
-        while let Some(listing) = listings.next_if(|_| files < WAVE_FILES) {
+        while let Some(listing) = listings.next_if(|_| files < READS_PER_HANDLE) {
             files += listing.files.len();
             wave.push(listing);
         }
-        let deliver = |repo: &mut Result<Repository>, listing: Listing| {
+        let deliver = |objects: &mut Objects, listing: Listing| {
             let slot = listing.slot;
-            let fetched =
-                repo.as_ref().map_err(Error::clone).and_then(|repo| read(cache, repo, listing));
-            (slot, fetched.and_then(|fetched| each(batch[slot].0, fetched)))
+            (slot, read(objects, listing).and_then(|fetched| each(batch[slot].0, fetched)))
         };
         for (slot, result) in
-            wave.into_par_iter().map_init(|| cache.open(), deliver).collect::<Vec<_>>()
+            wave.into_par_iter().map_init(|| Objects::new(cache), deliver).collect::<Vec<_>>()
         {
             results[slot].push(result);
         }
@@ -108,7 +106,7 @@ fn gather<'a>(
     }
     let commits = session.commits(&asked.iter().map(|(.., wanted)| *wanted).collect())?;
 
-    let repo = session.cache.open()?;
+    let objects = Objects::new(session.cache);
     let mut selectors = HashMap::new();
     let mut listings = Vec::new();
     for (slot, location, want, wanted) in asked {
@@ -116,7 +114,7 @@ fn gather<'a>(
             let selector = match selectors.entry(commit) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => {
-                    new.insert(Selector::new(Snapshot::new(session.cache, &repo, commit)?, fetcher))
+                    new.insert(Selector::new(Snapshot::new(&objects, commit)?, session, fetcher))
                 }
             };
             collect_all(selector.select(location, want)?.into_iter().map(|dir| {
@@ -190,16 +188,15 @@ impl Listing<'_> {
     }
 }
 
-fn read(cache: &Cache, repo: &Repository, listing: Listing) -> Result<Fetched> {
+fn read(objects: &Objects, listing: Listing) -> Result<Fetched> {
     let Listing { location, commit, dir, files, .. } = listing;
     let about = |error: Error| error.about(join(&location.label(), &dir));
-    let objects = repo.odb().map_err(|cause| cache.unreadable(cause))?;
     let mut total = 0;
     let mut contents = Vec::with_capacity(files.len());
     for (path, node) in files {
-        total += objects.read_header(node.id).map_err(|cause| cache.unreadable(cause))?.0 as u64;
+        total += objects.size(node.id)?;
         tree::check_size(contents.len(), total).map_err(about)?;
-        let bytes = objects.read(node.id).map_err(|cause| cache.unreadable(cause))?.data().to_vec();
+        let bytes = objects.blob(node.id)?;
         if bytes.len() < 1024 && bytes.starts_with(b"version https://git-lfs.github.com/spec/v1") {
             return Err(about(Error::new(format!("`{path}` is a Git LFS pointer")))
                 .help("commit the file itself, or use a local checkout"));

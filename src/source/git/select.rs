@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::Location;
-use super::snapshot::{Kind, Snapshot};
+use super::cache::Session;
+use super::objects::Kind;
+use super::snapshot::Snapshot;
+use super::{Layout, Location, catalogue};
 use crate::error::{Error, Result};
 use crate::source::{Fetcher, SKILL_FILE, Want, collection, last_part};
 use crate::{text, tree};
@@ -15,6 +17,7 @@ const SUGGESTIONS: usize = 20;
 
 pub struct Selector<'a> {
     pub snapshot: Snapshot<'a>,
+    session: &'a Session<'a>,
     fetcher: &'a Fetcher,
     /// For each directory that was searched, the skills below it by name.
     indexes: HashMap<String, HashMap<String, Vec<String>>>,
@@ -22,8 +25,8 @@ pub struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(snapshot: Snapshot<'a>, fetcher: &'a Fetcher) -> Self {
-        Self { snapshot, fetcher, indexes: HashMap::new(), misses: 0 }
+    pub fn new(snapshot: Snapshot<'a>, session: &'a Session, fetcher: &'a Fetcher) -> Self {
+        Self { snapshot, session, fetcher, indexes: HashMap::new(), misses: 0 }
     }
 
     pub fn select(&mut self, location: &Location, want: &Want) -> Result<Vec<String>> {
@@ -73,14 +76,16 @@ impl<'a> Selector<'a> {
                 let named = self.index(root)?.get(last_part(&location.dir)).into_iter().flatten();
                 found.extend(named.filter(|dir| dir.ends_with(&suffix)).cloned());
             }
-            found.sort();
-            found.dedup();
-            if found.len() > 1 {
-                let (identifier, found) = (location.identifier(), found.join("`, `"));
-                return Err(Error::new(format!("`{identifier}` could be any of `{found}`"))
-                    .help("write the whole path of the one that you mean"));
+            if let Some(dir) = only_one(location, found)? {
+                return Ok(dir);
             }
-            if let Some(dir) = found.pop() {
+        }
+        if location.layout == Layout::SkillsSh {
+            let dirs = [vec![String::new()], self.snapshot.skills_below("")?].concat();
+            let slug = |name: &String| name.to_lowercase().replace(' ', "-");
+            let mut entries = catalogue::describe(self.session, &self.snapshot, dirs)?;
+            entries.retain(|entry| entry.name.as_ref().map(slug) == Some(slug(&location.dir)));
+            if let Some(dir) = only_one(location, entries.into_iter().map(|it| it.dir).collect())? {
                 return Ok(dir);
             }
         }
@@ -124,4 +129,15 @@ impl<'a> Selector<'a> {
         };
         Ok(error.help(help))
     }
+}
+
+fn only_one(location: &Location, mut found: Vec<String>) -> Result<Option<String>> {
+    found.sort();
+    found.dedup();
+    if found.len() > 1 {
+        let (identifier, found) = (location.identifier(), found.join("`, `"));
+        return Err(Error::new(format!("`{identifier}` could be any of `{found}`"))
+            .help("write the whole path of the one that you mean"));
+    }
+    Ok(found.pop())
 }

@@ -1,75 +1,34 @@
 //! Reads the directories of one commit. It needs no blob, but for those of links.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use git2::Oid;
 
-use git2::{Oid, Repository};
-
-use super::cache::Cache;
+use super::objects::{Kind, Node, Objects};
 use crate::error::{Error, Result};
 use crate::source::{SKILL_FILE, collection, join};
 use crate::{limits, tree};
 
 /// As many as Linux follows.
 const LINK_HOPS: usize = 40;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Directory,
-    File { executable: bool },
-    Link,
-    Submodule,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Node {
-    pub id: Oid,
-    pub kind: Kind,
-}
-
-impl From<&git2::TreeEntry<'_>> for Node {
-    fn from(entry: &git2::TreeEntry) -> Self {
-        let kind = match entry.filemode() {
-            0o040_000 => Kind::Directory,
-            0o120_000 => Kind::Link,
-            0o160_000 => Kind::Submodule,
-            mode => Kind::File { executable: mode & 0o100 != 0 },
-        };
-        Self { id: entry.id(), kind }
-    }
-}
+const LINK_BYTES: u64 = 4096;
 
 pub struct Snapshot<'a> {
-    cache: &'a Cache<'a>,
-    repo: &'a Repository,
+    pub objects: &'a Objects<'a>,
+    pub commit: Oid,
     root: Node,
-    /// libgit2 keeps no large tree, and would parse `skills/` again for each skill in it.
-    large_trees: RefCell<HashMap<Oid, git2::Tree<'a>>>,
 }
 
 impl<'a> Snapshot<'a> {
-    pub fn new(cache: &'a Cache, repo: &'a Repository, commit: Oid) -> Result<Self> {
-        let id = repo.find_commit(commit).map_err(|cause| cache.unreadable(cause))?.tree_id();
-        let root = Node { id, kind: Kind::Directory };
-        Ok(Self { cache, repo, root, large_trees: RefCell::default() })
-    }
-
-    fn tree(&self, id: Oid) -> Result<git2::Tree<'a>> {
-        if let Some(tree) = self.large_trees.borrow().get(&id) {
-            return Ok(tree.clone());
-        }
-        let tree = self.repo.find_tree(id).map_err(|cause| self.cache.unreadable(cause))?;
-        if tree.len() > 32 {
-            self.large_trees.borrow_mut().insert(id, tree.clone());
-        }
-        Ok(tree)
+    pub fn new(objects: &'a Objects, commit: Oid) -> Result<Self> {
+        Ok(Self { objects, commit, root: objects.root(commit)? })
     }
 
     fn child(&self, parent: Node, name: &str) -> Result<Option<Node>> {
         if parent.kind != Kind::Directory {
             return Ok(None);
         }
-        Ok(self.tree(parent.id)?.get_name(name).as_ref().map(Node::from))
+        let entries = self.objects.directory(parent.id)?;
+        let place = entries.binary_search_by_key(&name.as_bytes(), |(name, _)| name);
+        Ok(place.ok().map(|index| entries[index].1))
     }
 
     /// What is at a path. Links are not followed.
@@ -97,9 +56,9 @@ impl<'a> Snapshot<'a> {
         let mut pending = Vec::from_iter(start.map(|node| (String::new(), node)));
         let mut visited = 0;
         while let Some((parent, node)) = pending.pop() {
-            let tree = self.tree(node.id)?;
+            let entries = self.objects.directory(node.id)?;
             // Trees can share subtrees, so a tiny repository can hold billions of paths.
-            visited += tree.len();
+            visited += entries.len();
             if visited > limits::REPOSITORY_PATHS || parent.split('/').count() > limits::NESTING {
                 return Err(Error::new(format!(
                     "it holds more than {} paths, or more than {} levels",
@@ -108,11 +67,10 @@ impl<'a> Snapshot<'a> {
                 ))
                 .help("name a deeper directory with `path`"));
             }
-            for entry in &tree {
-                let path = join(&parent, &String::from_utf8_lossy(entry.name_bytes()));
-                let node = Node::from(&entry);
-                if visit(&path, entry.name_bytes(), node)? && node.kind == Kind::Directory {
-                    pending.push((path, node));
+            for (name, node) in entries.iter() {
+                let path = join(&parent, &String::from_utf8_lossy(name));
+                if visit(&path, name, *node)? && node.kind == Kind::Directory {
+                    pending.push((path, *node));
                 }
             }
         }
@@ -175,7 +133,6 @@ impl<'a> Snapshot<'a> {
             Err(Error::new(format!("the link `{path}` {what}"))
                 .help("only a link to a file in the same repository can be installed"))
         };
-        let objects = self.repo.odb().map_err(|cause| self.cache.unreadable(cause))?;
         let mut pending: Vec<_> = path.rsplit('/').map(str::to_owned).collect();
         let mut parents = Vec::new();
         let mut here = self.root;
@@ -192,21 +149,18 @@ impl<'a> Snapshot<'a> {
                     parents.push(std::mem::replace(&mut here, node));
                     continue;
                 }
-                if node.id != fetched && !objects.exists(node.id) {
+                if node.id != fetched && !self.objects.has(node.id)? {
                     return Ok(node);
                 }
-                let (length, _) =
-                    objects.read_header(node.id).map_err(|cause| self.cache.unreadable(cause))?;
                 hops += 1;
-                if hops > LINK_HOPS || length > 4096 {
+                if hops > LINK_HOPS || self.objects.size(node.id)? > LINK_BYTES {
                     return refuse("leads in a circle, or too far");
                 }
-                let target = objects.read(node.id).map_err(|cause| self.cache.unreadable(cause))?;
-                if target.data().starts_with(b"/") {
+                let target = self.objects.blob(node.id)?;
+                if target.starts_with(b"/") {
                     return refuse("leads out of the repository");
                 }
-                pending
-                    .extend(String::from_utf8_lossy(target.data()).rsplit('/').map(str::to_owned));
+                pending.extend(String::from_utf8_lossy(&target).rsplit('/').map(str::to_owned));
             }
         }
         if matches!(here.kind, Kind::File { .. }) {

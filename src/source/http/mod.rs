@@ -1,0 +1,219 @@
+//! The one HTTP client: time-outs, bounded retries, size limits, and redirects that it checks itself.
+
+mod route;
+
+use std::io::Read;
+use std::time::Duration;
+
+use base64::Engine;
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+use ureq::http::{HeaderMap, StatusCode};
+use url::Url;
+
+use route::{PrivateAddress, Routes};
+
+use super::without_credentials;
+use crate::error::{Error, Result};
+use crate::{limits, text};
+
+const REDIRECTS: usize = 5;
+/// The pauses before each further attempt, where the server names none.
+const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+pub struct Http {
+    routes: Routes,
+    timeout: Duration,
+}
+
+pub struct Reply {
+    /// Where it came from, after any redirects.
+    pub url: Url,
+    pub status: StatusCode,
+    headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+impl Http {
+    pub fn new(timeout: Duration) -> Result<Self> {
+        Ok(Self { routes: Routes::from_env(timeout)?, timeout })
+    }
+
+    /// Gets a URL that the user named, which may be private.
+    pub fn get(&self, url: &Url) -> Result<Reply> {
+        self.get_from(url.clone(), None)
+    }
+
+    /// Gets a URL, perhaps relative, that was found in the reply from `from`.
+    pub fn follow(&self, from: &Url, link: &str) -> Result<Reply> {
+        self.get_from(resolve_link(from, link)?, Some(from.clone()))
+    }
+
+    fn get_from(&self, mut url: Url, mut from: Option<Url>) -> Result<Reply> {
+        for _ in 0..=REDIRECTS {
+            let reply = self.get_with_retries(url, from.as_ref())?;
+            match reply.header("location").filter(|_| reply.status.is_redirection()) {
+                Some(location) => url = resolve_link(&reply.url, location)?,
+                None => return Ok(reply),
+            }
+            from = Some(reply.url);
+        }
+        Err(cannot_get(&url, format!("more than {REDIRECTS} redirects lead there"))
+            .help("use the URL that they end at, if they end"))
+    }
+
+    fn get_with_retries(&self, url: Url, from: Option<&Url>) -> Result<Reply> {
+        let mut credentials = basic_credentials(&url);
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            let result = self.get_once(&url, from, credentials.as_deref());
+            let asked_pause = match &result {
+                // Stale credentials must not block what is public.
+                Ok(reply) if reply.status == 401 && credentials.take().is_some() => continue,
+                Ok(reply) if reply.is_busy() => reply.retry_after(),
+                Err(ureq::Error::Io(cause)) if is_dropped(cause) => None,
+                _ => return result.map_err(|cause| self.explain(&url, from, cause)),
+            };
+            match pauses.next().map(|usual| asked_pause.unwrap_or(usual)) {
+                Some(pause) if pause <= LONGEST_PAUSE => std::thread::sleep(pause),
+                _ => return result.map_err(|cause| self.explain(&url, from, cause)),
+            }
+        }
+    }
+
+    fn get_once(
+        &self,
+        url: &Url,
+        from: Option<&Url>,
+        credentials: Option<&str>,
+    ) -> Result<Reply, ureq::Error> {
+        let address = &url[url::Position::BeforeHost..url::Position::AfterQuery];
+        let mut request =
+            self.routes.agent(url, from)?.get(format!("{}://{address}", url.scheme()));
+        if let Some(credentials) = credentials {
+            request = request.header("authorization", credentials);
+        }
+        let (head, body) = request.call()?.into_parts();
+        let limit = limits::DOWNLOAD_BYTES;
+        if body.content_length().is_some_and(|length| length > limit) {
+            return Err(ureq::Error::BodyExceedsLimit(limit));
+        }
+        // Counted here, after decompression.
+        let mut bytes = Vec::new();
+        if body.into_reader().take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+            return Err(ureq::Error::BodyExceedsLimit(limit));
+        }
+        Ok(Reply { url: url.clone(), status: head.status, headers: head.headers, body: bytes })
+    }
+
+    fn explain(&self, url: &Url, from: Option<&Url>, cause: ureq::Error) -> Error {
+        match (&cause, from) {
+            (ureq::Error::Other(inner), Some(from)) if inner.is::<PrivateAddress>() => {
+                let host = from.host_str().unwrap_or_default();
+                cannot_get(url, format!("the public host {host} leads to this private address"))
+                    .help("if you trust that address, name it in the manifest yourself")
+            }
+            (ureq::Error::Timeout(_), _) => {
+                cannot_get(url, format!("timed out, with a limit of {:?}", self.timeout))
+                    .help("check the network and proxy, or raise HERMESCTL_TIMEOUT (seconds)")
+            }
+            (ureq::Error::BodyExceedsLimit(limit), _) => {
+                let limit = limits::mebibytes(*limit);
+                cannot_get(url, format!("it is larger than {limit}, the limit for one download"))
+                    .help("check the URL, and keep large data outside the skill")
+            }
+            _ if cause.to_string().contains("certificate") => cannot_get(url, cause)
+                .help("add the issuer to the system's trust store, or to SSL_CERT_FILE"),
+            _ => cannot_get(url, cause).help("check the URL, the network and HTTPS_PROXY"),
+        }
+    }
+}
+
+impl Reply {
+    fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    fn is_busy(&self) -> bool {
+        matches!(self.status.as_u16(), 429 | 500 | 502..=504)
+    }
+
+    pub fn is_missing(&self) -> bool {
+        matches!(self.status.as_u16(), 404 | 410)
+    }
+
+    fn retry_after(&self) -> Option<Duration> {
+        let value = self.header("retry-after")?.trim();
+        value.parse().map(Duration::from_secs).ok().or_else(|| {
+            let time = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
+            Some(time.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+        })
+    }
+
+    /// The content, or the error that the status stands for.
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        if self.status == 200 {
+            return Ok(self.body);
+        }
+        let help = match (self.status.as_u16(), self.retry_after()) {
+            (_, Some(pause)) => format!("try again in {} seconds", pause.as_secs()),
+            _ if self.is_busy() => "the server is busy or down: try again later".to_owned(),
+            (401 | 403, _) => {
+                "check that you may read it, and any credentials in its URL".to_owned()
+            }
+            _ => "check the name, and look for it with `hermesctl search`".to_owned(),
+        };
+        // Registries give their reason as one short line. It is left out where it could echo a secret.
+        let is_reason = self.header("content-type").is_some_and(|it| it.starts_with("text/plain"))
+            && (1..200).contains(&self.body.len())
+            && without_credentials(self.url.as_str()) == self.url.as_str();
+        let reason = text::one_line(String::from_utf8_lossy(&self.body).trim());
+        let reason = if is_reason { format!(" ({reason})") } else { String::new() };
+        Err(cannot_get(&self.url, format!("HTTP {}{reason}", self.status)).help(help))
+    }
+
+    pub fn json(self) -> Result<Value> {
+        let url = self.url.clone();
+        let bytes = self.bytes()?;
+        let reason = if bytes.len() as u64 > limits::DOCUMENT_BYTES {
+            format!("it is larger than {}, the limit", limits::mebibytes(limits::DOCUMENT_BYTES))
+        } else {
+            match serde_json::from_str(text::without_bom(&String::from_utf8_lossy(&bytes))) {
+                Ok(value) => return Ok(value),
+                Err(cause) => format!("it is not JSON: {cause}"),
+            }
+        };
+        Err(cannot_get(&url, reason).help("check the URL, and any mirror under `registries`"))
+    }
+}
+
+pub fn cannot_get(url: &Url, reason: impl ToString) -> Error {
+    let [url, reason] = [url.as_str(), &reason.to_string()].map(without_credentials);
+    Error::new(format!("cannot get {url}: {reason}"))
+}
+
+/// Where a link or redirect leads. Credentials go with it only to the same origin.
+fn resolve_link(from: &Url, link: &str) -> Result<Url> {
+    let is_allowed = |url: &Url| url.scheme() == "https" || url.scheme() == from.scheme();
+    let Some(mut url) = from.join(link).ok().filter(is_allowed) else {
+        return Err(cannot_get(from, format!("it leads to `{link}`, which is not an HTTPS URL"))
+            .help("tell the site's owner, or name the final URL in the manifest"));
+    };
+    let (user, password) =
+        if url.origin() == from.origin() { (from.username(), from.password()) } else { ("", None) };
+    // These fail only on a URL without a host, and HTTP URLs have one.
+    let _ = url.set_username(user).and(url.set_password(password));
+    Ok(url)
+}
+
+fn basic_credentials(url: &Url) -> Option<String> {
+    let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    let decoded: Vec<u8> = percent_decode_str(&pair).collect();
+    (pair != ":").then(|| format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(decoded)))
+}
+
+fn is_dropped(cause: &std::io::Error) -> bool {
+    use std::io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+    matches!(cause.kind(), BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof)
+}

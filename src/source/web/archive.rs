@@ -1,0 +1,81 @@
+//! Unpacks a skill from a ZIP or a gzipped tar, in memory and within the limits.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::io::{Cursor, Read};
+
+use super::Files;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::tree::{self, File};
+
+pub fn unpack(bytes: &[u8]) -> Result<Files> {
+    let files = if bytes.starts_with(&[0x1f, 0x8b]) { untar(bytes) } else { unzip(bytes) }?;
+    let mut seen = HashSet::new();
+    match files.iter().find(|(path, _)| !seen.insert(path)) {
+        Some((path, _)) => Err(invalid(format!("it holds `{path}` twice"))),
+        None => Ok(files),
+    }
+}
+
+fn unzip(bytes: &[u8]) -> Result<Files> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(invalid)?;
+    let mut total = 0_u64;
+    for index in 0..archive.len() {
+        total = total.saturating_add(archive.by_index_raw(index).map_err(invalid)?.size());
+        tree::check_size(archive.len(), total)?;
+    }
+    if archive.has_duplicate_names() {
+        return Err(invalid("it holds one path twice"));
+    }
+    let mut files = Vec::new();
+    for index in 0..archive.len() {
+        let entry = archive.by_index(index).map_err(invalid)?;
+        let path = entry.name().map_err(invalid)?.into_owned();
+        if entry.is_symlink() {
+            return Err(invalid(format!("`{path}` is a link")));
+        } else if !entry.is_dir() {
+            files.push(member(&path, entry.unix_mode().unwrap_or(0), entry.size(), entry)?);
+        }
+    }
+    Ok(files)
+}
+
+fn untar(bytes: &[u8]) -> Result<Files> {
+    // Headers count against this limit too, as a long name can be of any length.
+    let stream =
+        flate2::read::GzDecoder::new(bytes).take(limits::TREE_BYTES + limits::DOCUMENT_BYTES);
+    let mut archive = tar::Archive::new(stream);
+    let mut files = Vec::new();
+    let mut total = 0_u64;
+    for (index, entry) in archive.entries().map_err(invalid)?.enumerate() {
+        let entry = entry.map_err(invalid)?;
+        total = total.saturating_add(entry.size());
+        tree::check_size(index + 1, total)?;
+        let path = String::from_utf8(entry.path_bytes().into_owned()).map_err(invalid)?;
+        let kind = entry.header().entry_type();
+        if kind.is_file() {
+            files.push(member(&path, entry.header().mode().unwrap_or(0), entry.size(), entry)?);
+        } else if !kind.is_dir() && !kind.is_pax_global_extensions() {
+            return Err(invalid(format!("`{path}` is a link, or not a regular file")));
+        }
+    }
+    Ok(files)
+}
+
+/// Reads no more than the size that was declared, and so checked.
+fn member(path: &str, mode: u32, size: u64, content: impl Read) -> Result<(String, File)> {
+    let path = path.replace('\\', "/");
+    let path = path.trim_start_matches("./");
+    tree::check_path(path)?;
+    let mut bytes = Vec::new();
+    if content.take(size + 1).read_to_end(&mut bytes).map_err(invalid)? as u64 != size {
+        return Err(invalid(format!("`{path}` is not of the size that it declares")));
+    }
+    Ok((path.to_owned(), File { bytes, executable: mode & 0o100 != 0 }))
+}
+
+fn invalid(cause: impl Display) -> Error {
+    Error::new(format!("cannot unpack the archive: {cause}"))
+        .help("tell its publisher, or use the skill's git repository as the source")
+}
