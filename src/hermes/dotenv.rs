@@ -135,8 +135,9 @@ impl DotEnv {
                 None => Some(line.clone()),
             })
             .collect();
-        // Keep the next entry from moving up behind a byte order mark.
-        if let (true, Some(old), Some(new)) = (self.bom, self.lines.first(), lines.first())
+        // A byte order mark changes how the first line is read, so keep the next from moving up.
+        if let (Some(old), Some(new)) = (self.lines.first(), lines.first())
+            && (self.bom || new.starts_with('\u{feff}'))
             && old != new
             && !new.starts_with(['#', '\r', '\n'])
         {

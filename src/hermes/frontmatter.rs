@@ -234,7 +234,10 @@ fn required_env(declared: &Value, secrets: &Value, prerequisites: &Value) -> Vec
         (names.into_iter().find_map(Value::as_str), is_truthy(&entry["optional"]))
     });
     let secrets = members(secrets).iter().map(|entry| (entry["env_var"].as_str(), false));
-    let prerequisites = members(prerequisites).iter().map(|name| (name.as_str(), false));
+    let keys =
+        prerequisites.as_object().into_iter().flat_map(Map::keys).map(|name| Some(name.as_str()));
+    let prerequisites =
+        members(prerequisites).iter().map(Value::as_str).chain(keys).map(|name| (name, false));
     let mut seen = HashSet::new();
     (declared.chain(secrets).chain(prerequisites))
         .filter_map(|(name, optional)| Some((strip(name?), optional)))

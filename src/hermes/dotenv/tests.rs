@@ -55,6 +55,7 @@ fn remove_and_comment_out_take_every_line_of_an_entry() {
     assert_eq!(after(text, |file| file.remove("A")), "B=2\r\n");
     assert_eq!(after(text, |file| file.comment_out("A")), "# A=1\r\nB=2\r\n# A=\"x\r\n# y\"\r\n");
     assert_eq!(after("\u{feff}A=1\nB=2\n", |file| file.remove("A")), "\u{feff}\nB=2\n");
+    assert_eq!(after("A=1\n\u{feff}A=2\n", |file| file.remove("A")), "\n\u{feff}A=2\n");
 }
 
 #[test]

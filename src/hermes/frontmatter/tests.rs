@@ -35,6 +35,7 @@ fn reads_every_field() {
     assert_eq!(skill.platforms, ["linux", "macos"]);
     assert_eq!(skill.environments, ["docker"]);
     assert_eq!(skill.required_env, ["A", "C", "D", "E"]);
+    assert_eq!(parse("---\nprerequisites: {env_vars: {A: why}}\n---\n").required_env, ["A"]);
     assert_eq!(skill.requires_toolsets, ["web"]);
     assert_eq!(skill.fallback_for_tools, ["search"]);
     assert_eq!(skill.config, [ConfigKey { key: "a".into(), default: Some(json!(1)) }]);
