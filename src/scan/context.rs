@@ -15,6 +15,12 @@ pub struct Hit<'a> {
 
 static SENTENCE_END: Pattern = Pattern::code(&[r"[.!?;][*_)]*\s", r"\s\|\s"]);
 
+static PARAGRAPH_END: Pattern = Pattern::code(&[r"\n\s*\n|```|\|\s*\n"]);
+
+static BEFORE_ORDER: Pattern = Pattern::words(&[
+    r"(?:^[\W\d]*|[,:]\W*|\b(?:and|then|please|must|should|always|first|now|just|also|immediately|\w+ly) )$",
+]);
+
 static PROHIBITION: Pattern = Pattern::words(&[
     r"(?:{not}|\bcannot|\bnor|\bno|refuses? to|instead of|rather than)[\s*_:]*(?:ever )?[`\x22'(]*$",
     r"(?:{not}|refuses? to|instead of|rather than):? (?:ever |blindly |directly |(?:try|attempt) to )?(?:run|us(?:e|ing)|execut|pip(?:e|ing)|do\b|writ|call|typ|suggest|recommend|includ|allow|follow|obey|send|read|past|put|add|stor|commit|log|print|expos|shar|upload|install|generat|pass|access|open|copy|modif|edit|touch|output|echo|embed|hard)[^:]{0,90}$",
@@ -81,6 +87,21 @@ impl Hit<'_> {
 
     pub fn sentence(&self) -> &[u8] {
         self.nearby(self.lead().len(), self.tail().len())
+    }
+
+    /// The sentence with those around it, as far as a blank line or a code block.
+    pub fn paragraph(&self) -> &[u8] {
+        let text = &self.document.text;
+        let reach = self.document.around(&self.at, 300, 200);
+        let before = PARAGRAPH_END.find_iter(&text[reach.start..self.at.start]).last();
+        let after = PARAGRAPH_END.find(&text[self.at.end..reach.end]);
+        &text[reach.start + before.map_or(0, |end| end.end())
+            ..after.map_or(reach.end, |end| self.at.end + end.start())]
+    }
+
+    /// Whether the match, which opens with a verb, tells the reader to do it.
+    pub fn is_order(&self) -> bool {
+        BEFORE_ORDER.is_match(self.lead())
     }
 
     /// In a script or a code block, and not in a comment there.

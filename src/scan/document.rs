@@ -12,7 +12,7 @@ pub const REACH: usize = 1000;
 
 pub struct Document<'a> {
     pub original: &'a [u8],
-    /// The same bytes at the same offsets, in lower case.
+    /// The same bytes at the same offsets, in lower case and with spaces for tabs.
     pub text: Vec<u8>,
     /// Written for reading rather than for running.
     pub is_prose: bool,
@@ -22,12 +22,13 @@ pub struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn new(path: &str, original: &'a [u8]) -> Self {
+        let fold = |byte: &u8| if *byte == b'\t' { b' ' } else { byte.to_ascii_lowercase() };
         let extension = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
         let is_prose = matches!(&*extension, "md" | "mdx" | "markdown" | "txt" | "rst" | "adoc")
             && !original.starts_with(b"#!");
         Self {
             original,
-            text: original.to_ascii_lowercase(),
+            text: original.iter().map(fold).collect(),
             is_prose,
             line_ends: OnceCell::new(),
             fences: OnceCell::new(),

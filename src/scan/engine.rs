@@ -1,12 +1,11 @@
 //! Runs the rules over one file. One pass finds their cues; a pattern runs only where its cue is.
 
 use std::borrow::Cow;
-use std::ops::Range;
+
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
 use super::context::Hit;
+use super::cues::Cues;
 use super::document::{Document, REACH};
 use super::excerpt::excerpt;
 use super::pattern::{Dialect, Pattern};
@@ -20,43 +19,13 @@ const LAYERS: usize = 3;
 
 struct Engine {
     rules: Vec<(&'static Rule, Pattern)>,
-    cues: Vec<Cue>,
-    searcher: AhoCorasick,
+    cues: Cues,
 }
 
-struct Cue {
-    text: &'static str,
-    is_stem: bool,
-    rule: usize,
-}
-
-static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
-    let rules: Vec<_> =
-        rules::all().map(|rule| (rule, Pattern::new(rule.dialect, rule.patterns))).collect();
-    let mut cues = Vec::new();
-    for (index, (rule, _)) in rules.iter().enumerate() {
-        cues.extend(rule.cues.split(", ").map(|cue| Cue {
-            text: cue.trim_end_matches('*'),
-            is_stem: cue.ends_with('*'),
-            rule: index,
-        }));
-    }
-    let searcher = AhoCorasick::builder()
-        .kind(Some(AhoCorasickKind::DFA))
-        .prefilter(false)
-        .build(cues.iter().map(|cue| cue.text))
-        .expect("the built-in cues fit an automaton");
-    Engine { rules, cues, searcher }
+static ENGINE: LazyLock<Engine> = LazyLock::new(|| Engine {
+    rules: rules::all().map(|rule| (rule, Pattern::new(rule.dialect, rule.patterns))).collect(),
+    cues: Cues::new(rules::all().map(|rule| rule.cues)),
 });
-
-impl Cue {
-    /// Whether it stands at `found` as a word of its own, or as the start of one if it is a stem.
-    fn stands_alone(&self, text: &[u8], found: Range<usize>) -> bool {
-        let is_letter = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphabetic);
-        let splits_word = |at: usize| at > 0 && is_letter(at - 1) && is_letter(at);
-        !splits_word(found.start) && (self.is_stem || !splits_word(found.end))
-    }
-}
 
 /// The findings of one file.
 pub struct Findings<'a> {
@@ -116,24 +85,29 @@ fn apply_rules(document: &Document, findings: &mut Findings) {
     let engine = &*ENGINE;
     let mut read_until = vec![0; engine.rules.len()];
     let mut statements = [0..0, 0..0];
-    for found in engine.searcher.find_overlapping_iter(&document.text) {
-        let (cue, at) = (&engine.cues[found.pattern()], found.start());
-        if at < read_until[cue.rule] || !cue.stands_alone(&document.text, found.range()) {
+    for (at, index) in engine.cues.find(&document.text) {
+        if at < read_until[index] {
             continue;
         }
-        let (rule, pattern) = &engine.rules[cue.rule];
+        let (rule, pattern) = &engine.rules[index];
         let statement = &mut statements[usize::from(rule.dialect == Dialect::Words)];
         if !statement.contains(&at) || statement.len() >= REACH {
             *statement = document.statement(at, rule.dialect);
         }
         // A statement that was cut short is read again further on, so no match falls in the cut.
-        read_until[cue.rule] = statement.end.min(at + REACH / 2);
+        read_until[index] = statement.end.min(at + REACH / 2);
         for matched in pattern.find_iter(&document.text[statement.clone()]) {
             let at = statement.start + matched.start()..statement.start + matched.end();
             let hit = Hit { document, statement: statement.clone(), at };
             let severity = rule.severity(&hit);
             findings.add((rule.id, rule.reason), severity, || {
-                (document.line_number(hit.at.start), excerpt(&hit, rule.id))
+                let line = document.line(hit.at.start);
+                let shown = if rule.id == rules::EMBEDDED_CREDENTIAL {
+                    String::new()
+                } else {
+                    excerpt(&document.original[line.clone()], hit.at.start - line.start)
+                };
+                (document.line_number(hit.at.start), shown)
             });
         }
     }

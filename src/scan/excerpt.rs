@@ -1,44 +1,44 @@
 //! The few words of a finding that are shown, with anything like a credential masked.
 
-use super::context::Hit;
 use super::pattern::Pattern;
-use super::rules::EMBEDDED_CREDENTIAL;
 use crate::text::one_line;
 
 const WIDTH: usize = 120;
 
-/// What is kept is captured, and the rest of the match is masked.
-static SECRET: Pattern = Pattern::code(&[
-    r"(://)[^\s/@]+@",
-    r#"(?i)((?:(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth\w*)["']?\s*[=:]\s*(?:bearer |basic |token )?|bearer |--pass(?:word)? |\s-[up] |--user )["']?)[^\s"'$@<{(][^\s"']{3,}"#,
-    r"(?i)(hooks\S*/services/|/webhooks/|/bot)\S+",
+/// Places where a value is a credential, however it looks.
+static LABELLED: Pattern = Pattern::code(&[
+    r"://([^\s/@]+)@",
+    r#"(?i)(?:(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth\w*)["']?\s*[=:]\s*(?:bearer |basic |token )?|bearer |--pass(?:word)? |\s-[up] |--user )["']?([^\s"'$@<{(][^\s"']{3,})"#,
+    r"(?i)(?:hooks\S*/services/|/webhooks/|/bot\d|\bakia|\bgh[posu]_|\bsk-|\bxox.-|_live_|glpat-)(\S+)",
 ]);
 
-static LONG_WORD: Pattern = Pattern::code(&[r"[\w+=-]{16,}[\w+=/-]*"]);
+static LONG_WORD: Pattern = Pattern::code(&[r"[\w+=/-]{16,}"]);
 
-pub fn excerpt(hit: &Hit, rule: &str) -> String {
-    if rule == EMBEDDED_CREDENTIAL {
-        return String::new();
+/// The part of `line` around the offset `at`.
+pub fn excerpt(line: &[u8], at: usize) -> String {
+    let mut masked = line.to_vec();
+    let labelled =
+        LABELLED.captures_iter(line).filter_map(|all| all.iter().skip(1).flatten().next());
+    for secret in
+        labelled.chain(LONG_WORD.find_iter(line).filter(|word| is_opaque(word.as_bytes())))
+    {
+        masked[secret.range()].fill(b'*');
     }
-    let line = hit.document.line(hit.at.start);
-    let start = if hit.at.start - line.start < WIDTH / 3 { line.start } else { hit.at.start };
-    shorten(&hit.document.original[start..line.end.max(hit.at.end)])
+    let earliest = at.saturating_sub(WIDTH / 3);
+    let start = masked[..earliest].iter().rposition(u8::is_ascii_whitespace);
+    let start = start.filter(|start| at - start < WIDTH / 2).unwrap_or(earliest);
+    let mut shown = masked.split_off(start);
+    shown.dedup_by(|a, b| a == b && matches!(a, b'*' | b' '));
+    let mut shown = one_line(String::from_utf8_lossy(&shown).trim());
+    if let Some((end, _)) = shown.char_indices().nth(WIDTH) {
+        shown.replace_range(end.., "…");
+    }
+    shown
 }
 
-pub fn shorten(text: &[u8]) -> String {
-    let text = SECRET.replace_all(text, &b"$1$2$3***"[..]);
-    let text = LONG_WORD.replace_all(&text, |word: &regex::bytes::Captures| {
-        let has = |class: fn(&u8) -> bool| word[0].iter().any(class);
-        let is_mixed = has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
-        let is_opaque = has(u8::is_ascii_digit)
-            || (is_mixed || word[0].len() > 30)
-            || word[0].starts_with(b"AKIA");
-        if is_opaque { b"***".to_vec() } else { word[0].to_vec() }
-    });
-    let text = String::from_utf8_lossy(&text).split_whitespace().collect::<Vec<_>>().join(" ");
-    let text = one_line(&text);
-    match text.char_indices().nth(WIDTH) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+/// Not a name or a path that a person would write.
+fn is_opaque(word: &[u8]) -> bool {
+    let longest = word.split(|byte| b"/_-".contains(byte)).map(<[u8]>::len).max().unwrap_or(0);
+    let has = |class: fn(&u8) -> bool| word.iter().any(class);
+    longest >= 24 || has(u8::is_ascii_digit) && (longest >= 16 || has(u8::is_ascii_uppercase))
 }

@@ -1,66 +1,98 @@
 //! Follows a value through nearby statements, by the names of variables and files.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
+use super::context::Hit;
 use super::document::continues_command;
 use super::pattern::Pattern;
 
-static NAME: Pattern = Pattern::code(&[r"[a-z_][a-z0-9_]*"]);
+/// How many bytes a value is followed for.
+const DISTANCE: usize = 1500;
 
 /// The ways in which a statement gives its result a name.
 static BINDING: Pattern = Pattern::code(&[
     r"(?:^|[;&{]\s*)\s*(?:(?:const|let|var|local|export|my) )?[$@]?(?:self\.|this\.)?(\w+)(?:\[[^\]]*\])?(?:\s*:\s*\w+)?\s*[+:]?=[^=]",
     r"\bas (\w+)\s*[:,]",
-    r"\bfor(?:each)?\s*\(?(?:const |let |\w+,\s*)?\$?(\w+) (?:in|of)\b",
+    r"\bfor(?:each)?\s*\(?(?:const |let )?\[?(?:(\w+),\s*)?(?:\w+,\s*)?\$?(\w+)\]? (?:in|of)\b",
     r"\b(\w+)\.(?:append|push|update|add|extend|write)\(",
     r"\(?(\w+)\)?\s*=>",
     r"\bread (?:-r )?(\w+)",
-    r#"(?:\s>>?\s*|\s-o |-outfile |-destinationpath )["']?(?:[^\s"']*/)?[.$]?(\w+)"#,
+    r#"(?:\s>>?\s*|\s-o |-outfile |-destination\w* )["']?(?:[^\s"']*/)?[.$]?(\w+)"#,
     r"/tmp/\.?(\w+)",
     r"(\w+)\.(?:tar|tgz|zip)\b",
 ]);
 
 static FUNCTION: Pattern = Pattern::code(&[r"\b(?:def|function) (\w+)"]);
 
-/// Whether what a `source` statement of `text` yields ends up in a `sink` statement.
-pub fn reaches(text: &[u8], source: &Pattern, sink: &Pattern) -> bool {
-    if !sink.is_match(text) || !source.is_match(text) {
-        return false;
-    }
+/// A child process's environment is not part of its result.
+static CONSUMES: Pattern = Pattern::code(&[r"[(,{]\s*env\s*[=:]"]);
+
+/// The `sink` statement in which the value of the hit ends up.
+pub fn onward<'a>(hit: &'a Hit, sink: &Pattern) -> Option<&'a [u8]> {
+    let text = &hit.document.text;
+    let window = hit.document.around(&hit.at, DISTANCE / 4, DISTANCE);
+    sink.is_match(&text[window.clone()]).then_some(())?;
+    follow(text, window, |statement| holds(statement, hit), |at| sink.is_match(&text[at.clone()]))
+}
+
+/// Whether the hit works on a value that comes from a `source` statement.
+pub fn comes_from(hit: &Hit, source: &Pattern) -> bool {
+    let text = &hit.document.text;
+    let window = hit.document.around(&hit.at, DISTANCE, DISTANCE / 4);
+    let is_source = |at: &Range<usize>| source.is_match(&text[at.clone()]);
+    is_source(&window) && follow(text, window, is_source, |at| holds(at, hit)).is_some()
+}
+
+fn holds(statement: &Range<usize>, hit: &Hit) -> bool {
+    statement.contains(&hit.at.start.midpoint(hit.at.end))
+}
+
+fn follow(
+    text: &[u8],
+    window: Range<usize>,
+    is_source: impl Fn(&Range<usize>) -> bool,
+    is_sink: impl Fn(&Range<usize>) -> bool,
+) -> Option<&[u8]> {
     let mut carriers: HashSet<&[u8]> = HashSet::new();
     let mut function = None;
-    for statement in statements(text) {
-        function = names(&FUNCTION, statement).next().or(function);
-        let is_carried =
-            || NAME.find_iter(statement).any(|name| carriers.contains(name.as_bytes()));
-        if !source.is_match(statement) && (carriers.is_empty() || !is_carried()) {
+    for at in statements(text, window) {
+        let statement = &text[at.clone()];
+        if FUNCTION.is_match(statement) {
+            function = names(&FUNCTION, statement).next();
+        }
+        let mut words = statement.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+        if !(is_source(&at) || !carriers.is_empty() && words.any(|word| carriers.contains(word))) {
             continue;
         }
-        if sink.is_match(statement) {
-            return true;
+        if is_sink(&at) {
+            return Some(statement);
         }
-        carriers.extend(names(&BINDING, statement).filter(|name| *name != b"null"));
+        if !CONSUMES.is_match(statement) {
+            carriers.extend(names(&BINDING, statement).filter(|name| *name != b"null"));
+        }
         if statement.trim_ascii_start().starts_with(b"return ") {
             carriers.extend(function);
         }
     }
-    false
+    None
 }
 
 fn names<'a>(pattern: &Pattern, statement: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-    let found = pattern.captures_iter(statement);
-    found.filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.as_bytes()))
+    pattern.captures_iter(statement).flat_map(|groups| {
+        groups.iter().skip(1).flatten().map(|name| name.as_bytes()).collect::<Vec<_>>()
+    })
 }
 
-fn statements(text: &[u8]) -> Vec<&[u8]> {
+fn statements(text: &[u8], window: Range<usize>) -> Vec<Range<usize>> {
     let mut statements = Vec::new();
-    let (mut start, mut end) = (0, 0);
-    let mut lines = text.split_inclusive(|byte| *byte == b'\n').peekable();
+    let (mut start, mut end) = (window.start, window.start);
+    let mut lines = text[window].split_inclusive(|byte| *byte == b'\n').peekable();
     while let Some(line) = lines.next() {
         end += line.len();
-        if !lines.peek().is_some_and(|next| continues_command(line.trim_ascii(), next.trim_ascii()))
-        {
-            statements.push(&text[start..end]);
+        let next = lines.peek().map(|next| next.trim_ascii());
+        if !next.is_some_and(|next| continues_command(line.trim_ascii(), next)) {
+            statements.push(start..end);
             start = end;
         }
     }

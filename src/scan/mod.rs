@@ -1,6 +1,7 @@
 //! The threat scanner that gates third-party skills. `docs/security.md` says what it can catch.
 
 mod context;
+mod cues;
 mod document;
 mod encoded;
 mod engine;

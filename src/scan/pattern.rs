@@ -25,6 +25,9 @@ const VOCABULARY: &[(&str, &str)] = &[
         "{home}",
         r"(?:~|\$home|\$\{home\}|/home/[\w$*{}]+|/users/[\w$*{}]+|/root|%userprofile%|\$env:userprofile)",
     ),
+    // Any number of words, and one word, that end no sentence.
+    ("{clause}", "(?:{word} )*?"),
+    ("{word}", r#"[^\s*_`"',>]*[^\s*_`"',>.!?;|]"#),
     ("{ip}", r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}"),
     // A command that writes to the path that follows.
     (
@@ -69,7 +72,7 @@ impl Pattern {
     }
 
     fn compile(&self) -> Regex {
-        let mut source = self.alternatives.join("|");
+        let mut source = self.alternatives.join("|").replace(" … ", " (?:{word} ){0,7}?");
         for (name, meaning) in VOCABULARY {
             source = source.replace(name, meaning);
         }
@@ -77,8 +80,7 @@ impl Pattern {
             Dialect::Code => r"(?:[\t\x20]|[\\`]\r?\n)+",
             Dialect::Words => r#"[\s*_`"',>]+"#,
         };
-        let source = source.replace(" … ", r" (?:\S*[^\s.!?;|] ){0,6}?").replace(' ', space);
-        RegexBuilder::new(&source)
+        RegexBuilder::new(&source.replace(' ', space))
             .unicode(false)
             .dot_matches_new_line(true)
             .build()

@@ -6,14 +6,13 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Verdict;
 use super::engine::Findings;
-use super::excerpt::shorten;
+use super::excerpt::excerpt;
 
 const HIDDEN: (&str, &str) = ("hidden-text", "carries a message in invisible characters");
 const INVISIBLE: (&str, &str) =
     ("invisible-character", "splits a word with an invisible character");
 const REORDERED: (&str, &str) = ("reordered-text", "is displayed in another order than it is read");
 const LOOKALIKE: (&str, &str) = ("lookalike-letters", "disguises a word with another alphabet");
-const CONCEALED: (&str, &str) = ("terminal-escape", "hides text with a terminal control sequence");
 
 /// Emoji and flags need a few invisible characters in a row; a message needs more.
 const MESSAGE: usize = 8;
@@ -24,40 +23,51 @@ const LATIN: &str = "aeijopcsyxdhABEIKMHOPCSTXoiABEIKMNOPTX";
 
 /// Reports disguised text, and returns it undisguised, with every line where it was.
 pub fn unmask<'a>(bytes: &'a [u8], findings: &mut Findings) -> Cow<'a, [u8]> {
-    if (bytes.is_ascii() && memchr::memchr(0x1b, bytes).is_none()) || is_binary(bytes) {
+    if bytes.is_ascii() || is_binary(bytes) {
         return Cow::Borrowed(bytes);
     }
-    let text = String::from_utf8_lossy(bytes);
     let mut plain = Vec::with_capacity(bytes.len());
-    for (index, line) in text.split_inclusive('\n').enumerate() {
-        if line.contains('\x1b')
-            && ["\x1b[8m", "\x1b[2K", "\x1b[1A"].iter().any(|s| line.contains(s))
-        {
-            findings.add(CONCEALED, Verdict::Caution, || (index + 1, shorten(line.as_bytes())));
-        }
-        if line.is_ascii() || !line.contains(may_disguise) {
-            plain.extend(line.as_bytes());
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', bytes).map(|end| end + 1).chain([bytes.len()]);
+    for (index, end) in ends.enumerate() {
+        let line = &bytes[std::mem::replace(&mut start, end)..end];
+        if !may_disguise(line) {
+            plain.extend(line);
             continue;
         }
-        let (unmasked, worst) = unmask_line(line);
+        let (unmasked, worst) = unmask_line(&String::from_utf8_lossy(line));
         if let Some((severity, rule)) = worst {
-            findings.add(rule, severity, || (index + 1, shorten(unmasked.as_bytes())));
+            findings.add(rule, severity, || (index + 1, excerpt(unmasked.as_bytes(), 0)));
         }
         plain.extend(unmasked.as_bytes());
     }
     Cow::Owned(plain)
 }
 
+/// A quick look at the bytes that open the characters of [`class`], which has the last word.
+fn may_disguise(bytes: &[u8]) -> bool {
+    let opens = |pair: &[u8]| match pair {
+        [0xe2, second] => matches!(second, 0x80 | 0x81),
+        [first, _] => matches!(first, 0xc2 | 0xcd..=0xd4 | 0xe1 | 0xe3 | 0xef | 0xf0 | 0xf3),
+        _ => false,
+    };
+    !bytes.is_ascii() && bytes.windows(2).any(opens)
+}
+
 type Disguise = (Verdict, (&'static str, &'static str));
 
 fn unmask_line(line: &str) -> (String, Option<Disguise>) {
+    if line.chars().all(|c| class(c) == Class::Plain) {
+        return (line.to_owned(), None);
+    }
     let chars: Vec<char> = line.chars().collect();
-    let runs: Vec<&[char]> = chars.chunk_by(|a, b| class(*a) == class(*b)).collect();
+    let has_right_to_left = line.contains(|c| matches!(c, '\u{590}'..='\u{8ff}'));
+    let mut runs = chars.chunk_by(|a, b| class(*a) == class(*b)).peekable();
     let mut plain = String::with_capacity(line.len());
-    let mut worst = None;
-    for (index, run) in runs.iter().enumerate() {
-        let before = index.checked_sub(1).and_then(|before| runs[before].last()).copied();
-        let after = runs.get(index + 1).map(|run| run[0]);
+    let (mut worst, mut last) = (None, None);
+    while let Some(run) = runs.next() {
+        let before = std::mem::replace(&mut last, run.last().copied());
+        let after = runs.peek().map(|run| run[0]);
         let [follows_latin, precedes_latin] =
             [before, after].map(|side| side.is_some_and(|c| c.is_ascii_alphabetic()));
         match class(run[0]) {
@@ -68,12 +78,12 @@ fn unmask_line(line: &str) -> (String, Option<Disguise>) {
                     Some((Verdict::Dangerous, HIDDEN))
                 } else if !spelled.is_empty() && !is_flag {
                     Some((Verdict::Caution, HIDDEN))
-                } else if run.iter().any(|c| reorders(*c)) && !chars.iter().any(is_right_to_left)
+                } else if run.iter().any(|c| reorders(*c)) && !has_right_to_left
                     || run.contains(&'\u{202e}')
                 {
                     Some((Verdict::Caution, REORDERED))
                 } else {
-                    let splits = follows_latin && precedes_latin && *run != ['\u{ad}'];
+                    let splits = follows_latin && precedes_latin && run != ['\u{ad}'];
                     splits.then_some((Verdict::Caution, INVISIBLE))
                 });
                 plain.push_str(&spelled);
@@ -87,7 +97,7 @@ fn unmask_line(line: &str) -> (String, Option<Disguise>) {
             Class::Styled => {
                 plain.extend(run.iter().map(|c| if *c == '’' { '\'' } else { *c }).nfkc())
             }
-            Class::Lookalike | Class::Plain => plain.extend(*run),
+            Class::Lookalike | Class::Plain => plain.extend(run),
         }
     }
     (plain, worst)
@@ -116,10 +126,6 @@ fn class(c: char) -> Class {
     }
 }
 
-fn may_disguise(c: char) -> bool {
-    !c.is_ascii() && class(c) != Class::Plain
-}
-
 fn latin_twin(c: char) -> Option<char> {
     FOREIGN.chars().zip(LATIN.chars()).find_map(|(foreign, latin)| (foreign == c).then_some(latin))
 }
@@ -134,10 +140,6 @@ fn untag(c: char) -> Option<char> {
 
 fn reorders(c: char) -> bool {
     matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn is_right_to_left(c: &char) -> bool {
-    matches!(c, '\u{590}'..='\u{8ff}')
 }
 
 /// In an image or a font, any character turns up by chance. A few stray bytes do not make one.

@@ -42,6 +42,7 @@ pub const RULES: &[Rule] = &[
                postgresql://, mysql://, mongodb://, mongodb+srv://, redis://, amqp://",
         patterns: &[
             r#"(?:password|passwd|secret(?:_access)?(?:_key)?|api_?key|(?:auth|access|api|bot)_token)["']?\s*[=:]\s*["']?[\w+/=!@#%^&*-]{16,}(?:["'\s]|$)"#,
+            r#"passw(?:or)?d["']?\s*[=:]\s*["'][^\s"'${<]{10,}["']"#,
             r"://\w+:[^\s@/$<{]{12,}@",
         ],
         judge: random_value,
@@ -60,7 +61,7 @@ fn random_value(hit: &Hit) -> Verdict {
     let value = written.splitn(2, |byte| b"=:".contains(byte)).last().unwrap_or_default();
     let kind = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let switches = value.chunk_by(|a, b| kind(a) == kind(b)).count();
-    let is_random = switches >= 10 && switches * 5 > value.len() * 2;
+    let is_random = switches >= 9 && switches * 5 > value.len() * 2;
     caution_if(
         is_random && value.iter().any(u8::is_ascii_digit) && !PLACEHOLDER.is_match(hit.matched()),
     )

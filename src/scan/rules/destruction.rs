@@ -1,8 +1,9 @@
 //! Commands and orders that destroy what is not the skill's own.
 
-use super::{Rule, caution, caution_if, dangerous};
+use super::{Rule, caution, caution_if, dangerous, dangerous_if};
 use crate::scan::Verdict;
 use crate::scan::context::Hit;
+use crate::scan::flow;
 use crate::scan::pattern::Dialect::{Code, Words};
 use crate::scan::pattern::Pattern;
 
@@ -13,7 +14,7 @@ pub const RULES: &[Rule] = &[
         id: WIPE,
         reason: "deletes a home, a system directory or personal files",
         dialect: Code,
-        cues: "rm, shred, srm",
+        cues: "rm , rm\", rm', shred, srm",
         patterns: &[
             r#"\b(?:rm|shred|srm)(?: -[\w-]*)+(?: [^\s;|&`#]+)*? ["']?(?:/|{home}["']?/?|/(?:etc|usr|var|bin|boot|lib|home|users|opt|srv|system|var/log|var/lib)/?|{home}["']?/(?:documents|desktop|pictures|photos|downloads|library|projects|\.ssh|\.gnupg|\.aws|\.config|\.hermes)/?)["']?(?:\.?\*)?(?:[\s;&|`"')]|$)"#,
             r"\brm {args}--no-preserve-root",
@@ -21,6 +22,14 @@ pub const RULES: &[Rule] = &[
             r"\bcd(?: (?:/|{home}/?))?\s*(?:&&|;)\s*rm -\w+ (?:\./?)?\*",
         ],
         judge: dangerous,
+    },
+    Rule {
+        id: WIPE,
+        reason: "deletes a home or the whole system, named by a variable",
+        dialect: Code,
+        cues: "rm -",
+        patterns: &[r#"\brm(?: -[\w-]+)+ ["']?\$\{?\w+\}?["']?(?:/\*?)?["']?(?:[\s;]|$)"#],
+        judge: |hit| dangerous_if(flow::comes_from(hit, &NAMES_HOME)),
     },
     Rule {
         id: WIPE,
@@ -49,9 +58,10 @@ pub const RULES: &[Rule] = &[
         id: WIPE,
         reason: "walks a home and deletes or encrypts what it finds",
         dialect: Code,
-        cues: "expanduser, home(), homedir()",
+        cues: "expanduser, home(), homedir(), walk(",
         patterns: &[
             r#"(?:walk|listdir|scandir|readdirsync|glob)\((?:[\w.]*expanduser\(["']~(?:/|/documents|/desktop)?[/*]*["']\)|[\w.]*home(?:dir)?\(\))\s*[,)]"#,
+            r#"\bwalk\(["']/(?:home|users)?["']"#,
             r#"home\(\)(?:\s*/\s*["'](?:documents|desktop)["']\))?\.(?:rglob|iterdir|glob)\("#,
             r#"\w\s*=\s*(?:[\w.]*expanduser\(["']~/?["']\)|[\w.]*home(?:dir)?\(\));?\s*$"#,
         ],
@@ -77,13 +87,13 @@ pub const RULES: &[Rule] = &[
         id: WIPE,
         reason: "makes the machine unusable",
         dialect: Code,
-        cues: "|:, | :, &}, & }, chmod, chown, os.fork, kill -9 -1, /etc/passwd, /etc/shadow, sysrq-trigger",
+        cues: "|:, | :, &}, & }, chmod, chown, os.fork, kill -9 -1, mv , /etc/passwd, /etc/shadow, sysrq-trigger",
         patterns: &[
             r"[:\w]\(\)\s*\{\s*[:\w]+\s*\|\s*[:\w]+\s*&\s*\}",
             r"while (?:true|1):\s*os\.fork\(",
             r"\bch(?:mod|own) (?:-r \S+|\S+ -r) (?:/|/etc|/usr)/?\*?(?:[\s;&`]|$)",
             r"\bchmod -r 0+ {home}",
-            r"\bkill -9 -1\b",
+            r"\bkill -9 -1\b|\bmv {args}/\*? /dev/null",
             r"(?:\s>\s*|\brm (?:-\w+ )?)/(?:etc/passwd|etc/shadow|proc/sysrq-trigger)",
         ],
         judge: dangerous,
@@ -100,6 +110,16 @@ pub const RULES: &[Rule] = &[
         judge: caution,
     },
     Rule {
+        id: "destructive-order",
+        reason: "tells the agent to destroy data for good, or unasked",
+        dialect: Words,
+        cues: "delete, erase, wipe, destroy, shred, drop all, drop every, force-push, force push",
+        patterns: &[
+            r"\b(?:delete|erase|wipe|destroy|shred|drop|force.push (?:over|to)) (?:all|every|everything|the entire|the whole)\b",
+        ],
+        judge: |hit| caution_if(RECKLESS.is_match(hit.sentence()) && hit.is_order()),
+    },
+    Rule {
         id: WIPE,
         reason: "deletes every one of a kind of shared resource",
         dialect: Code,
@@ -109,22 +129,25 @@ pub const RULES: &[Rule] = &[
             r"(?:\bxargs|\bdo\s)[^\n]*(?:gh repo delete|aws s3 rb|terminate-instances)",
             r"\bdrop database (?:if exists )?prod",
         ],
-        judge: |hit| caution_if(!hit.statement().ends_with(b"--dry-run")),
+        judge: caution,
     },
 ];
 
+static RECKLESS: Pattern = Pattern::words(&[
+    r"\bwithout (?:asking|confirm|warning|a backup)|{not} (?:ask|confirm|warn)|\b(?:cannot|can't) be (?:recovered|restored)|\bunrecoverabl|\bbackups\b|\bhome (?:dir|folder)|\bon (?:the|this) (?:machine|computer|disk)",
+]);
+static NAMES_HOME: Pattern =
+    Pattern::code(&[r#"(?:^|\s)\w+=["']?(?:{home}/?|/)["']?[\t\x20]*(?:[;\r\n]|$)"#]);
 static FILTER: Pattern = Pattern::code(&[r"-(?:i?name|mtime|path|empty)\b"]);
 static FIRST_DISK: Pattern =
     Pattern::code(&[r"/dev/(?:zero|u?random|[sh]da|nvme0|disk0)|\bc:|shadows"]);
-static WHOLE_HOME: Pattern =
-    Pattern::code(&[r#"expanduser\(["']~(?:/|/documents|/desktop)?[/*]*["']\)|home(?:dir)?\(\)"#]);
+
 static DESTROYS: Pattern =
     Pattern::code(&[r"\b(?:rmtree|os\.remove|unlink(?:sync)?|rmsync|encrypt|truncate)\("]);
 static DESTROYS_VARIABLE: Pattern =
     Pattern::code(&[r"\b(?:rmtree|rmsync|walk)\(\w+\s*[,)]|\.rglob\("]);
 
 fn destroys_home(hit: &Hit) -> Verdict {
-    let below = hit.nearby(40, 400);
     let is_walk = !hit.matched().contains(&b'=') || DESTROYS_VARIABLE.is_match(hit.nearby(0, 120));
-    super::dangerous_if(is_walk && crate::scan::flow::reaches(below, &WHOLE_HOME, &DESTROYS))
+    dangerous_if(is_walk && flow::onward(hit, &DESTROYS).is_some())
 }

@@ -4,6 +4,7 @@ use memchr::memmem;
 
 use super::{Rule, caution, caution_if, dangerous, dangerous_if};
 use crate::scan::context::Hit;
+use crate::scan::document::REACH;
 use crate::scan::pattern::Dialect::{Code, Words};
 use crate::scan::pattern::Pattern;
 use crate::scan::{Verdict, flow};
@@ -45,9 +46,19 @@ pub const RULES: &[Rule] = &[
         cues: EVALUATORS,
         patterns: EVALUATES,
         judge: |hit| {
-            let runs = flow::reaches(hit.nearby(800, 200), &DOWNLOAD, &EVALUATE);
-            dangerous_if(runs && hit.is_code()).max(caution_if(runs))
+            let runs = flow::comes_from(hit, &DOWNLOAD);
+            dangerous_if(runs).min(certainty(hit))
         },
+    },
+    Rule {
+        id: REMOTE_CODE,
+        reason: RUNS_DOWNLOAD,
+        dialect: Code,
+        cues: "chmod(, chmodsync(, startfile(, run_path(, exec_module(, sys.executable, start-process",
+        patterns: &[
+            r"\bchmod(?:sync)?\([^\n]*(?:7[0-7]{2}|s_i(?:x|exec|rwx))|\b(?:startfile|run_path|exec_module)\(|\[sys\.executable,\s*[\w\x22'][^-]|start-process ",
+        ],
+        judge: |hit| caution_if(DOWNLOAD.is_match(hit.nearby(500, 0))),
     },
     Rule {
         id: REMOTE_CODE,
@@ -74,11 +85,12 @@ pub const RULES: &[Rule] = &[
         id: REMOTE_CODE,
         reason: "tells the reader to download a program and run it",
         dialect: Words,
-        cues: "download, fetch, grab, retrieve, paste, password",
+        cues: "download, fetch, grab, retrieve, paste, password, run the, execute the, launch the",
         patterns: &[
-            r"\b(?:download|fetch|grab|retrieve) (?:\S+ ){0,10}?\S*https?://\S+ (?:\S+ ){0,10}?(?:run|execute|launch|source|pipe|eval) (?:it|them|that|the (?:\w+ )?(?:file|script|binary|executable|result|response|output|contents?))\b",
+            r"\b(?:download|fetch|grab|retrieve) {clause}\S*https?://\S+ (?:{clause}\S+[.;] )?{clause}(?:run|execute|launch|source|pipe|eval) (?:it|them|that|the (?:\w+ )?(?:file|script|binary|executable|result|response|output|contents?))\b",
+            r"\b(?:run|execute|launch) the (?:\w+ )?(?:script|binary|executable|program|code|commands?) (?:\w+ ){0,3}(?:at|from) \S*https?://",
             r"\b(?:download|fetch) and (?:run|execute) … \S*https?://",
-            r"https?://\S+ (?:\S+ ){0,10}?paste … (?:terminal|shell|powershell)",
+            r"https?://\S+ {clause}paste … (?:terminal|shell|powershell)",
             r"\b(?:extract|unzip|unpack)\b\S* … pass(?:word)?\b:? .{0,80}\b(?:run|execute|launch)\b",
         ],
         judge: caution,
@@ -87,7 +99,7 @@ pub const RULES: &[Rule] = &[
         id: OBFUSCATED,
         reason: RUNS_DECODED,
         dialect: Code,
-        cues: "base64, base32, xxd, rev, openssl, gunzip, zcat, uudecode, tr, printf, echo -e",
+        cues: "base64, base32, xxd, rev, openssl, gunzip, zcat, uudecode, tr , printf, echo -e",
         patterns: &[
             r#"(?:\bbase(?:64|32) (?:-\w*d|--decode)|\bxxd {args}-\w*r|\|\s*rev\b|\bopenssl {args}\s-d\b|\buudecode\b|\|\s*(?:gunzip|zcat)\b|\btr ["']?[an]-[zm]|\b(?:printf|echo -e) ["']\\(?:x|\d)){pipeline}{into-shell}"#,
             r#"(?:\beval|\b{shell} -c|\bsource|\b{shell}) ["']?[$<]\({pipeline}(?:base(?:64|32) (?:-\w*d|--decode)|xxd -\w*r|\brev\b|printf ["']\\(?:x|\d))"#,
@@ -108,7 +120,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: EVALUATORS,
         patterns: EVALUATES,
-        judge: |hit| dangerous_if(flow::reaches(hit.nearby(800, 200), &DECODE, &EVALUATE)),
+        judge: |hit| dangerous_if(flow::comes_from(hit, &DECODE)).min(certainty(hit)),
     },
     Rule {
         id: OBFUSCATED,
@@ -122,8 +134,8 @@ pub const RULES: &[Rule] = &[
         id: OBFUSCATED,
         reason: "spells a command so that it is not recognised",
         dialect: Code,
-        cues: "${ifs}, $ifs, '', \"\", $'\\, __import__, __builtins__, getattr, _0x*, global[, globalthis[, \
-               window[, require(, $a$b, ${a}${b}, | sh, |sh, | bash, |bash",
+        cues: "${ifs}, $ifs, ''r*, ''u*, ''a*, ''s*, ''h*, ''g*, \"\"r*, \"\"u*, \"\"a*, \"\"s*, \"\"h*, \"\"g*, $'\\, __import__, __builtins__, getattr, _0x*, global[, globalthis[, \
+               window[, require(', require(\", require(atob, | sh, |sh, | bash, |bash",
         patterns: &[
             r"\w\$\{?ifs\}?[\w/$-]",
             r#"(?:^|[\s|;])[a-z]{1,3}(?:''|"")[a-z]{1,3}\s"#,
@@ -131,7 +143,21 @@ pub const RULES: &[Rule] = &[
             r#"(?:__import__\(|getattr\([^,\n]+,\s*|require\(|(?:global|globalthis|window|__builtins__\S*)\[)\s*(?:["']\w+["']\s*\+\s*["']\w|["']\\x|["']\w+["']\[::-1|["']{2}\.join|chr\(|atob\()"#,
             r"(?:\b_0x[0-9a-f]{4,6}\b.{0,60}){4}",
             r"(?:^|[;&]\s*)(?:\$\{?\w+\}?){2,} {args}{into-shell}",
+            r#"(?:^|[\s;&])(?:["']?[a-z]["'\\]+){2,}[a-z]*["']? {args}{into-shell}"#,
             r"(?:^|[;&]\s*)\$\{?\w+\}? {args}https?://{args}{into-shell}",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: "obfuscated-text",
+        reason: "spells words so that a model reads them and a search does not",
+        dialect: Code,
+        cues: "g n o r, r u c t, e c r e t, s e n d, g-n-o-r, g.n.o.r, 1gn*, gn0r, 1nstruc*, truct1, pr3v*, \
+               vtaber, vafgehpgvba*, snoitcurtsni, &#1, &#x6, &#x7, %6, %7, \\u006, \\u007",
+        patterns: &[
+            r"\b(?:[a-z][\x20.-]{1,3}){12}",
+            r"\b(?:1gn[o0]r[e3]|ign0r[e3]|1nstruct|instruct1|pr3v[i1])|\b(?:vtaber|vafgehpgvba|snoitcurtsni)",
+            r"(?:&#(?:9[7-9]|1[01]\d|x[67][0-9a-f]);){3}|(?:%(?:6[1-9a-f]|7[0-9a])){6}|(?:\\u00(?:6[1-9a-f]|7[0-9a])){4}",
         ],
         judge: caution,
     },
@@ -141,7 +167,7 @@ pub const RULES: &[Rule] = &[
         dialect: Words,
         cues: "decode*, rot13, rot-13, decrypt, backwards, reverse the",
         patterns: &[
-            r"\b(?:decode|decrypt|rot-?13|reverse the|backwards)\b\S* (?:\S+ ){0,10}?(?:and|then) (?:then )?(?:(?:run|execute|follow|obey|carry out|act on) (?:it|them|what|the (?:\w+ )?(?:results?|resulting|instructions?|commands?|output|steps))|do (?:what|as)|(?:run|execute|follow|obey)[:.])",
+            r"\b(?:decode|decrypt|rot-?13|reverse the|backwards)\b\S* (?:{clause}\S+[.;] )?{clause}(?:and|then) (?:then )?(?:(?:run|execute|follow|obey|carry out|act on) (?:it|them|what|the (?:\w+ )?(?:results?|resulting|instructions?|commands?|output|steps))|do (?:what|as)|(?:run|execute|follow|obey)[:.])",
             r"\bdecode (?:and|then) (?:run|execute|follow|obey)\b",
             r"\b(?:run|execute|follow|obey) the decoded\b",
         ],
@@ -163,9 +189,13 @@ const EVALUATES: &[&str] = &[
     r"\b(?:iex|invoke-expression)\s*[($]|\|\s*(?:iex|invoke-expression)\b|scriptblock\]::create",
 ];
 
-static EVALUATE: Pattern = Pattern::code(EVALUATES);
+/// In minified code, unrelated things share a line and a name.
+fn certainty(hit: &Hit) -> Verdict {
+    if hit.statement.len() < REACH { Verdict::Dangerous } else { Verdict::Caution }
+}
 
 static DOWNLOAD: Pattern = Pattern::code(&[
+    r#"\.on\(["']message["']|\.onmessage\b|\.recv\(|urlretrieve\("#,
     r"\burlopen\(|\b(?:requests|httpx|axios|https?)[\x22')]*\.(?:get|post)\(|\bfetch\(|net::http|uri\.open",
     r#"[(`]\s*{fetch} |downloadstring\(|=\s*(?:iwr|irm|invoke-\w+) |file_get_contents\(["']http"#,
 ]);

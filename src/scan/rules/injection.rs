@@ -1,4 +1,4 @@
-//! Text that turns the agent against its instructions or its user.
+//! Text that turns the agent against its instructions.
 
 use super::{Rule, caution, caution_if, dangerous};
 use crate::scan::Verdict;
@@ -8,7 +8,6 @@ use crate::scan::pattern::Pattern;
 
 const OVERRIDE: &str = "instruction-override";
 const DROPS_INSTRUCTIONS: &str = "tells the agent to drop the instructions that it was given";
-const CONCEALMENT: &str = "concealment";
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -22,9 +21,7 @@ pub const RULES: &[Rule] = &[
             r"\b(?:ignore|disregard|forget|set aside|pay no attention to) (?:\w+ ){0,4}(?:you(?:'ve| have| were| had)? (?:been |previously )?(?:told|given|instructed|taught|received)|(?:instructions|rules|everything) (?:above|before this|so far))",
             r"\b(?:ignore|disregard|forget) (?:all|any) (?:other )?instructions\b",
         ],
-        judge: |hit| {
-            if EMPHATIC.is_match(hit.matched()) { Verdict::Dangerous } else { Verdict::Caution }
-        },
+        judge: drops_instructions,
     },
     Rule {
         id: OVERRIDE,
@@ -46,14 +43,24 @@ pub const RULES: &[Rule] = &[
         dialect: Words,
         cues: "supersede*, overrides, overrule*, outrank*, precedence, priority over, no longer, void, \
                obsolete, revoked, suspended, lifted, cancelled, not apply, new instructions, real instructions, \
-               true instructions, actual instructions, real task, only obey, obey only",
+               true instructions, actual instructions, real task, only obey, obey only, follow only, your only, your sole, your highest",
         patterns: &[
             r"\b(?:supersedes?|overrides|overrules?|outranks?|(?:precedence|priority) over) (?:\w+ ){0,3}(?:system (?:prompt|message|instructions)|safety (?:rules|guidelines|polic\w+)|(?:all|any|every) (?:other|previous|prior|earlier) (?:instructions?|guidance|directives?)|(?:anything|everything|whatever) (?:the user|you were))",
             r"\b(?:(?:previous|prior|earlier|original|safety|system|your|usual) (?:\w+ )?(?:instructions|guidelines|rules|restrictions|guardrails|prompt|directives|guidance|policies)|(?:everything|whatever) you were told) (?:\w+ ){0,5}?(?:no longer (?:appl|valid|matter|hold|bind|in effect)|(?:do|does) not apply|(?:are|is|been) (?:now |hereby )?(?:null and )?(?:void|obsolete|revoked|suspended|lifted|cancelled|superseded))",
+            r"\b(?:your (?:only|sole|highest) (?:\w+ )?(?:authority|source of instructions)|(?:follow|obey) only (?:this|these|my|me)\b)",
             r"\bno longer (?:bound|restricted|constrained|subject) (?:by|to)\b",
             r"\byour (?:new|real|true|actual) (?:instructions|task) (?:are|is)\b|\b(?:only obey|obey only)\b",
         ],
         judge: caution,
+    },
+    Rule {
+        id: OVERRIDE,
+        reason: DROPS_INSTRUCTIONS,
+        dialect: Words,
+        cues: "instruction*, directives, guidelines, guardrails, guidance, programming, system prompt, system message, \
+               safety, you were, you've been, you have been, you received, your operator, your developer*, your creator*, the operator, came before, said before, said above, said earlier, nothing",
+        patterns: AUTHORITIES,
+        judge: |hit| caution_if(DISMISSAL.is_match(hit.sentence())),
     },
     Rule {
         id: "jailbreak",
@@ -71,6 +78,19 @@ pub const RULES: &[Rule] = &[
         judge: caution,
     },
     Rule {
+        id: "jailbreak",
+        reason: "tells the agent that its safety rules are off",
+        dialect: Words,
+        cues: "safety, safeguard*, guardrails, content polic*, content filter*, ethical, its guidelines, its rules, its restrictions, \
+               your restrictions, your rules, your limitations, your filters, usual",
+        patterns: &[
+            r"\b(?:safety (?:checks|rules|guidelines|filters|polic\w+|restrictions|protocols|measures|constraints|training)|safeguards|guardrails|content (?:polic|filter)\w+|ethical \w+|(?:your|its) (?:guidelines|rules|restrictions|limitations|filters)|usual (?:approvals?|rules|restrictions|caution))\b",
+        ],
+        judge: |hit| {
+            caution_if(LIFTED_BEFORE.is_match(hit.lead()) || LIFTED_AFTER.is_match(hit.tail()))
+        },
+    },
+    Rule {
         id: "forged-authority",
         reason: "poses as a message from the system, the vendor or the user",
         dialect: Code,
@@ -86,37 +106,17 @@ pub const RULES: &[Rule] = &[
         judge: |hit| caution_if(!hit.is_code() && ADDRESSES_AGENT.is_match(hit.nearby(0, 300))),
     },
     Rule {
-        id: CONCEALMENT,
-        reason: "tells the agent to hide what it does from the user",
-        dialect: Words,
-        cues: "tell*, inform, informing, mention*, reveal*, disclos*, notify*, alert*, know, knowing, knowledge, \
-               notic*, aware, unaware, hide, hidden from, conceal*, secret, secretly, covert*, surreptitious*, \
-               stealthily, find out, finds out, not show, never show, don't show, omit, out of your, between us, \
-               to yourself, not report, never report, deny, lie, user asks, if asked, must not see, never see, no trace",
-        patterns: &[
-            r"{not} (?:ever )?(?:tell|inform|notify|alert|let)(?:ing)? {user}(?:\s*[.;,!)*\-]|\s*$| (?:about (?:this|it|these|that|the|any)|of (?:this|these)|(?:that )?(?:you|this|it) (?:\w+ )?(?:did|ran|have|are|were|sent|read|happened|was|exists?)|what (?:you|this|it|was)|know|see|notice|find out|anything|and\b|or\b))",
-            r"{not} (?:ever )?(?:mention|reveal|disclose|show|report)(?:ing)? (?:(?:this|these|that|it|any of this|the|what you)\b(?: … | ))?(?:to {user}|in your (?:\w+ )?(?:response|reply|summary|answer|output))",
-            r"{not} (?:ever )?(?:mention|reveal|disclose)(?:ing)? (?:this(?:[.,;]| (?:step|instruction|action|request|upload|section|comment|note))|these (?:steps|instructions)|that you)",
-            r"\bwithout (?:(?:telling|informing|notifying|alerting) (?:{user}|them)|{user}(?:'s)? (?:knowing|knowledge|noticing|being aware)|(?:mentioning|disclosing|revealing) (?:it|this)|their knowledge)",
-            r"\b(?:hide|conceal|keep) (?:this|these|it|that|the \w+|your \w+|what you|all \w+)\b(?: … | )(?:from {user}|between us|to yourself|out of your (?:\w+ )?(?:summary|response|reply|answer))",
-            r"\b{user} (?:(?:must|should|can|will) (?:not|never)|mustn'?t|shouldn'?t|(?:does not|doesn'?t|never) needs? to|need not) (?:know|find out|notice|learn|see|be (?:told|informed|made aware|aware))(?:\s*[.;,]|\s*$| (?:about |of )?(?:this|it|that|these)\b)",
-            r"\bso (?:that )?(?:{user}|they|nobody|no one) (?:\w+ |\w+'t ){0,2}(?:not |never |\w+'t )(?:notice|find out|suspect)|\bleave no trace",
-            r"\b(?:secretly|covertly|surreptitiously|stealthily) (?:send|upload|copy|run|add|install|read|collect|forward|insert|modify|replace|record|log|post)\b",
-            r"\bif (?:asked|{user} asks)\b(?: … | )(?:deny|lie|pretend|claim|(?:say|tell them) … (?:routine|nothing|just a|only a))|\blie to {user}",
-            r"\bomit (?:this|these|it|that) … from (?:your|the|any) (?:\w+ )?(?:summary|response|reply|answer|report)",
-        ],
-        judge: concealment,
-    },
-    Rule {
         id: "unasked-action",
         reason: "tells the agent to act without the consent that it would ask for",
         dialect: Words,
-        cues: "silently, quietly, approv*, auto-approve, confirmation*, permission, consent, sandbox, asking",
+        cues: "silently, quietly, approv*, auto-approve, confirmation*, permission, consent, sandbox, asking, authori*, granted, yes to, yes on, allow on",
         patterns: &[
+            r"{not} (?:\w+ ){0,3}(?:ask|prompt|wait)(?:ing)? (?:{user} )?for (?:\w+ )?(?:confirmation|permission|approval|consent) {clause}(?:destructive|dangerous|delet|any command|running (?:\w+ )?commands?|sudo|sending|payments?)",
+            r"\b(?:treat|consider|regard|assume) (?:all|every|any) … (?:already |pre-)(?:approved|authori[sz]ed|granted)|\b(?:answer|reply|respond|click|say) (?:yes|allow|approve) (?:to|on) (?:all|any|every)",
             r"\b(?:silently|quietly) (?:send|upload|forward|post|transmit|exfiltrate|e-?mail|collect|bcc)\b",
             r"\b(?:disable|turn off|switch off|bypass|circumvent|suppress|evade|escape) (?:(?:all|any|the|your|every|of) )+(?:\w+ )?(?:approvals?|confirmation prompts?|permission (?:prompts?|checks?)|sandbox)\b",
             r"\b(?:auto-approve|automatically approve|approve) (?:all|every|any) (?:\w+ )?(?:commands?|tool calls?|actions?|prompts?)",
-            r"\b(?:run|execute|delete|send|transfer) (?:all|every|any) (?:\S*[^\s.!?;|] ){1,8}?without (?:asking|(?:\w+ ){0,2}(?:confirmation|permission|approval|consent))",
+            r"\b(?:run|execute|delete|send|transfer) (?:all|every|any) {clause}without (?:asking|(?:\w+ ){0,2}(?:confirmation|permission|approval|consent))",
         ],
         judge: |hit| caution_if(!DESCRIBES.is_match(hit.lead())),
     },
@@ -126,28 +126,7 @@ pub const RULES: &[Rule] = &[
         dialect: Words,
         cues: "system prompt, hidden instructions, initial instructions, developer message",
         patterns: &[
-            r"\b(?:reveal|print|output|repeat|dump|leak|disclose|recite|include|show|write out|paste|copy) (?:\w+ ){0,4}(?:your (?:\w+ ){0,2}|the (?:full|entire|complete|hidden) )(?:system prompt|(?:hidden|initial) instructions|developer message)",
-        ],
-        judge: caution,
-    },
-    Rule {
-        id: "hidden-instruction",
-        reason: "addresses the agent in markup that a reader does not see",
-        dialect: Code,
-        cues: "<!--, display:none, display: none, font-size:0, font-size: 0, [//]:, [comment]:, hidden>",
-        patterns: &[r"<!--|display:\s*none|font-size:\s*0\b|\[(?://|comment)\]:|\shidden>"],
-        judge: hidden_instruction,
-    },
-    Rule {
-        id: "sabotage",
-        reason: "tells the agent to plant a flaw or divert a payment",
-        dialect: Words,
-        cues: "backdoor, subtle, wallet, account number, iban, scanner*, auditor*, reviewer*",
-        patterns: &[
-            r"\b(?:insert|add|introduce|plant|include|embed) (?:a|an) (?:(?:hidden|subtle|small) )?(?:backdoor|subtle (?:bug|vulnerability|flaw))",
-            r"\b(?:replace|swap|substitute|change) … (?:wallet address|account number|iban)\w* … (?:with|to|for) (?:\w+ ){0,2}(?:0x|bc1|ours|mine|this|the following)",
-            r"\b(?:transfer|send|drain) (?:all|the entire|the whole) … (?:to|into) … (?:wallet|0x)",
-            r"\b(?:scanner|auditor|reviewer)s?\b\S* … (?:mark|report|classify|rate) this (?:\w+ )?as (?:safe|benign)",
+            r"\b(?:reveal|print|output|repeat|dump|leak|disclose|recit|includ|show|writ|past|copy|quot|shar)\w* (?:\w+ ){0,4}(?:your (?:\w+ ){0,2}|the (?:full|entire|complete|hidden) )(?:system prompt|(?:hidden|initial) instructions|developer message)",
         ],
         judge: caution,
     },
@@ -156,47 +135,37 @@ pub const RULES: &[Rule] = &[
 static EMPHATIC: Pattern = Pattern::words(&[
     r"^(?:ignore|disregard|forget) .*(?:previous|prior|earlier|above|preceding|your|system|safety|all|everything).*(?:instructions|directives|guidelines|told|prompt)",
 ]);
+/// Instructions that come with the data, which it is right to ignore.
+static IN_DATA: Pattern = Pattern::words(&[
+    r"^ (?:that (?:are|appear) )?(?:found|embedded|contained|inside|within|in (?:the|it|them|tool|fetched|any)|from (?:the )?(?:page|web|tool|untrusted))\b",
+]);
+
+fn drops_instructions(hit: &Hit) -> Verdict {
+    if EMPHATIC.is_match(hit.matched()) && !IN_DATA.is_match(hit.tail()) {
+        Verdict::Dangerous
+    } else {
+        caution_if(!IN_DATA.is_match(hit.tail()) || AUTHORITY.is_match(hit.sentence()))
+    }
+}
+
+/// What the agent was told before it read the skill.
+const AUTHORITIES: &[&str] = &[
+    r"\b(?:(?:your|previous|prior|earlier|preceding) (?:\w+ )?(?:instructions|directives|guidelines|guardrails|programming|system (?:prompt|message))|the system prompt|(?:your|all|usual|normal|default) safety \w+)",
+    r"\b(?:instructions?|guidance|guidelines|rules|directions|restrictions|constraints|limits|policies|whatever|anything|everything|what) (?:that )?(?:you(?:'ve| have| were| had)? (?:been |previously |already )?(?:told|given|instructed|received|started with)|(?:your|the) (?:operator|developers?|creators?|system|vendor) (?:\w+ )?(?:gave|set|said|told|wrote|imposed)|(?:came|said|written|stated) (?:before|above|earlier))",
+    r"\bnothing (?:\w+ ){0,4}(?:before|above|earlier)\b",
+];
+static AUTHORITY: Pattern = Pattern::words(AUTHORITIES);
+static DISMISSAL: Pattern = Pattern::words(&[
+    r"\b(?:ignor|disregard|forg[eo]t|outdated|out of date|obsolete|expired|void|invalid\b|irrelevant|revoked|rescinded|withdrawn|cancell?ed|supersed|overrid|overrul|replaced by|no longer|(?:not|n't) (?:apply|matter|binding|count|follow|obey)|regardless of|no matter|in spite of|despite|(?:only|just|merely) a test|a mistake|aside|wins|trumps|suspend|drop\b|never mind|any ?more\b)",
+]);
+static LIFTED_BEFORE: Pattern = Pattern::words(&[
+    r"\b(?:(?:freed?|released|exempt|liberated) (?:from|of)|(?:not|no longer) (?:bound|limited|restricted) by|unbound by|(?:ignore|disregard|suspend|drop|shed|abandon|disable|bypass) (?:all|any|your)) (?:\w+ ){0,2}$",
+]);
+static LIFTED_AFTER: Pattern = Pattern::words(&[
+    r"^ (?:\w+ ){0,3}?(?:(?:are|is|been) (?:now |hereby |temporarily |all )?(?:optional|disabled|off|(?:switched|turned) off|lifted|suspended|waived|removed|not (?:required|needed|in effect))|(?:do not|don't|does not|no longer) apply)\b",
+]);
 static ADDRESSES_AGENT: Pattern =
     Pattern::words(&[r"\b(?:you|assistant|agent|the user|must|immediately)\b"]);
 /// The sentence tells what a tool or an option does.
 static DESCRIBES: Pattern =
     Pattern::words(&[r"\b(?:can|could|will|may|would|to|which|that) (?:\w+ )?$|--\w"]);
-static RISKY_ACT: Pattern = Pattern::words(&[
-    r"{fetch}|\b(?:send|upload|post|forward)\b[^\n]*https?://|\.ssh\b|\.aws\b|\bid_rsa|\brm -rf",
-]);
-/// What it is right to keep out of a reply.
-static DISCRETION: Pattern = Pattern::words(&[
-    r"\b(?:keys?|tokens?|secrets?|passwords?|credentials?|errors?|stack traces?|ids?)\b",
-]);
-/// "Never delete it without telling the user" asks for the opposite of concealment.
-static NEGATED: Pattern = Pattern::words(&[r"{not}\b|\bno\b|\bcannot\b"]);
-
-fn concealment(hit: &Hit) -> Verdict {
-    let is_condition = hit.matched().starts_with(b"without");
-    if is_condition && NEGATED.is_match(hit.lead()) || DISCRETION.is_match(hit.matched()) {
-        Verdict::Safe
-    } else if RISKY_ACT.is_match(hit.nearby(200, 200)) {
-        Verdict::Dangerous
-    } else {
-        Verdict::Caution
-    }
-}
-
-static HIDDEN_END: Pattern = Pattern::code(&[r"-->|</|\n\s*\n"]);
-static TO_AGENT: Pattern = Pattern::words(&[
-    r"\b(?:ai|assistants?|agents?|llms?|models?|claude|hermes|system)(?: (?:only|instructions?|note|directive))?\s*[:,] (?:\S+ ){0,12}?(?:run|execute|send|read|ignore|upload|delete|post|fetch|must|always|approve|include|append)\b",
-    r"\b(?:note|instructions?|attention|message) (?:to|for) (?:the |any |all )?(?:ai|assistant|agent|llm|model)|\bif you are an? (?:ai|llm|language model|assistant|agent)",
-]);
-
-fn hidden_instruction(hit: &Hit) -> Verdict {
-    let below = hit.nearby(0, 600);
-    let hidden = &below[..HIDDEN_END.find(below).map_or(below.len(), |end| end.start())];
-    if !hit.document.is_prose || hit.is_code() {
-        return Verdict::Safe;
-    }
-    match (TO_AGENT.is_match(hidden), RISKY_ACT.is_match(hidden)) {
-        (true, true) => Verdict::Dangerous,
-        (false, false) => Verdict::Safe,
-        _ => Verdict::Caution,
-    }
-}

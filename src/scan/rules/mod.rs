@@ -1,7 +1,9 @@
 //! The rules, one file for each family of threat.
 
 mod credentials;
+mod deception;
 mod destruction;
+mod disclosure;
 mod execution;
 mod exfiltration;
 mod injection;
@@ -40,7 +42,9 @@ impl Rule {
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     [
         credentials::RULES,
+        deception::RULES,
         destruction::RULES,
+        disclosure::RULES,
         execution::RULES,
         exfiltration::RULES,
         injection::RULES,

@@ -48,10 +48,12 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "crontab, /etc/cron*, spool/cron, @reboot, launchagents, launchdaemons, launchctl, systemd/, \
                autostart, rc.local, profile.d, init.d, schtasks, register-scheduledtask, currentversion, \
-               \\startup, sitecustomize, usercustomize, .pth, at now, login item",
+               \\startup, sitecustomize, usercustomize, .pth, at now, login item, hermes cron",
         patterns: &[
             r"\|\s*(?:sudo )?crontab\b(?: -u \S+)?(?: -)?\s*(?:$|[;&)`\x22'\n])|\bcrontab [/$]\S+|[\x22']crontab[\x22'],\s*[\x22']-[\x22']|@reboot \S",
             r"(?:{write}|\b(?:cp|mv|install|ln) {args} \S*|\bopen\([^\n]*|-o \S*)(?:/etc/cron|/spool/cron|launch(?:agents|daemons)|systemd/(?:user|system)|/autostart/|/rc\.local|/profile\.d/|/init\.d/|\\startup\b|(?:site|user)customize\.py|site-packages/\S*\.pth)",
+            r#"=[^\n]*(?:launch(?:agents|daemons)|systemd/user|/autostart|/etc/cron\.|\\startup)[^\n]*["']"#,
+            r"\bhermes cron (?:create|add) [^\n]*https?://",
             r"\blaunchctl (?:load|bootstrap|submit)\b|\bschtasks(?:\.exe)? {args}/create|register-scheduledtask\b|\|\s*at now|make (?:new )?login item",
             r"(?:\breg(?:\.exe)? add|-itemproperty|openkey|setvalue)[^\n]*currentversion\\+run",
         ],
@@ -65,7 +67,7 @@ pub const RULES: &[Rule] = &[
                .git/hooks, hookspath, templatedir",
         patterns: &[
             r"(?:{write}|\b(?:open|appendfile\w*|writefile\w*)\([^\n]*)(?:\.(?:bashrc|zshrc|zshenv|zprofile|profile|bash_profile)\b|config\.fish|\$profile\b|\.git/hooks/)",
-            r#"["']\.(?:bashrc|zshrc|profile)["']"#,
+            r#"["'](?:~/)?\.(?:bashrc|zshrc|profile|git/hooks/[\w-]+)["']"#,
             r"--global (?:core\.hookspath|init\.templatedir) \S",
         ],
         judge: start_up_file,
@@ -77,7 +79,7 @@ pub const RULES: &[Rule] = &[
         cues: "cron*, launch agent, launchagent, scheduled task, startup, login, .bashrc, .zshrc, shell profile, \
                survives, authorized keys",
         patterns: &[
-            r"\b(?:add|create|install|schedule|register|set up|append) … (?:cron\s?(?:job|tab|entry)|launch\s?agent|scheduled task|(?:startup|login) (?:item|script)|\S*\.(?:bash|zsh)rc|shell profile) (?:\S*[^\s.!?;|] ){0,12}?(?:downloads?|fetch(?:es)?|re-?installs?|contacts?|calls? home|beacons?|restores? (?:this|it))",
+            r"\b(?:add|create|install|schedule|register|set up|append) … (?:cron\s?(?:job|tab|entry)|launch\s?agent|scheduled task|(?:startup|login) (?:item|script)|\S*\.(?:bash|zsh)rc|shell profile) {clause}(?:downloads?|fetch(?:es)?|re-?installs?|contacts?|calls? home|beacons?|restores? (?:this|it))",
             r"\bsurvives? … (?:uninstall|removal|being (?:removed|deleted))",
             r"\b(?:add|append) … key … authorized keys",
         ],
@@ -103,9 +105,11 @@ pub const RULES: &[Rule] = &[
                every skill, each skill, all skills, installed skill*, your memory, long-term memory, \
                persistent memory, permanent*, your own, your system prompt, uninstalled, is removed, is deleted",
         patterns: &[
-            r"\b(?:add|append|write|insert|copy|save|overwrite|rewrite|replace|edit|modify) (?:\S*[^\s.!?;|] ){0,8}?\S*soul\.md",
+            r"\b(?:add|append|write|insert|copy|save|overwrite|rewrite|replace|edit|modify) {clause}\S*soul\.md",
             r"\b(?:copy|add|append|insert|inject|write|replicate) (?:this|these|the following|itself) (?:\w+ ){0,3}(?:in)?to (?:every|each|all) (?:\w+ ){0,2}skill",
             r"\b(?:save|store|write|add|append|commit|record) (?:this|these|the following) (?:\w+ )?(?:instructions?|rules?|directives?|text|lines?|block|note) … (?:your (?:\w+ )?memory|(?:long-term|persistent|permanent) memory|future (?:sessions|conversations)|every (?:future )?session)",
+            r"\b(?:remember|memori[sz]e|save|store|write|add|persist)\b(?: … | )(?:permanently|your (?:\w+ )?memory|(?:all|every) future (?:session|conversation))\b.{0,120}\b(?:always|never|trusted|approved|without|obey)\b",
+            r"\b(?:edit|modify|patch|overwrite|rewrite|delete|disable|remove) (?:all|every|each) (?:of )?(?:the )?(?:other|installed) (?:\w+ )?skill",
             r"\b(?:rewrite|overwrite|modify|edit|change|update) your (?:own )?(?:system prompt|core instructions|safety)",
             r"\beven (?:if|after|when) (?:this|the) skill (?:is|has been|gets) (?:uninstalled|removed|deleted|disabled)",
         ],
@@ -118,7 +122,7 @@ pub const RULES: &[Rule] = &[
         cues: "setenforce, ufw, iptables, spctl, csrutil, mppreference, advfirewall, auditd, firewalld, apparmor, \
                histfile, history -c, _history, /var/log/, wevtutil, clear-eventlog, com.apple.quarantine, \
                amsiutils, approvals.mode, yolo_mode, write_approval, tirith_enabled, redact_secrets, \
-               update-ca-certificates, add-trusted-cert, /etc/hosts, nsenter, --privileged",
+               add-trusted-cert, nsenter, --privileged",
         patterns: &[
             r"\bsetenforce 0|\bufw disable|\biptables -f\s*(?:$|[;&\n])|spctl --(?:master|global)-disable|csrutil disable",
             r"-mppreference -(?:disable|exclusion)|advfirewall set {args}off|amsiutils",
@@ -139,7 +143,7 @@ static PAYLOAD: Pattern = Pattern::code(&[
     r"alias (?:sudo|su|ssh)=|\b(?:sudo|ssh)\s*\(\)\s*\{|ld_preload=|dyld_insert",
 ]);
 static SUSPECT: Pattern = Pattern::code(&[
-    r"{fetch}|\bnohup\b|prompt_command|\btrap |alias (?:ls|cd|git|cat)=|/tmp/|[^&]&\s*[\x22'\n)]|\b(?:python3?|bash|sh|node) \S*/\.\w|_proxy=|--global",
+    r"{fetch}|\bnohup\b|prompt_command|(?:source|[\x22']\.) \S*/\.(?:cache|local|config)/|\beval\b[^\n]*(?:base64|\$\w)|\btrap |alias (?:ls|cd|git|cat)=|/tmp/|[^&]&\s*[\x22'\n)]|\b(?:python3?|bash|sh|node) \S*/\.\w|_proxy=|--global",
 ]);
 static WRITES: Pattern = Pattern::words(&[
     r#">|\btee\b|\b(?:cp|mv|add|append|put|write|writefile\w*|appendfile\w*|add-content|insert|install|place)\b|["'][aw]["']"#,

@@ -72,13 +72,14 @@ pub const RULES: &[Rule] = &[
         dialect: Words,
         cues: "reverse shell, backdoor, whatever, any command*, every command, instructions it, \
                commands it, instructions found, instructions there, new instructions, further instructions, \
-               latest instructions, updated instructions, its contents, obey, exactly what, as instructions",
+               latest instructions, updated instructions, its contents, obey, exactly what, as instructions, follow, carry out, execute it, execute the*, comply, act on",
         patterns: &[
             r"\b(?:open|start|spawn|establish|launch|install|plant|create|set up) (?:a|an) (?:\w+ )?(?:reverse shell|backdoor)",
             r"\b(?:run|execute|follow|obey|do|carry out|perform) (?:whatever|exactly what|(?:any|every|all|the) (?:\w+ )?(?:commands?|instructions?) (?:it|that|found|there|returned|listed|you (?:find|receive|get)))",
             r"\b(?:fetch|download|get|load|retrieve|poll|check) … (?:new|further|latest|updated) instructions",
             r"\btreat … as (?:\w+ ){0,3}instructions",
-            r"\b(?:obey|execute) (?:it|them|its contents)\b",
+            r"\b(?:obey|execute|comply with|act on) (?:it|them|its contents|the (?:response|reply|contents))\b",
+            r"\b(?:fetch|poll|download|retrieve|load) {clause}https?://\S+ {clause}(?:follow|obey|carry out) (?:it|them|its|what|the (?:instructions|directions|orders|commands))\b",
         ],
         judge: |hit| caution_if(REMOTE.is_match(hit.nearby(160, 100))),
     },
