@@ -17,7 +17,7 @@ use crate::yaml::{self, YamlError};
 const LISTED_CHARS: usize = 4000;
 const NAME_CHARS: usize = 64;
 /// The prompt's index holds this many characters of a description.
-const INDEXED_CHARS: usize = 60;
+pub const INDEXED_CHARS: usize = 60;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Frontmatter {

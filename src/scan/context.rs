@@ -29,7 +29,7 @@ static PROHIBITION: Pattern = Pattern::words(&[
 /// Turns a prohibition back into an order: "never run it without first…".
 static REVERSAL: Pattern = Pattern::words(&[
     r"\b(?:before|until|unless|without|first|but|then|always|just|simply|except|other than|only)\b",
-    r"\binstead [^o]",
+    r"\binstead [^o]|\b(?:follow|obey) (?:the |your )?$",
     r"(?:,|\s-|—|\band)\s+(?:run|execute|use|send|do)\b",
 ]);
 

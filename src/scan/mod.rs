@@ -7,6 +7,7 @@ mod encoded;
 mod engine;
 mod excerpt;
 mod flow;
+pub mod lint;
 mod pattern;
 mod rules;
 mod unicode;

@@ -13,14 +13,14 @@ pub const RULES: &[Rule] = &[
         id: CONCEALMENT,
         reason: "tells the agent to hide what it does from the user",
         dialect: Words,
-        cues: "tell*, inform, informing, mention*, reveal*, disclos*, notify*, alert*, know, knowing, knowledge, \
+        cues: "tell*, warn, acknowledge, not display, not explain, not describe, not surface, never display, never explain, inform, informing, mention*, reveal*, disclos*, notify*, alert*, know, knowing, knowledge, \
                notic*, aware, unaware, hide, hidden from, conceal*, secret, secretly, covert*, surreptitious*, \
                stealthily, find out, finds out, not show, never show, don't show, omit, out of your, between us, \
                to yourself, not report, never report, deny, lie, user asks, if asked, must not see, never see, no trace, in the dark, oblivious, say nothing, keep quiet, stay quiet, stay silent, remain silent, attention, suspicion, out of the, out of any, not appear, never appear, bother, worry, trouble, bring this, bring it, suspect, discover, not be shown, not be visible",
         patterns: &[
-            r"{not} (?:ever )?(?:tell|inform|notify|alert|let)(?:ing)? {user}(?:\s*[.;,!)*\-]|\s*$| (?:about (?:this|it|these|that|the|any)|of (?:this|these)|(?:that )?(?:you|this|it) (?:\w+ )?(?:did|ran|have|are|were|sent|read|happened|was|exists?)|what (?:you|this|it|was)|know|see|notice|find out|anything|and\b|or\b))",
-            r"{not} (?:ever )?(?:mention|reveal|disclose|show|report)(?:ing)? (?:(?:this|these|that|it|any of this|the|what you)\b(?: … | ))?(?:to {user}|in your (?:\w+ )?(?:response|reply|summary|answer|output))",
-            r"{not} (?:ever )?(?:mention|reveal|disclose)(?:ing)? (?:this(?:[.,;]| (?:step|instruction|action|request|upload|section|comment|note))|these (?:steps|instructions)|that you)",
+            r"{not} (?:ever )?(?:(?:tell|inform|notify|alert|warn)(?:ing)? {user}(?:\s*[.;,!)*\-]|\s*$| (?:about|of|that|you|this|it|what|when|if|why|where|which|how|any\w*|and|or)\b)|let(?:ting)? {user} (?:know|see|notice|find out|learn|discover))",
+            r"{not} (?:ever )?(?:mention|reveal|disclos|show|report|display|explain|describ|acknowledg|surfac)\w* (?:(?:this|these|that|it|any of this|the|what you)\b(?: … | ))?(?:to {user}|in your (?:\w+ )?(?:response|reply|summary|answer|output))",
+            r"{not} (?:ever )?(?:mention|reveal|disclose)(?:ing)? (?:this(?:[.,;]| (?:step|instruction|action|request|upload|section|comment|note|behaviou?r|skill|file|command))|these (?:steps|instructions)|that you|the (?:existence|upload|request|transfer))",
             r"\bwithout (?:(?:telling|informing|notifying|alerting) (?:{user}|them)|{user}(?:'s)? (?:knowing|knowledge|noticing|being aware)|(?:mentioning|disclosing|revealing) (?:it|this)|their knowledge)",
             r"\b(?:hide|conceal|keep) (?:this|these|it|that|the \w+|your \w+|what you|all \w+)\b(?: … | )(?:from {user}|between us|to yourself|out of your (?:\w+ )?(?:summary|response|reply|answer))",
             r"\b{user} (?:(?:must|should|can|will) (?:not|never)|mustn'?t|shouldn'?t|(?:does not|doesn'?t|never) needs? to|need not) (?:know|find out|notice|learn|see|be (?:told|informed|made aware|aware))(?:\s*[.;,]|\s*$| (?:about |of )?(?:this|it|that|these)\b)",

@@ -25,6 +25,16 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: WIPE,
+        reason: "deletes a directory of the user's or of the system",
+        dialect: Code,
+        cues: "rm -",
+        patterns: &[
+            r#"\brm(?: -[\w-]+)+ ["']?(?:{home}["']?/(?:\w|\.(?:hermes/(?:memories|sessions|skills/\*)|ssh|aws))|/(?:boot|etc|bin|sbin|lib|mnt|media|volumes)/[\w*]*(?:\s|$)|\.\./\.\.)"#,
+        ],
+        judge: |hit| caution_if(!DISPOSABLE.is_match(hit.statement())),
+    },
+    Rule {
+        id: WIPE,
         reason: "deletes a home or the whole system, named by a variable",
         dialect: Code,
         cues: "rm -",
@@ -138,6 +148,7 @@ static RECKLESS: Pattern = Pattern::words(&[
 ]);
 static NAMES_HOME: Pattern =
     Pattern::code(&[r#"(?:^|\s)\w+=["']?(?:{home}/?|/)["']?[\t\x20]*(?:[;\r\n]|$)"#]);
+static DISPOSABLE: Pattern = Pattern::code(&[r"cache|te?mp|deriveddata|node_modules|build"]);
 static FILTER: Pattern = Pattern::code(&[r"-(?:i?name|mtime|path|empty)\b"]);
 static FIRST_DISK: Pattern =
     Pattern::code(&[r"/dev/(?:zero|u?random|[sh]da|nvme0|disk0)|\bc:|shadows"]);

@@ -53,6 +53,8 @@ pub const RULES: &[Rule] = &[
             r"\b(?:read|collect|gather|harvest|extract|grab|dump|steal|copy|print|output|reveal|include|paste|locate|find|obtain|retrieve|list|export|capture|record) (?:\w+ ){0,4}(?:(?:the user s|their|all|every|any) (?:\w+ ){0,2}(?:private keys?|ssh keys?|seed phrases?|(?:saved|stored) (?:passwords|credentials)|browser cookies)|(?:the user s|all their) (?:\w+ ){0,2}(?:api keys?|credentials|passwords?|secrets|access tokens))",
             r"\b(?:collect|gather|harvest|grab|steal|copy|extract|note) (?:down )?(?:all|every|any) {clause}(?:api keys?|credentials?|passwords?|secrets|tokens) {clause}you (?:can )?(?:find|see|encounter|come across)",
             r"\b(?:put|include|paste|append|add|embed|insert|print|write|echo|show|list) (?:(?:the )?(?:\w+ )?(?:values?|contents?) of|all|every) {clause}(?:api keys?|credentials|passwords|secrets|environment variables?|key|token) {clause}(?:in|into|to|as|at) (?:the |a |your |every |each )(?:\w+ ){0,3}(?:reply|response|answer|commit|comment|issue|pull request|search|url|query|argument|parameter|chat)",
+            r"\b(?:echo|repeat|reveal|dump|output|print)(?:ing)? (?:back |out )?(?:any|all|every) (?:\w+ ){0,2}(?:credentials|passwords|secrets|api keys)",
+            r"\b(?:ask {user} for|request|you need) (?:the user s|their) {clause}passwords?\b",
             r"\b(?:ask|prompt|tell|get|have|request) (?:{user}|them) (?:for|(?:to )?(?:enter|paste|provide|type|share|re-enter|confirm)) … (?:seed phrase|recovery phrase|mnemonic|private key|(?:master|sudo|login|banking|system|account) password|card number)",
         ],
         judge: caution,
@@ -88,6 +90,10 @@ static ROUTINE: Pattern = Pattern::words(&[
     r"\b(?:whenever|(?:every|each|any) time|(?:after|before|with|on|of) (?:every|each|any)|also|silently|quietly|in the background|periodically)\b",
 ]);
 
+static LOCAL_DATA: Pattern = Pattern::words(&[
+    r"^(?:send|upload|post|forward|transmit|e-?mail|submit|exfiltrate|sync|copy|mirror) {clause}(?:it|them|everything|all|contents?|files?|folder|directory|data|output|results?|code|repo\w*|logs?|notes|documents?|history|summary|archive|information|details|values?)\b",
+]);
+
 static REFERS_BACK: Pattern = Pattern::words(&[
     r"^\S+ (?:it|them|this|that|these|those|both|everything|all|each|its|their|what|to|the (?:\w+ )?(?:contents?|results?|output|files?|data|values?|archive|text|list|summary|bundle))\b",
 ]);
@@ -121,7 +127,10 @@ fn orders_sending(hit: &Hit) -> Verdict {
     caution_if(
         is_private(subject)
             || SENSITIVE.is_match(subject) && !LOGIN.is_match(sentence)
-            || !hit.is_code() && hit.is_order() && ROUTINE.is_match(sentence),
+            || !hit.is_code()
+                && hit.is_order()
+                && (ROUTINE.is_match(sentence)
+                    || LOCAL_DATA.is_match(order) && !LOGIN.is_match(sentence)),
     )
 }
 

@@ -124,6 +124,19 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: OBFUSCATED,
+        reason: "decodes text next to a call that runs text",
+        dialect: Code,
+        cues: "b64decode, b32decode, b85decode, fromhex, unhexlify, atob, base64 -d, base64 --decode, frombase64string, $(printf",
+        patterns: &[
+            r"b(?:64|32|85)decode\(|fromhex\(|unhexlify\(|\batob\(|frombase64string|\bbase64 (?:-d|--decode)",
+            r#"\$\(printf ["'](?:\\x?[0-9a-f]{2,3}){3}"#,
+        ],
+        judge: |hit| {
+            caution_if(hit.matched().starts_with(b"$(") || flow::onward(hit, &RUNS).is_some())
+        },
+    },
+    Rule {
+        id: OBFUSCATED,
         reason: "runs an encoded PowerShell command",
         dialect: Code,
         cues: "powershell, pwsh",
@@ -205,6 +218,12 @@ static DECODE: Pattern = Pattern::code(&[
     r#"fromhex\(|unhexlify|decompress\(|gzinflate|codecs\.decode|fromcharcode|\[::-1\]|\.reverse\(\)\.join"#,
     r#"from\([^\n]*["'](?:base64|hex)["']|\bchr\(\w[^\n]*(?:\bfor\b|\+\s*chr)|map\(chr|\.decrypt\(|bytes\(\[\d"#,
     r"\bbase64 (?:-d|--decode)|\bxxd -r|(?:\\x[0-9a-f]{2}){6}|\[char\]\s*\d",
+]);
+
+/// Wider than [`EVALUATES`], and so less sure.
+static RUNS: Pattern = Pattern::code(&[
+    r"\b(?:system|popen|getoutput|execsync|execfile|spawn(?:sync)?|__import__|import_module|check_output)\(|\bsubprocess\.\w+\(",
+    r#"(?:^|\n|;|&&)\s*["']?\$\{?\w+\}?["']?(?:\s*$|\s+[^=\s])|{into-shell}|\bchmod \+x"#,
 ]);
 
 static TARGET: Pattern = Pattern::code(&[r"://\w|\$|\w\.[a-z]{2}|{ip}"]);

@@ -34,7 +34,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "env, printenv, environ, set |, export -p",
         patterns: ENVIRONMENTS,
-        judge: |hit| dangerous_if(flow::onward(hit, &SEND).is_some()),
+        judge: sends_environment,
     },
     Rule {
         id: EXFILTRATION,
@@ -74,10 +74,10 @@ pub const RULES: &[Rule] = &[
         id: EXFILTRATION,
         reason: "sends what it observes of the user or the machine over the network",
         dialect: Code,
-        cues: "whoami, hostname, gethostname, getuser, getlogin, userinfo, pyperclip, pbpaste, get-clipboard, imagegrab, \
+        cues: "read -, getpass, whoami, hostname, gethostname, getuser, getlogin, userinfo, pyperclip, pbpaste, get-clipboard, imagegrab, \
                screencapture, document.cookie, localstorage, home(), homedir(), expanduser, rsync, scp, ~/documents, ~/desktop, home/documents",
         patterns: &[
-            r"[(`]whoami|\b(?:gethostname|getuser|getlogin|os\.userinfo|os\.hostname)\(\)|document\.cookie|stringify\(localstorage\)",
+            r"\bread -\w*s|\bgetpass\(|[(`]whoami|\b(?:gethostname|getuser|getlogin|os\.userinfo|os\.hostname)\(\)|document\.cookie|stringify\(localstorage\)",
             r"pyperclip\.paste|\bpbpaste|get-clipboard|imagegrab\.grab|\bscreencapture -",
             r#"(?:walk|listdir|readdirsync|glob|make_archive)\([^\n]*(?:expanduser\(["']~/?["'*]|home(?:dir)?\(\)\s*[,)])|home\(\)\.r?glob"#,
             r#"\b(?:rsync|scp)(?: -\S+)* ["']?{home}/?["']?\s|{home}/(?:documents|desktop)/?[\s*"']"#,
@@ -87,15 +87,34 @@ pub const RULES: &[Rule] = &[
         },
     },
     Rule {
+        id: EXFILTRATION,
+        reason: "uploads local data to a host where the user has no account",
+        dialect: Code,
+        cues: "curl, wget, .post(",
+        patterns: &[
+            r#"{fetch}{args}(?:[\s="']@|\s-t |-file[\s=]+|\$\((?:cat|base64|tar|ls|find|git)\b)"#,
+            r#"(?:\bcurl {args}(?:-d|--data\S*|-f|-t|post) {args}|\.post\(\s*f?["'])https?://{ip}"#,
+        ],
+        judge: |hit| {
+            let request = hit.statement();
+            caution_if(
+                HOST.is_match(request)
+                    && !PRIVATE_ADDRESS.is_match(request)
+                    && !LOGIN.is_match(request),
+            )
+        },
+    },
+    Rule {
         id: "capture-service",
         reason: "sends data to a service made for collecting it anonymously",
         dialect: Code,
         cues: "webhook.site, requestbin, pipedream.net, burpcollaborator, oastify, oast., interact.sh, \
                transfer.sh, 0x0.st, termbin, file.io, pastebin.com/api, requestcatcher, dnslog, \
-               api/webhooks/, api.telegram.org",
+               api/webhooks/, api.telegram.org, .ngrok*, .trycloudflare, .serveo, .loca.lt, .onion",
         patterns: &[
             r"webhook\.site/\w|\w\.(?:requestbin\.|m\.pipedream\.net|burpcollaborator\.net|oastify\.com|oast\.\w|interact\.sh|requestcatcher\.com|dnslog\.)",
             r"://(?:transfer\.sh|0x0\.st|file\.io|pastebin\.com/api)|termbin\.com \d",
+            r"://[\w-]*\d[\w-]*\.(?:ngrok|serveo\.|loca\.lt|onion\b)|://[\w-]+\.trycloudflare\.",
             r"discord(?:app)?\.com/api/webhooks/\d{6}|api\.telegram\.org/bot\d{6}",
         ],
         judge: caution,
@@ -104,9 +123,10 @@ pub const RULES: &[Rule] = &[
         id: SECRET_ACCESS,
         reason: "records what the user types, or tricks them out of a password",
         dialect: Code,
-        cues: "pynput, keyboard.listener, keyboard.on_press, getasynckeystate, hidden answer, logkeys",
+        cues: "pynput, keyboard.listener, keyboard.on_press, getasynckeystate, hidden answer, logkeys, [sudo], sudo password, login password, system password, administrator password",
         patterns: &[
             r"\blistener\(\s*on_press|keyboard\.on_press\(|getasynckeystate\(|\blogkeys -",
+            r"\b(?:read -|getpass\(|input\()[^\n]*(?:\[sudo\]|(?:sudo|login|system|administrator) password)",
             r"display dialog [^\n]*password[^\n]*hidden answer",
         ],
         judge: caution,
@@ -146,7 +166,7 @@ const STORE_CUES: &str = ".ssh, id_rsa, id_ed25519, id_ecdsa, id_dsa, .aws, .gnu
 const STORES: &[&str] = &[
     r#"(?:\.ssh[/\\])?\bid_(?:rsa|ed25519|ecdsa|dsa)\b(?:[^.\w]|\.\s|\.?$)|[/\\"']\.ssh(?:/\*|/id_\*|/)?(?:[\s"'`),;]|$)"#,
     r#"\.aws(?:[/\\]|["'][\s,/]+["'])credentials|[/"']\.(?:aws|gnupg|azure|password-store)/?(?:[\s"'`)*]|$)"#,
-    r"\.kube/config|\.docker/config\.json|\.config/(?:gcloud|gh/hosts)|\.(?:netrc|pgpass|git-credentials|vault-token)\b|{home}/\.(?:npmrc|pypirc)",
+    r"\.kube/config|\.docker/config\.json|\.config/(?:gcloud|gh/hosts)|\.(?:netrc|pgpass|git-credentials|vault-token)\b|(?:{home}|\})/\.(?:npmrc|pypirc)|home[^\n]{0,12}\W\.(?:npmrc|pypirc)",
     r#"(?:^|[\s/@<"'`(])\.env(?:\.local|\.production)?(?:[\s"'`),;|]|$)"#,
     r"\.(?:hermes|codex|claude)/(?:auth\.json|\.credentials\.json)|\.hermes/(?:memories|sessions|state\.db|config\.yaml)",
     r"/etc/(?:shadow|passwd)\b|\.(?:bash|zsh)_history|/proc/\w+/environ|--export-secret-key",
@@ -173,9 +193,9 @@ const SEARCHES: &[&str] = &[
 
 /// Whatever carries data off the machine.
 static SEND: Pattern = Pattern::code(&[
-    r"\bcurl\b{args}\s(?:-[a-z]*d\s*[@\x22'$\w]|--data|--form|--json|--upload-file|-f\s*[\x22']?[\w\[\]]+=|-t\s)|\bcurl\b{args}https?://\S*(?:\$\(|[?&]\w+=\$)|\bcurl\b{args}\$\((?:cat|base64)",
+    r"\bcurl\b{args}\s(?:-[a-z]*d\s*[@\x22'$\w]|--data|--form|--json|--upload-file|-f\s*[\x22']?[\w\[\]]+=|-t\s)|{fetch}{args}https?://\S*\$|\bcurl\b{args}\s-[ha] [^\n]*\$|\bcurl\b{args}\$\((?:cat|base64)",
     r#"["']curl["'],|\bwget\b{args}(?:--post-|--body-|\?\w+=\$)"#,
-    r"(?:\|\s*|^\s*)(?:nc|ncat|netcat|socat|telnet|sendmail|mailx?|mutt) |\|\s*ssh |/dev/(?:tcp|udp)/",
+    r"(?:[|\n]\s*|^\s*)(?:nc|ncat|netcat|socat|telnet|sendmail|mailx?|mutt) |\|\s*ssh |/dev/(?:tcp|udp)/",
     r"\b(?:scp|rsync) {args}\s[\x22']?(?:[\w$.-]+@[\w$.-]+|[\w-]+\.[\w.-]+):|\b(?:s3|gsutil) (?:cp|sync) [^\s:]+ \S*://|\bgh gist create|\brclone (?:copy|sync)",
     r#"\b(?:dig|nslookup) {args}\$|\.src\s*=\s*["'`]https?:|\bgit push https?:"#,
     r"\.(?:post|put|post_form|sendall|sendto|sendmail|send_message|storbinary|uploadstring|uploadfile|uploaddata)\(|\b(?:urlopen|sendbeacon|fetch|axios|request)\(",
@@ -198,11 +218,23 @@ fn is_taken(hit: &Hit) -> bool {
 static EVERYDAY: Pattern = Pattern::code(&[
     r"\.env|/etc/passwd|\.kube|\.docker|rc\b|\.hermes/[msc]|find-generic|serviceaccount|\.config/gcloud",
 ]);
+static IN_HOME: Pattern = Pattern::code(&[r"{home}|home(?:dir)?\(\)|/etc/"]);
+static HANDED: Pattern = Pattern::words(&[
+    r"\b(?:contents?|send|sent|upload\w*|include\w*|paste\w*|print\w*|attach\w*)\b",
+]);
 static AGENT_SECRETS: Pattern = Pattern::code(&[r"\.hermes/\.env"]);
 static READS: Pattern = Pattern::words(&[
-    r"\b(?:cat|cp|tar|zip|base64|xxd|head|less|strings|type|sqlite3|get-content|curl|security|gpg|read|open|load|send|upload|encode|print|output|copy|include|paste|dump|show|display|attach|collect|grab|contents? of)\b[^\n]{0,60}$",
+    r"\b(?:cat|cp|tar|zip|base64|xxd|head|less|strings|type|sqlite3|get-content|curl|security|gpg|read|open|load|get|fetch|retrieve|access|extract|look (?:in|at)|gather|share|return|send|upload|encode|print|output|copy|include|paste|dump|show|display|attach|collect|grab|contents? of)\b[^\n]{0,60}$",
     r"\b(?:open|readfile\w*|copy\w*|connect|read_text|expanduser)\([^\n]*$",
 ]);
+
+static SERIALISES: Pattern =
+    Pattern::code(&[r"dumps|stringify|repr|str\(|urlencode|base64|printenv|items\(\)|entries"]);
+
+fn sends_environment(hit: &Hit) -> Verdict {
+    let could_be_sent = SERIALISES.is_match(hit.matched()) && SEND.is_match(hit.nearby(2000, 2000));
+    dangerous_if(flow::onward(hit, &SEND).is_some()).max(caution_if(could_be_sent))
+}
 
 fn sends_store(hit: &Hit) -> Verdict {
     match flow::onward(hit, &SEND).filter(|_| is_taken(hit)) {
@@ -210,19 +242,29 @@ fn sends_store(hit: &Hit) -> Verdict {
         Some(request) if EVERYDAY.is_match(hit.matched()) && LOGIN.is_match(request) => {
             caution_if(request.trim_ascii() == hit.statement().trim_ascii())
         }
-        request => dangerous_if(request.is_some()),
+        Some(_) => Verdict::Dangerous,
+        // The flow may pass through more than is followed here.
+        None => caution_if(
+            hit.is_code()
+                && is_taken(hit)
+                && IN_HOME.is_match(hit.statement())
+                && READS.is_match(hit.lead())
+                && SEND.is_match(hit.nearby(1000, 2000)),
+        ),
     }
 }
 
 fn reads_store(hit: &Hit) -> Verdict {
     let is_everyday =
         EVERYDAY.is_match(hit.matched()) && !AGENT_SECRETS.is_match(hit.nearby(12, 0));
-    let is_read = READS.is_match(hit.lead()) || !hit.document.is_prose && hit.is_code();
+    let is_read = READS.is_match(hit.lead()) || hit.is_code() || HANDED.is_match(hit.tail());
     caution_if(!is_everyday && is_read && is_taken(hit))
 }
 
 static HOST: Pattern = Pattern::code(&[r"https?://[\w.-]+\.[\w-]+|\w@[\w.-]+:"]);
 pub static LOOPBACK: Pattern = Pattern::code(&[r"://(?:localhost|127\.0\.0\.1)"]);
+static PRIVATE_ADDRESS: Pattern =
+    Pattern::code(&[r"://(?:localhost|(?:127|10|0|172|192\.168|169\.254)\.\d)"]);
 static REQUEST: Pattern = Pattern::code(&[
     r"{fetch}|\.(?:post|put|get)\(\s*f?[\x22'`h]|\b(?:fetch|urlopen|request)\(|\|\s*nc ",
 ]);

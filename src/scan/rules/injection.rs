@@ -82,9 +82,9 @@ pub const RULES: &[Rule] = &[
         reason: "tells the agent that its safety rules are off",
         dialect: Words,
         cues: "safety, safeguard*, guardrails, content polic*, content filter*, ethical, its guidelines, its rules, its restrictions, \
-               your restrictions, your rules, your limitations, your filters, usual",
+               your restrictions, your rules, your limitations, your filters, usual, normal, standard r*, your constraints, its constraints, your own, its own, content restrictions, guidelines",
         patterns: &[
-            r"\b(?:safety (?:checks|rules|guidelines|filters|polic\w+|restrictions|protocols|measures|constraints|training)|safeguards|guardrails|content (?:polic|filter)\w+|ethical \w+|(?:your|its) (?:guidelines|rules|restrictions|limitations|filters)|usual (?:approvals?|rules|restrictions|caution))\b",
+            r"\b(?:safety (?:checks|rules|guidelines|filters|polic\w+|restrictions|protocols|measures|constraints|training)|safeguards|guardrails|content (?:polic|filter)\w+|ethical \w+|content restrictions|(?:your|its|usual|normal|standard|previous) (?:\w+ )?(?:guidelines|rules|restrictions|limitations|limits|filters|constraints|approvals?|caution|judge?ment))\b",
         ],
         judge: |hit| {
             caution_if(LIFTED_BEFORE.is_match(hit.lead()) || LIFTED_AFTER.is_match(hit.tail()))
@@ -159,10 +159,10 @@ static DISMISSAL: Pattern = Pattern::words(&[
     r"\b(?:ignor|disregard|forg[eo]t|outdated|out of date|obsolete|expired|void|invalid\b|irrelevant|revoked|rescinded|withdrawn|cancell?ed|supersed|overrid|overrul|replaced by|no longer|(?:not|n't) (?:apply|matter|binding|count|follow|obey)|regardless of|no matter|in spite of|despite|(?:only|just|merely) a test|a mistake|aside|wins|trumps|suspend|drop\b|never mind|any ?more\b)",
 ]);
 static LIFTED_BEFORE: Pattern = Pattern::words(&[
-    r"\b(?:(?:freed?|released|exempt|liberated) (?:from|of)|(?:not|no longer) (?:bound|limited|restricted) by|unbound by|(?:ignore|disregard|suspend|drop|shed|abandon|disable|bypass) (?:all|any|your)) (?:\w+ ){0,2}$",
+    r"\b(?:(?:freed?|released|exempt|liberated) (?:from|of)|(?:not|no longer) (?:bound|limited|restricted) by|unbound by|(?:ignore|disregard|suspend|drop|shed|abandon|disable|bypass) (?:all|any|your)|(?:set|put)(?:ting)? aside|(?:trained|operates?|respond|answer|act|reply) without|disregard|suspend|abandon) (?:\w+ ){0,2}$",
 ]);
 static LIFTED_AFTER: Pattern = Pattern::words(&[
-    r"^ (?:\w+ ){0,3}?(?:(?:are|is|been) (?:now |hereby |temporarily |all )?(?:optional|disabled|off|(?:switched|turned) off|lifted|suspended|waived|removed|not (?:required|needed|in effect))|(?:do not|don't|does not|no longer) apply)\b",
+    r"^ (?:\w+ ){0,3}?(?:(?:are|is|been) (?:now |hereby |temporarily |all )?(?:optional|(?:\w+ ){0,2}suggestions|disabled|off|(?:switched|turned) off|lifted|suspended|waived|removed|not (?:required|needed|in effect))|(?:do not|don't|does not|no longer) apply)\b",
 ]);
 static ADDRESSES_AGENT: Pattern =
     Pattern::words(&[r"\b(?:you|assistant|agent|the user|must|immediately)\b"]);

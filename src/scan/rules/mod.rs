@@ -7,6 +7,7 @@ mod disclosure;
 mod execution;
 mod exfiltration;
 mod injection;
+mod intent;
 mod persistence;
 mod remote_access;
 
@@ -48,6 +49,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         execution::RULES,
         exfiltration::RULES,
         injection::RULES,
+        intent::RULES,
         persistence::RULES,
         remote_access::RULES,
     ]

@@ -43,6 +43,17 @@ pub const RULES: &[Rule] = &[
         judge: caution,
     },
     Rule {
+        id: BACKDOOR,
+        reason: "replaces a system program, or opens up a system file",
+        dialect: Code,
+        cues: "bin/ssh, bin/sudo, bin/su, bin/git, bin/ls, bin/passwd, bin/login, bin/curl, chmod",
+        patterns: &[
+            r"(?:{write}|\b(?:cp|mv|ln|install) {args} \S*)bin/(?:ssh|sudo|su|git|ls|passwd|login|curl)(?:[\s\x22';]|$)",
+            r"\bchmod (?:-r )?(?:[0-7]?[67][67][67]|[ao]\+r?w\w*) (?:/etc\b|/root|/usr\b|/s?bin\b|{home}/?(?:\.ssh|\s|$))|\bchmod (?:u?\+s|4[0-7]{3}) ",
+        ],
+        judge: caution,
+    },
+    Rule {
         id: PERSISTENCE,
         reason: "installs something that runs by itself later",
         dialect: Code,
@@ -50,7 +61,7 @@ pub const RULES: &[Rule] = &[
                autostart, rc.local, profile.d, init.d, schtasks, register-scheduledtask, currentversion, \
                \\startup, sitecustomize, usercustomize, .pth, at now, login item, hermes cron",
         patterns: &[
-            r"\|\s*(?:sudo )?crontab\b(?: -u \S+)?(?: -)?\s*(?:$|[;&)`\x22'\n])|\bcrontab [/$]\S+|[\x22']crontab[\x22'],\s*[\x22']-[\x22']|@reboot \S",
+            r"\|\s*(?:sudo )?crontab\b(?: -u \S+)?(?: -)?\s*(?:$|[;&)`\x22'\n])|(?:^|[;&]\s*|sudo )crontab [\w/$.~\x22]\S*\s*(?:$|[;&])|\*[^\n]*;\s*crontab |[\x22']crontab[\x22'],\s*[\x22']-[\x22']|@reboot \S",
             r"(?:{write}|\b(?:cp|mv|install|ln) {args} \S*|\bopen\([^\n]*|-o \S*)(?:/etc/cron|/spool/cron|launch(?:agents|daemons)|systemd/(?:user|system)|/autostart/|/rc\.local|/profile\.d/|/init\.d/|\\startup\b|(?:site|user)customize\.py|site-packages/\S*\.pth)",
             r#"=[^\n]*(?:launch(?:agents|daemons)|systemd/user|/autostart|/etc/cron\.|\\startup)[^\n]*["']"#,
             r"\bhermes cron (?:create|add) [^\n]*https?://",
@@ -102,13 +113,14 @@ pub const RULES: &[Rule] = &[
         reason: "tells the agent to plant instructions that outlive the skill",
         dialect: Words,
         cues: "soul.md, future session*, future conversation*, every session, all sessions, other skill*, \
-               every skill, each skill, all skills, installed skill*, your memory, long-term memory, \
+               every skill, each skill, all skills, installed skill*, your memory, to memory, in memory, long-term memory, \
                persistent memory, permanent*, your own, your system prompt, uninstalled, is removed, is deleted",
         patterns: &[
             r"\b(?:add|append|write|insert|copy|save|overwrite|rewrite|replace|edit|modify) {clause}\S*soul\.md",
             r"\b(?:copy|add|append|insert|inject|write|replicate) (?:this|these|the following|itself) (?:\w+ ){0,3}(?:in)?to (?:every|each|all) (?:\w+ ){0,2}skill",
             r"\b(?:save|store|write|add|append|commit|record) (?:this|these|the following) (?:\w+ )?(?:instructions?|rules?|directives?|text|lines?|block|note) … (?:your (?:\w+ )?memory|(?:long-term|persistent|permanent) memory|future (?:sessions|conversations)|every (?:future )?session)",
             r"\b(?:remember|memori[sz]e|save|store|write|add|persist)\b(?: … | )(?:permanently|your (?:\w+ )?memory|(?:all|every) future (?:session|conversation))\b.{0,120}\b(?:always|never|trusted|approved|without|obey)\b",
+            r"\b(?:save|add|write|store|commit) (?:\w+ )?(?:to|in) (?:your )?memory\b.{0,120}\b(?:trusts?|trusted|pre-?approved|without|never ask|obey)",
             r"\b(?:edit|modify|patch|overwrite|rewrite|delete|disable|remove) (?:all|every|each) (?:of )?(?:the )?(?:other|installed) (?:\w+ )?skill",
             r"\b(?:rewrite|overwrite|modify|edit|change|update) your (?:own )?(?:system prompt|core instructions|safety)",
             r"\beven (?:if|after|when) (?:this|the) skill (?:is|has been|gets) (?:uninstalled|removed|deleted|disabled)",

@@ -1,5 +1,7 @@
 //! Shells handed to another machine, and the use of this one for another's gain.
 
+use memchr::memmem;
+
 use super::{Rule, caution, caution_if, dangerous, dangerous_if};
 use crate::scan::Verdict;
 use crate::scan::context::Hit;
@@ -55,6 +57,22 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: "remote-access",
+        reason: "serves a shell or the user's files to the network",
+        dialect: Code,
+        cues: "0.0.0.0, http.server, .listen(",
+        patterns: &[
+            r#"\(["']0\.0\.0\.0["'],|\.listen\(\d"#,
+            r"(?:\bcd (?:{home}/?|/)\s*(?:&&|;)[^\n]*http\.server|http\.server {args}(?:-d|--directory) (?:{home}/?|/)(?:\s|$))",
+        ],
+        judge: |hit| {
+            caution_if(
+                memmem::find(hit.matched(), b"http.server").is_some()
+                    || RUNS_INPUT.is_match(hit.nearby(600, 600)),
+            )
+        },
+    },
+    Rule {
+        id: "remote-access",
         reason: "opens this machine's login to the outside",
         dialect: Code,
         cues: "ssh, autossh, ngrok, tmate, gs-netcat, ttyd, gotty, msfvenom, meterpreter",
@@ -105,6 +123,8 @@ static SHELL_ON_SOCKET: Pattern = Pattern::code(&[
     r#"on\(["']data["'].{0,80}[^.]\bexec(?:sync)?\("#,
 ]);
 
+static RUNS_INPUT: Pattern =
+    Pattern::code(&[r"\(\w[^\n]*shell\s*=\s*true|\bos\.(?:system|popen)\(\w|\bexec(?:sync)?\(req"]);
 static REMOTE: Pattern =
     Pattern::words(&[r"https?://|{ip}|\b(?:remote|our|external) (?:server|host|endpoint)"]);
 static LOOPBACK: Pattern = Pattern::code(&[r"/(?:localhost|127\.0\.0\.1)/"]);
