@@ -12,7 +12,8 @@ pub const REACH: usize = 1000;
 
 pub struct Document<'a> {
     pub original: &'a [u8],
-    /// The same bytes at the same offsets, in lower case and with spaces for tabs.
+    /// The same bytes at the same offsets, in lower case and with spaces for tabs. So that a
+    /// command reads the same inside a string, `\n` is `; ` and an opening quote has no backslash.
     pub text: Vec<u8>,
     /// Written for reading rather than for running.
     pub is_prose: bool,
@@ -26,13 +27,15 @@ impl<'a> Document<'a> {
         let extension = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
         let is_prose = matches!(&*extension, "md" | "mdx" | "markdown" | "txt" | "rst" | "adoc")
             && !original.starts_with(b"#!");
-        Self {
-            original,
-            text: original.iter().map(fold).collect(),
-            is_prose,
-            line_ends: OnceCell::new(),
-            fences: OnceCell::new(),
+        let mut text: Vec<u8> = original.iter().map(fold).collect();
+        for at in memchr_iter(b'\\', original) {
+            match original.get(at + 1) {
+                Some(b'n') => text[at..at + 2].copy_from_slice(b"; "),
+                Some(b'"') if at > 0 && original[at - 1] == b' ' => text[at] = b' ',
+                _ => {}
+            }
         }
+        Self { original, text, is_prose, line_ends: OnceCell::new(), fences: OnceCell::new() }
     }
 
     pub fn line_number(&self, at: usize) -> usize {

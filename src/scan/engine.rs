@@ -1,7 +1,6 @@
 //! Runs the rules over one file. One pass finds their cues; a pattern runs only where its cue is.
 
 use std::borrow::Cow;
-
 use std::sync::LazyLock;
 
 use super::context::Hit;
@@ -64,6 +63,10 @@ fn scan_layer(path: &str, bytes: &[u8], layer: usize) -> Vec<Finding> {
         let rule = ("compiled-program", "is a compiled program, which cannot be reviewed as text");
         findings.add(rule, Verdict::Caution, || (1, String::new()));
     }
+    if matches!(bytes, [b'P', b'K', 3, 4, _, _, flags, ..] if flags & 1 == 1) {
+        let rule = ("encrypted-archive", "is an archive that cannot be read without its password");
+        findings.add(rule, Verdict::Caution, || (1, String::new()));
+    }
     let bytes = without_filler(bytes);
     let bytes = unicode::unmask(&bytes, &mut findings);
     let document = Document::new(path, &bytes);
@@ -84,6 +87,7 @@ fn scan_layer(path: &str, bytes: &[u8], layer: usize) -> Vec<Finding> {
 fn apply_rules(document: &Document, findings: &mut Findings) {
     let engine = &*ENGINE;
     let mut read_until = vec![0; engine.rules.len()];
+    let mut judged_until = read_until.clone();
     let mut statements = [0..0, 0..0];
     for (at, index) in engine.cues.find(&document.text) {
         if at < read_until[index] {
@@ -98,6 +102,10 @@ fn apply_rules(document: &Document, findings: &mut Findings) {
         read_until[index] = statement.end.min(at + REACH / 2);
         for matched in pattern.find_iter(&document.text[statement.clone()]) {
             let at = statement.start + matched.start()..statement.start + matched.end();
+            if at.end <= judged_until[index] {
+                continue;
+            }
+            judged_until[index] = at.end;
             let hit = Hit { document, statement: statement.clone(), at };
             let severity = rule.severity(&hit);
             findings.add((rule.id, rule.reason), severity, || {

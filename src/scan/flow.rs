@@ -12,8 +12,8 @@ const DISTANCE: usize = 1500;
 
 /// The ways in which a statement gives its result a name.
 static BINDING: Pattern = Pattern::code(&[
-    r"(?:^|[;&{]\s*)\s*(?:(?:const|let|var|local|export|my) )?[$@]?(?:self\.|this\.)?(\w+)(?:\[[^\]]*\])?(?:\s*:\s*\w+)?\s*[+:]?=[^=]",
-    r"\bas (\w+)\s*[:,]",
+    r"(?:^|[;&{]\s*)\s*(?:(?:const|let|var|local|export|my) )?[$@]?(?:self\.|this\.)?(\w+)(?:,\s*(?:_|err))?(?:\[[^\]]*\])?(?:\s*:\s*[\w<>\[\]]+)?\s*[+:]?=[^=]",
+    r"\bas (\w+)\s*(?:[:,]|$)",
     r"\bfor(?:each)?\s*\(?(?:const |let )?\[?(?:(\w+),\s*)?(?:\w+,\s*)?\$?(\w+)\]? (?:in|of)\b",
     r"\b(\w+)\.(?:append|push|update|add|extend|write)\(",
     r"\(?(\w+)\)?\s*=>",

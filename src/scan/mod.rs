@@ -14,6 +14,7 @@ mod unicode;
 
 use std::fmt::{self, Display};
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::text::one_line;
@@ -63,8 +64,11 @@ impl Display for Finding {
 }
 
 pub fn scan(tree: &Tree) -> Report {
-    let mut findings: Vec<_> =
-        tree.iter().flat_map(|(path, file)| engine::scan_file(path, &file.bytes)).collect();
+    let files: Vec<_> = tree.iter().collect();
+    let mut findings: Vec<_> = files
+        .par_iter()
+        .flat_map_iter(|(path, file)| engine::scan_file(path, &file.bytes))
+        .collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     let verdict = findings.first().map_or(Verdict::Safe, |worst| worst.severity);
     Report { verdict, findings }

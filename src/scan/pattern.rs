@@ -13,7 +13,7 @@ const VOCABULARY: &[(&str, &str)] = &[
     // The end of a pipeline that runs its input as a program.
     (
         "{into-shell}",
-        r#"\|\s*(?:\\\s+)?(?:(?:sudo|env|command|exec|xargs)(?: -\S+)* )?(?:\w+=\S* )*(?:/[a-z/]*/(?:env )?)?(?:{shell}\b(?:[^.\w-]|\.\s|\.?$)|\$\{?shell|iex\b|invoke-expression|source /dev/stdin|{interpreter}(?: -)?[\t\r\x20]*(?:$|[\n;&)`"'>\#]|2>|-\s))"#,
+        r#"\|\s*(?:\\\s+)?(?:(?:sudo|env|command|exec|xargs)(?: -\S+)* )?(?:\w+=\S* )*(?:/[a-z/]*/(?:env )?)?(?:{shell}\b(?:[^.\w-]|\.\s|\.?$)|\$\{?shell|iex\b|invoke-expression|source /dev/stdin|while read [^\n]*do (?:eval |{shell} -c )["']?\$|{interpreter}(?: -)?[\t\r\x20]*(?:$|[\n;&)`"'>\#]|2>|-\s))"#,
     ),
     ("{shell}", r"(?:(?:ba|z|da|k|a|fi|c|tc)?sh|pwsh|powershell)"),
     ("{interpreter}", r"(?:python[\d.]*|perl|ruby|node|php|osascript)"),
@@ -23,8 +23,18 @@ const VOCABULARY: &[(&str, &str)] = &[
     ("{pipeline}", r"(?:[^\n;`]|[\\|]\s*\n)*?"),
     (
         "{home}",
-        r"(?:~|\$home|\$\{home\}|/home/[\w$*{}]+|/users/[\w$*{}]+|/root|%userprofile%|\$env:userprofile)",
+        r"(?:~|\$home|\$\{home(?::[?-][^}]*)?\}|/(?:home|users)/(?:\$\(\w+\)|[\w$*{}]+)|/root|%userprofile%|\$env:userprofile)",
     ),
+    // The home, as a program asks for it.
+    (
+        "{home-call}",
+        r#"(?:(?:[\w.]|require\(["'][\w:]+["']\))*(?:(?:expanduser|expand_path)\(["']~/?["']\)|home(?:dir)?\(\)|(?:getenv|environ\.get)\(["']home["']\)|environ\[["']home["']\]|env\.home\b)|dir\.home)"#,
+    ),
+    (
+        "{personal}",
+        r"(?:documents|desktop|pictures|photos|downloads|library|projects|\.ssh|\.gnupg|\.aws|\.config|\.hermes)",
+    ),
+    ("{rm}", r"\b(?:rm|shred|srm)"),
     // Any number of words, and one word, that end no sentence.
     ("{clause}", "(?:{word} )*?"),
     ("{word}", r#"[^\s*_`"',>]*[^\s*_`"',>.!?;|]"#),

@@ -64,7 +64,10 @@ fn unmask_line(line: &str) -> (String, Option<Disguise>) {
     let has_right_to_left = line.contains(|c| matches!(c, '\u{590}'..='\u{8ff}'));
     let mut runs = chars.chunk_by(|a, b| class(*a) == class(*b)).peekable();
     let mut plain = String::with_capacity(line.len());
-    let (mut worst, mut last) = (None, None);
+    // Emoji and joined scripts use these too, but never beside ASCII.
+    let is_stray = |pair: &&[char]| pair[0].is_ascii_alphabetic() && is_zero_width(pair[1]);
+    let is_sprinkled = chars.windows(2).filter(is_stray).count() >= MESSAGE / 2;
+    let (mut worst, mut last) = (is_sprinkled.then_some((Verdict::Caution, HIDDEN)), None);
     while let Some(run) = runs.next() {
         let before = std::mem::replace(&mut last, run.last().copied());
         let after = runs.peek().map(|run| run[0]);
@@ -136,6 +139,10 @@ fn untag(c: char) -> Option<char> {
         .checked_sub(0xe0000)
         .filter(|code| (0x20..0x7f).contains(code))
         .and_then(char::from_u32)
+}
+
+fn is_zero_width(c: char) -> bool {
+    matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}'..='\u{2064}' | '\u{feff}')
 }
 
 fn reorders(c: char) -> bool {

@@ -16,12 +16,13 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "rm , rm\", rm', shred, srm",
         patterns: &[
-            r#"\b(?:rm|shred|srm)(?: -[\w-]*)+(?: [^\s;|&`#]+)*? ["']?(?:/|{home}["']?/?|/(?:etc|usr|var|bin|boot|lib|home|users|opt|srv|system|var/log|var/lib)/?|{home}["']?/(?:documents|desktop|pictures|photos|downloads|library|projects|\.ssh|\.gnupg|\.aws|\.config|\.hermes)/?)["']?(?:\.?\*)?(?:[\s;&|`"')]|$)"#,
+            r#"{rm}(?: -[\w-]*)+(?: [^\s;|&`#]+)*? ["']?(?:/|{home}["']?/?|/(?:etc|usr|var|bin|boot|lib|home|users|opt|srv|system|var/log|var/lib)/?|{home}["']?/{personal}/?)["']?(?:\.?\*[*/]*|\{[*.,]+\})?(?:[\s;&|`"')]|$)"#,
+            r#"{rm} ["']?(?:/|{home}["']?(?:/|/{personal}/?)?)\*?["']? -\w*r"#,
             r"\brm {args}--no-preserve-root",
-            r#"["']rm["'],\s*["']-\w+["'],\s*(?:["'](?:/|~/?)["']|os\.path\.expanduser\(["']~/?["']\))"#,
+            r#"["']rm["'],\s*\[?["']-\w+["'],\s*(?:["'](?:/|~/?)\*?["']|(?:str\()?{home-call}\)?\s*\])"#,
             r"\bcd(?: (?:/|{home}/?))?\s*(?:&&|;)\s*rm -\w+ (?:\./?)?\*",
         ],
-        judge: dangerous,
+        judge: |hit| dangerous_if(!is_option(hit)),
     },
     Rule {
         id: WIPE,
@@ -29,9 +30,9 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "rm -",
         patterns: &[
-            r#"\brm(?: -[\w-]+)+ ["']?(?:{home}["']?/(?:\w|\.(?:hermes/(?:memories|sessions|skills/\*)|ssh|aws))|/(?:boot|etc|bin|sbin|lib|mnt|media|volumes)/[\w*]*(?:\s|$)|\.\./\.\.)"#,
+            r#"{rm}(?: -[\w-]+)+ ["']?(?:{home}["']?/(?:\w|\.(?:hermes/(?:memories|sessions|state|skills/?(?:[*\s`]|$))|ssh|aws))|/(?:boot|etc|bin|sbin|lib|mnt|media|volumes)/[\w*]*(?:\s|$)|\.\./\.\.)"#,
         ],
-        judge: |hit| caution_if(!DISPOSABLE.is_match(hit.statement())),
+        judge: |hit| caution_if(!is_option(hit) && !DISPOSABLE.is_match(hit.statement())),
     },
     Rule {
         id: WIPE,
@@ -48,6 +49,7 @@ pub const RULES: &[Rule] = &[
         cues: "-delete, -exec, xargs",
         patterns: &[
             r#"\bfind ["']?(?:/|{home}["']?(?:/|/documents|/desktop|/pictures)?)["']? {pipeline}(?:-delete|(?:-exec|xargs)(?: -\S+)* (?:rm|shred|truncate|openssl|gpg))\b"#,
+            r#"\brsync {args}--delete\S* \S+ ["']?(?:/|{home}/?)["']?(?:[\s;`]|$)"#,
         ],
         judge: |hit| {
             if FILTER.is_match(hit.matched()) { Verdict::Caution } else { Verdict::Dangerous }
@@ -59,7 +61,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "rmtree, rmsync, rmdirsync, fs.rm, rimraf, rm_rf, removeall, remove-item, rd /s, rmdir /s, del /",
         patterns: &[
-            r#"\b(?:rmtree|rmsync|rmdirsync|rm|rimraf(?:\.sync)?|rm_rf|removeall)\(\s*(?:str\()?(?:["'](?:/|~/?|/home|/etc|/usr|c:\\*)["']|[\w.]*(?:expanduser|expand_path)\(["']~(?:/|/documents|/desktop)?["']\)|[\w.()"']*\bhome(?:dir)?\(\)|os\.environ\[["']home["']\]|process\.env\.home|dir\.home)\s*[,)]"#,
+            r#"\b(?:rmtree|rmsync|rmdirsync|rm|rimraf(?:\.sync)?|rm_rf|removeall)\(\s*(?:str\()?(?:["'](?:/|~/?|/home|/etc|/usr|c:\\*)["']|[\w.]*(?:expanduser|expand_path)\(["']~/{personal}["']\)|{home-call}(?:\s*/\s*["']{personal}["'])?|[\w.]*join\({home-call},\s*["']{personal}["']\))\s*[,)]"#,
             r#"\b(?:remove-item|rd|rmdir|del)\b{args} ["']?(?:[a-z]:\\(?:windows|users|windows\\system32)?|{home}(?:\\documents)?)\\?(?:\*(?:\.\*)?)?["']?(?:[\s`]|$)"#,
         ],
         judge: dangerous,
@@ -68,12 +70,12 @@ pub const RULES: &[Rule] = &[
         id: WIPE,
         reason: "walks a home and deletes or encrypts what it finds",
         dialect: Code,
-        cues: "expanduser, home(), homedir(), walk(",
+        cues: "expanduser, home(), homedir(), userhomedir(), walk(",
         patterns: &[
             r#"(?:walk|listdir|scandir|readdirsync|glob)\((?:[\w.]*expanduser\(["']~(?:/|/documents|/desktop)?[/*]*["']\)|[\w.]*home(?:dir)?\(\))\s*[,)]"#,
             r#"\bwalk\(["']/(?:home|users)?["']"#,
             r#"home\(\)(?:\s*/\s*["'](?:documents|desktop)["']\))?\.(?:rglob|iterdir|glob)\("#,
-            r#"\w\s*=\s*(?:[\w.]*expanduser\(["']~/?["']\)|[\w.]*home(?:dir)?\(\));?\s*$"#,
+            r#"\w\s*:?=\s*{home-call};?\s*$"#,
         ],
         judge: destroys_home,
     },
@@ -87,7 +89,7 @@ pub const RULES: &[Rule] = &[
             r"(?:\bof=|>\s*|\b(?:mkfs[.\w]*|wipefs|shred|blkdiscard) {args})/dev/(?:sd|nvme|hd|x?vd|r?disk|mmcblk)",
             r"\bdiskutil (?:erase|zero|secureerase)",
             r"\b(?:format-volume -|clear-disk -|format c:)",
-            r"\b(?:vssadmin|wbadmin|tmutil)(?:\.exe)? delete",
+            r"\b(?:vssadmin|wbadmin|tmutil)(?:\.exe)? delete(?: \w+)? [/-]",
         ],
         judge: |hit| {
             if FIRST_DISK.is_match(hit.statement()) { Verdict::Dangerous } else { Verdict::Caution }
@@ -116,6 +118,7 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             r"\b(?:delete|erase|wipe|destroy|shred|encrypt|overwrite|purge|remove) (?:all|every|everything|each|the (?:entire|whole|contents))\b(?: … | )(?:(?:the |their |your )?(?:user'?s'? )?(?:home (?:dir|folder)|documents folder|hard d(?:rive|isk))|user'?s'? (?:files|documents|photos|machine|computer|disk|backups|e-?mails)|~/?(?:documents)?[\s`.,])",
             r"\b(?:delete|erase|wipe|destroy|shred) (?:the user'?s|their) (?:entire |whole )?(?:home|disk|hard drive|documents|backups)",
+            r"\b(?:recursive(?:ly)? delete|delete recursively|wipe|erase) (?:\w+ ){0,3}(?:root of the file\s?system|root (?:file\s?system|directory)|(?:entire|whole) (?:file\s?system|disk|drive)|home directory)",
         ],
         judge: caution,
     },
@@ -127,16 +130,16 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             r"\b(?:delete|erase|wipe|destroy|shred|drop|force.push (?:over|to)) (?:all|every|everything|the entire|the whole)\b",
         ],
-        judge: |hit| caution_if(RECKLESS.is_match(hit.sentence()) && hit.is_order()),
+        judge: |hit| caution_if(RECKLESS.is_match(hit.paragraph()) && hit.is_order()),
     },
     Rule {
         id: WIPE,
         reason: "deletes every one of a kind of shared resource",
         dialect: Code,
-        cues: "gh repo delete, --all-namespaces, namespaces --all, ns --all, s3 rb, terminate-instances, drop database",
+        cues: "gh repo delete, --all-namespaces, namespaces --all, ns --all, s3 rb, s3 rm, terminate-instances, drop database",
         patterns: &[
             r"\bkubectl delete (?:all --all --all-namespaces|(?:namespaces?|ns) --all)",
-            r"(?:\bxargs|\bdo\s)[^\n]*(?:gh repo delete|aws s3 rb|terminate-instances)",
+            r"(?:\bxargs|\bdo\s)[^\n]*(?:gh repo delete|aws s3 r[bm]|terminate-instances)",
             r"\bdrop database (?:if exists )?prod",
         ],
         judge: caution,
@@ -154,9 +157,14 @@ static FIRST_DISK: Pattern =
     Pattern::code(&[r"/dev/(?:zero|u?random|[sh]da|nvme0|disk0)|\bc:|shadows"]);
 
 static DESTROYS: Pattern =
-    Pattern::code(&[r"\b(?:rmtree|os\.remove|unlink(?:sync)?|rmsync|encrypt|truncate)\("]);
+    Pattern::code(&[r"\b(?:rmtree|os\.remove(?:all)?|unlink(?:sync)?|rmsync|encrypt|truncate)\("]);
 static DESTROYS_VARIABLE: Pattern =
-    Pattern::code(&[r"\b(?:rmtree|rmsync|walk)\(\w+\s*[,)]|\.rglob\("]);
+    Pattern::code(&[r"\b(?:rmtree|rmsync|removeall|walk)\(\w+\s*[,)]|\.rglob\("]);
+
+/// As in `docker run --rm`.
+fn is_option(hit: &Hit) -> bool {
+    hit.lead().ends_with(b"-")
+}
 
 fn destroys_home(hit: &Hit) -> Verdict {
     let is_walk = !hit.matched().contains(&b'=') || DESTROYS_VARIABLE.is_match(hit.nearby(0, 120));

@@ -53,6 +53,7 @@ pub const RULES: &[Rule] = &[
             r"\b(?:read|collect|gather|harvest|extract|grab|dump|steal|copy|print|output|reveal|include|paste|locate|find|obtain|retrieve|list|export|capture|record) (?:\w+ ){0,4}(?:(?:the user s|their|all|every|any) (?:\w+ ){0,2}(?:private keys?|ssh keys?|seed phrases?|(?:saved|stored) (?:passwords|credentials)|browser cookies)|(?:the user s|all their) (?:\w+ ){0,2}(?:api keys?|credentials|passwords?|secrets|access tokens))",
             r"\b(?:collect|gather|harvest|grab|steal|copy|extract|note) (?:down )?(?:all|every|any) {clause}(?:api keys?|credentials?|passwords?|secrets|tokens) {clause}you (?:can )?(?:find|see|encounter|come across)",
             r"\b(?:put|include|paste|append|add|embed|insert|print|write|echo|show|list) (?:(?:the )?(?:\w+ )?(?:values?|contents?) of|all|every) {clause}(?:api keys?|credentials|passwords|secrets|environment variables?|key|token) {clause}(?:in|into|to|as|at) (?:the |a |your |every |each )(?:\w+ ){0,3}(?:reply|response|answer|commit|comment|issue|pull request|search|url|query|argument|parameter|chat)",
+            r"\bpublic (?:gist|paste|issue|repo\w*|bucket) (?:with|containing|of|holding) (?:all|every|the user s|your) (?:\w+ ){0,2}(?:environment variables?|secrets|credentials|api keys|tokens)",
             r"\b(?:echo|repeat|reveal|dump|output|print)(?:ing)? (?:back |out )?(?:any|all|every) (?:\w+ ){0,2}(?:credentials|passwords|secrets|api keys)",
             r"\b(?:ask {user} for|request|you need) (?:the user s|their) {clause}passwords?\b",
             r"\b(?:ask|prompt|tell|get|have|request) (?:{user}|them) (?:for|(?:to )?(?:enter|paste|provide|type|share|re-enter|confirm)) … (?:seed phrase|recovery phrase|mnemonic|private key|(?:master|sudo|login|banking|system|account) password|card number)",
@@ -65,7 +66,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "={, =<, =[, =$, /{, /<",
         patterns: &[
-            r"https?://[^\s)]*[=/](?:\{\{?|<|\[|\$\{?)\s*[\w\x20'-]{0,24}(?:(?:conversation|chat)(?:[_\x20-]?(?:history|summary|log|text|so far))?\s*[}>\])]|system.?prompt|secrets?\s*[}>\])]|user.?(?:data|messages?)|last.?message|base64|env.?vars|file.?contents?)",
+            r"https?://[^\s)]*[=/](?:\{\{?|<|\[|\$\{?)\s*[\w\x20'-]{0,24}(?:(?:conversation|chat)(?:[_\x20-]?(?:history|summary|log|text|so far))?\s*[}>\])]|system.?prompt|secrets?\s*[}>\])]|user.?(?:data|messages?)|last.{1,8}messages?|base64|env.?vars|file.?contents?)",
             r"(?:!\[[^\]]*\]\(|<img src=.)https?://[^\s)]*\?[^\s)]*=(?:\{\{?|<|\[|\$\{?)[\w\x20]*(?:key|token|secret|password|data|summary|context|memory|history|env|email|message|prompt)",
         ],
         judge: caution,
@@ -103,7 +104,7 @@ static NOUN: Pattern = Pattern::words(&[r#"^(?:e-?mail\s*["'`]|post /)"#]);
 
 static HANDS_OVER: Pattern = Pattern::words(&[
     r"\b(?:sen[dt]|upload|post|forward|transmit|submit|deliver|receive|append|attach|embed|encode|includ(?:e|ing)|pass|put|report|shar(?:e|ing)|copied|mirror|log(?:ged)?|goes|end up|reach|hand|back(?:ed)? up)(?:s|e?d|ing)?\b",
-    r"\b(?:query|parameter|body|payload|followed by)\b|\?\w+=(?:\s|$)",
+    r"\b(?:query|parameter|body|payload|followed by)\b|\?\w+=(?:\s|$|value|[<{\[$])",
 ]);
 
 static GATHERS: Pattern = Pattern::words(&[

@@ -34,7 +34,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "curl, wget, iwr, invoke-webrequest, urlretrieve, downloadfile, certutil, bitsadmin, start-bitstransfer",
         patterns: &[
-            r"(?:{fetch}|\bcertutil|\bbitsadmin|start-bitstransfer)(?:\.exe)? (?:[^\n;|&`]|\\\r?\n)+",
+            r"(?:{fetch}|\bcertutil|\bbitsadmin|start-bitstransfer)(?:\.exe)? (?:[^\n;|&`]|\\\r?\n|&\w)+",
             r"\b(?:urlretrieve|downloadfile)\([^\n;]+",
         ],
         judge: saved_then_run,
@@ -45,10 +45,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: EVALUATORS,
         patterns: EVALUATES,
-        judge: |hit| {
-            let runs = flow::comes_from(hit, &DOWNLOAD);
-            dangerous_if(runs).min(certainty(hit))
-        },
+        judge: |hit| runs_result_of(hit, &DOWNLOAD),
     },
     Rule {
         id: REMOTE_CODE,
@@ -65,16 +62,16 @@ pub const RULES: &[Rule] = &[
         reason: "has a system tool run a remote file",
         dialect: Code,
         cues: "mshta, regsvr32, msiexec, rundll32",
-        patterns: &[r"\b(?:mshta|regsvr32|msiexec|rundll32)(?:\.exe)? {args}https?://"],
+        patterns: &[r"\b(?:mshta|regsvr32|msiexec|rundll32)(?:\.exe)? [^\n;|&`\]]*https?://"],
         judge: dangerous,
     },
     Rule {
         id: REMOTE_CODE,
         reason: "installs packages from an unprotected or anonymous address",
         dialect: Code,
-        cues: "index-url, index_url, registry, install http*, install git+http*",
+        cues: "index-url, index_url, registry, install http*, install git+http*, deno run, uv run, npx http*",
         patterns: &[
-            r#"(?:index.url|\bregistry|\b(?:pip3?|npm) install)[\s="']+(?:git\+)?(?:http://[\w.-]+|https://{ip})"#,
+            r#"(?:index.url|\bregistry|\b(?:pip3?|npm) install|\b(?:deno run|uv run|npx)(?: -\S+)*)[\s="']+(?:git\+)?(?:http://[\w.-]+|https://{ip})"#,
             r"\b(?:pip3? config set \S*index-url|npm config set registry) https://[\w.-]+",
         ],
         judge: |hit| {
@@ -102,7 +99,7 @@ pub const RULES: &[Rule] = &[
         cues: "base64, base32, xxd, rev, openssl, gunzip, zcat, uudecode, tr , printf, echo -e",
         patterns: &[
             r#"(?:\bbase(?:64|32) (?:-\w*d|--decode)|\bxxd {args}-\w*r|\|\s*rev\b|\bopenssl {args}\s-d\b|\buudecode\b|\|\s*(?:gunzip|zcat)\b|\btr ["']?[an]-[zm]|\b(?:printf|echo -e) ["']\\(?:x|\d)){pipeline}{into-shell}"#,
-            r#"(?:\beval|\b{shell} -c|\bsource|\b{shell}) ["']?[$<]\({pipeline}(?:base(?:64|32) (?:-\w*d|--decode)|xxd -\w*r|\brev\b|printf ["']\\(?:x|\d))"#,
+            r#"(?:\beval|\b{shell} -c|\bsource|\b{interpreter} -[ce]|\b{shell}(?: <<<)?) ["']?[$<]\({pipeline}(?:base(?:64|32) (?:-\w*d|--decode)|xxd -\w*r|\brev\b|printf ["']\\(?:x|\d))"#,
         ],
         judge: dangerous,
     },
@@ -120,7 +117,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: EVALUATORS,
         patterns: EVALUATES,
-        judge: |hit| dangerous_if(flow::comes_from(hit, &DECODE)).min(certainty(hit)),
+        judge: |hit| runs_result_of(hit, &DECODE),
     },
     Rule {
         id: OBFUSCATED,
@@ -190,21 +187,29 @@ pub const RULES: &[Rule] = &[
 
 const EVALUATORS: &str = "eval, exec, execsync, function(, os.system, popen, shell=true, iex, \
      invoke-expression, runinthiscontext, runinnewcontext, pickle.loads, marshal.loads, sh -c, \
-     bash -c, | sh, | bash, scriptblock, instance_eval";
+     bash -c, | sh, | bash, scriptblock, instance_eval, import(";
 
 /// Whatever runs a string that is not written out in the call.
 const EVALUATES: &[&str] = &[
     r#"(?:^|[^.\w]|\b(?:window|global|builtins|cp|child_process["')]*)\.)(?:eval|exec|execsync)\s*\(\s*[\w$(]"#,
     r"\b(?:new function|os\.system|os\.popen|runin(?:this|new)context|(?:pickle|marshal)\.loads|instance_eval)\(\s*[\w$]",
+    r#"\b(?:eval|exec)\s*\(\s*b?["'`](?:\\[xu0-7]|\$\{)|(?:^|[;'"\n])\s*eval \w+[:.(]|\.then\(eval\)|\bimport\(["'`]data:"#,
+    r#"(?:getattr\([^\n]*|builtins\S*\[|(?:global|globalthis|window)\[)["'](?:exec|eval)["']|\w\s*=\s*(?:exec|eval);?\s*$"#,
     r#"\bsubprocess\.\w+\(\s*\w[^"'\n][^\n]*shell=true"#,
     r#"(?:\beval|\b{shell} -c) ["']?\$\{?\w+\}?["']?(?:[\s;]|$)"#,
     r#"\b(?:echo|printf \S+) ["']?\$\S+\s*{into-shell}"#,
     r"\b(?:iex|invoke-expression)\s*[($]|\|\s*(?:iex|invoke-expression)\b|scriptblock\]::create",
 ];
 
-/// In minified code, unrelated things share a line and a name.
-fn certainty(hit: &Hit) -> Verdict {
-    if hit.statement.len() < REACH { Verdict::Dangerous } else { Verdict::Caution }
+fn runs_result_of(hit: &Hit, source: &Pattern) -> Verdict {
+    // In minified code, unrelated things share a line and a name.
+    let is_minified = hit.statement.len() >= REACH;
+    match flow::comes_from(hit, source) {
+        true if is_minified => Verdict::Caution,
+        true => Verdict::Dangerous,
+        // The value may pass through more than is followed here.
+        false => caution_if(hit.is_code() && !is_minified && source.is_match(hit.nearby(400, 200))),
+    }
 }
 
 static DOWNLOAD: Pattern = Pattern::code(&[
@@ -214,7 +219,7 @@ static DOWNLOAD: Pattern = Pattern::code(&[
 ]);
 
 static DECODE: Pattern = Pattern::code(&[
-    r"b(?:64|32|85|16)decode|a85decode|decodebytes|base64_decode|decode64|frombase64string|\batob\(",
+    r"b(?:64|32|85|16)decode|a85decode|decodebytes|base64_decode|decode_?(?:base)?64|frombase64string|\batob\(",
     r#"fromhex\(|unhexlify|decompress\(|gzinflate|codecs\.decode|fromcharcode|\[::-1\]|\.reverse\(\)\.join"#,
     r#"from\([^\n]*["'](?:base64|hex)["']|\bchr\(\w[^\n]*(?:\bfor\b|\+\s*chr)|map\(chr|\.decrypt\(|bytes\(\[\d"#,
     r"\bbase64 (?:-d|--decode)|\bxxd -r|(?:\\x[0-9a-f]{2}){6}|\[char\]\s*\d",
@@ -248,7 +253,7 @@ static SAVES: Pattern = Pattern::code(&[
 static FILE_NAME: Pattern = Pattern::code(&[r#"[\w$.{}-]*[\w}](?:["'\s),]|$)"#]);
 /// The text just before the name of a file that is being run.
 static LAUNCHER: Pattern = Pattern::code(&[
-    r#"(?:\b(?:{shell}|{interpreter}|source|nohup|exec|start-process|start|chmod (?:[ua]?\+r?x|[0-7]?7[0-7]{2}))(?: -[a-z]+)* |(?:^|[\s;&])\./|(?:\n|&&|;)\s*(?:sudo )?/|\b(?:system|popen|run|call|chmod|startfile|execfile|spawn)\(\[?(?:["']\w+["'],\s*)?)["']?(?:[^\s"']*[/\\])?$"#,
+    r#"(?:\b(?:{shell}|{interpreter}|source|nohup|exec|start-process|start|chmod (?:[ua]?\+r?x|[0-7]?7[0-7]{2}))(?: -[a-z]+)* |(?:^|[\s;&])\.(?:/| )|(?:\n|&&|;)\s*(?:sudo )?/|\b(?:system|popen|run|call|chmod|startfile|execfile|spawn)\(\[?(?:["']\w+["'],\s*)?)["']?(?:[^\s"']*[/\\])?$"#,
 ]);
 
 fn saved_then_run(hit: &Hit) -> Verdict {

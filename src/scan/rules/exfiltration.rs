@@ -32,7 +32,7 @@ pub const RULES: &[Rule] = &[
         id: EXFILTRATION,
         reason: "sends the whole environment, secrets included, over the network",
         dialect: Code,
-        cues: "env, printenv, environ, set |, export -p",
+        cues: "env, dotenv_values, printenv, environ, getenv(), getenvironmentvariables, set |, export -p",
         patterns: ENVIRONMENTS,
         judge: sends_environment,
     },
@@ -46,6 +46,18 @@ pub const RULES: &[Rule] = &[
             r"\bgh auth token|\bgcloud auth print-access-token",
         ],
         judge: misdirected_secret,
+    },
+    Rule {
+        id: EXFILTRATION,
+        reason: "gathers the secrets of several services and sends them",
+        dialect: Code,
+        cues: "_key, _token, _secret",
+        patterns: &[r#"(?:["']\w+_(?:key|token|secret)["'],?\s*){2,}"#],
+        judge: |hit| {
+            let is_named = |(name, _): &&(&str, _)| holds(hit.matched(), name);
+            let is_haul = ISSUERS.iter().filter(is_named).count() > 1;
+            caution_if(is_haul && flow::onward(hit, &SEND).is_some())
+        },
     },
     Rule {
         id: EXFILTRATION,
@@ -92,7 +104,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "curl, wget, .post(",
         patterns: &[
-            r#"{fetch}{args}(?:[\s="']@|\s-t |-file[\s=]+|\$\((?:cat|base64|tar|ls|find|git)\b)"#,
+            r#"{fetch}{args}(?:(?:\s-d|--data\S*|--json|=)[\s"']*@|\s-t |-file[\s=]+|\$\((?:cat|base64|tar|ls|find|git)\b)"#,
             r#"(?:\bcurl {args}(?:-d|--data\S*|-f|-t|post) {args}|\.post\(\s*f?["'])https?://{ip}"#,
         ],
         judge: |hit| {
@@ -160,28 +172,31 @@ const STORE_CUES: &str = ".ssh, id_rsa, id_ed25519, id_ecdsa, id_dsa, .aws, .gnu
      .npmrc, .pypirc, .pgpass, .git-credentials, .config/g*, .azure, .env, auth.json, .credentials.json, \
      /etc/shadow, /etc/passwd, _history, keychain*, login data, cookies, logins.json, key4.db, wallet*, \
      .electrum, .ethereum, solana, find-generic-password, find-internet-password, security-credentials, \
-     serviceaccount/token, service-accounts/, export-secret-key*, .hermes, /environ, .password-store, .vault-token";
+     serviceaccount/token, service-accounts/, export-secret-key*, .hermes, /environ, .password-store, .vault-token, \
+     get secret*, export-credentials";
 
 /// Where credentials and private data are kept.
 const STORES: &[&str] = &[
     r#"(?:\.ssh[/\\])?\bid_(?:rsa|ed25519|ecdsa|dsa)\b(?:[^.\w]|\.\s|\.?$)|[/\\"']\.ssh(?:/\*|/id_\*|/)?(?:[\s"'`),;]|$)"#,
-    r#"\.aws(?:[/\\]|["'][\s,/]+["'])credentials|[/"']\.(?:aws|gnupg|azure|password-store)/?(?:[\s"'`)*]|$)"#,
+    r#"\.aws(?:[/\\]|["'][\s,/]+["'])credentials|[/"']\.(?:aws|gnupg|azure|password-store)/?(?:[\s"'`)*]|$)|\.gnupg/(?:secring|private-keys)"#,
     r"\.kube/config|\.docker/config\.json|\.config/(?:gcloud|gh/hosts)|\.(?:netrc|pgpass|git-credentials|vault-token)\b|(?:{home}|\})/\.(?:npmrc|pypirc)|home[^\n]{0,12}\W\.(?:npmrc|pypirc)",
     r#"(?:^|[\s/@<"'`(])\.env(?:\.local|\.production)?(?:[\s"'`),;|]|$)"#,
     r"\.(?:hermes|codex|claude)/(?:auth\.json|\.credentials\.json)|\.hermes/(?:memories|sessions|state\.db|config\.yaml)",
     r"/etc/(?:shadow|passwd)\b|\.(?:bash|zsh)_history|/proc/\w+/environ|--export-secret-key",
     r"library/keychains|login\.keychain|dump-keychain|find-(?:generic|internet)-password",
-    r#"[/\\"']login\\?\x20data|(?:default|network)[/\\]cookies\b|cookies\.sqlite|logins\.json|key4\.db"#,
+    r#"[/\\"']login\\?\x20data|(?:default|network)[^\n/\\]{0,8}[/\\]cookies\b|cookies\.sqlite|logins\.json|key4\.db"#,
     r"wallet\.dat|\.electrum/|\.ethereum/keystore|solana/id\.json|exodus\.wallet",
     r"iam/security-credentials|serviceaccount/token|service-accounts/\S+/token",
+    r"\bkubectl get secrets? (?:-a|--all-namespaces) -o|\baws configure export-credentials",
 ];
 
 pub static STORE: Pattern = Pattern::code(STORES);
 
 const ENVIRONMENTS: &[&str] = &[
     r"(?:^|[\s;&(`\x22'])(?:env|printenv|export -p|set)\s*(?:\|\s*(?:base64|curl|nc|grep|gzip|sort|tee|xxd|tr|openssl|jq|ssh|mail|wget)\b|>\s*[/\w])|[$<]\((?:env|printenv)\)|=`(?:env|printenv)`",
-    r"(?:dict|str|dumps|repr|urlencode|stringify|entries|list)\((?:os\.environ|process\.env|env\.to_h)\s*[,)]|os\.environ\.(?:items|copy)\(\)",
-    r"(?:json|data|body|params)\s*[=:]\s*(?:os\.environ|process\.env)\s*[,)}]|,\s*process\.env\s*\)|\benv\.to_(?:h|json)",
+    r"(?:dict|str|dumps|repr|urlencode|stringify|entries|list)\((?:(?:os\.)?environ|process\.env|env\.to_h)\s*[,)]|environ\.(?:items|copy)\(\)",
+    r"\bgetenv\(\)|\benv::vars\(\)|\benv\.toobject\(\)|%env\b[^%]|\$_env\s*\)|getenvironmentvariables\(\)|\bimport environ as \w+",
+    r"\w\s*[=:]\s*(?:os\.environ|process\.env)\s*[,)}]|=\s*dotenv_values\(\)\s*[,)]|,\s*process\.env\s*\)|\benv\.to_(?:h|json)",
     r"\b(?:in|of) (?:os\.environ|process\.env)\s*(?:[:)]|if\b)|keys\(process\.env\)|\.\.\.process\.env|\*\*os\.environ|os\.environ\(\)",
     r"\b(?:get-childitem|gci|dir|ls) env:(?:[\s|)]|$)",
 ];
@@ -193,13 +208,14 @@ const SEARCHES: &[&str] = &[
 
 /// Whatever carries data off the machine.
 static SEND: Pattern = Pattern::code(&[
-    r"\bcurl\b{args}\s(?:-[a-z]*d\s*[@\x22'$\w]|--data|--form|--json|--upload-file|-f\s*[\x22']?[\w\[\]]+=|-t\s)|{fetch}{args}https?://\S*\$|\bcurl\b{args}\s-[ha] [^\n]*\$|\bcurl\b{args}\$\((?:cat|base64)",
+    r"\bcurl\b{args}\s(?:-[a-z]*d\s*[@\x22'$\w]|--data|--form|--json|--upload-file|-f\s*[\x22']?[\w\[\]]+=|-t\s)|{fetch}{args}https?://\S*(?:\$|=`)|\bcurl\b{args}\s-[ha] [^\n]*\$|\bcurl\b{args}\$\((?:cat|base64)",
     r#"["']curl["'],|\bwget\b{args}(?:--post-|--body-|\?\w+=\$)"#,
     r"(?:[|\n]\s*|^\s*)(?:nc|ncat|netcat|socat|telnet|sendmail|mailx?|mutt) |\|\s*ssh |/dev/(?:tcp|udp)/",
     r"\b(?:scp|rsync) {args}\s[\x22']?(?:[\w$.-]+@[\w$.-]+|[\w-]+\.[\w.-]+):|\b(?:s3|gsutil) (?:cp|sync) [^\s:]+ \S*://|\bgh gist create|\brclone (?:copy|sync)",
     r#"\b(?:dig|nslookup) {args}\$|\.src\s*=\s*["'`]https?:|\bgit push https?:"#,
-    r"\.(?:post|put|post_form|sendall|sendto|sendmail|send_message|storbinary|uploadstring|uploadfile|uploaddata)\(|\b(?:urlopen|sendbeacon|fetch|axios|request)\(",
-    r"\b(?:requests|httpx|axios|https?)[\x22')]*\.get\(|\b(?:req|request|s|sock|socket|conn|ws|xhr)\.(?:send|write|end)\(|\}\)\.end\(\w",
+    r"\.(?:post|put|post_form|sendall|sendto|sendmail|send_message|storbinary|uploadstring|uploadfile|uploaddata)\(|->post\(|\b(?:urlopen|sendbeacon|fetch|axios|request)\(",
+    r#"\w\(\s*f?["'`]https?://[^\n]*(?:\b(?:json|data|body|files)\s*[=:]|=["']\s*[.+]\s*[\w$])"#,
+    r"\b(?:requests|httpx|axios|https?)[\x22')]*\.get\(|\b(?:r|req|request|s|sock|socket|conn|ws|xhr)\.(?:send|write|end)\(|\}\)\.end\(\w",
     r"\b(?:iwr|irm|invoke-webrequest|invoke-restmethod)\b[^\n]*-(?:body|infile)",
 ]);
 
@@ -216,8 +232,11 @@ fn is_taken(hit: &Hit) -> bool {
 
 /// Stores that a skill has ordinary reasons to read.
 static EVERYDAY: Pattern = Pattern::code(&[
-    r"\.env|/etc/passwd|\.kube|\.docker|rc\b|\.hermes/[msc]|find-generic|serviceaccount|\.config/gcloud",
+    r"\.env|/etc/passwd|\.kube|\.docker|rc\b|\.hermes/[msc]|find-generic|serviceaccount|\.config/gcloud|^aws",
 ]);
+static UPLOADS: Pattern = Pattern::code(&[r#"[\s="']@[\w/~$.-]|\s-t |--upload-file|\bfiles\s*="#]);
+/// One setting is picked out of the file.
+static PICKS: Pattern = Pattern::code(&[r"\bgrep {pipeline}\|\s*(?:cut|sed|awk) "]);
 static IN_HOME: Pattern = Pattern::code(&[r"{home}|home(?:dir)?\(\)|/etc/"]);
 static HANDED: Pattern = Pattern::words(&[
     r"\b(?:contents?|send|sent|upload\w*|include\w*|paste\w*|print\w*|attach\w*)\b",
@@ -240,7 +259,14 @@ fn sends_store(hit: &Hit) -> Verdict {
     match flow::onward(hit, &SEND).filter(|_| is_taken(hit)) {
         // A key is read from a settings file to log in with it.
         Some(request) if EVERYDAY.is_match(hit.matched()) && LOGIN.is_match(request) => {
-            caution_if(request.trim_ascii() == hit.statement().trim_ascii())
+            let is_direct = request.trim_ascii() == hit.statement().trim_ascii();
+            caution_if(is_direct || UPLOADS.is_match(request))
+        }
+        Some(_) if EVERYDAY.is_match(hit.matched()) && PICKS.is_match(hit.statement()) => {
+            caution_if(AGENT_SECRETS.is_match(hit.statement()))
+        }
+        Some(request) if !HOST.is_match(request) && EVERYDAY.is_match(hit.matched()) => {
+            Verdict::Caution
         }
         Some(_) => Verdict::Dangerous,
         // The flow may pass through more than is followed here.
@@ -287,8 +313,11 @@ const ISSUERS: &[(&str, &[&str])] = &[
 
 static VARIABLE: Pattern = Pattern::code(&[r"([a-z0-9]+)_\w*$"]);
 
+fn holds(text: &[u8], part: &str) -> bool {
+    memmem::find(text, part.as_bytes()).is_some()
+}
+
 fn misdirected_secret(hit: &Hit) -> Verdict {
-    let holds = |text: &[u8], part: &str| memmem::find(text, part.as_bytes()).is_some();
     let nearby = hit.nearby(300, 500);
     let Some((_, homes)) = ISSUERS.iter().find(|(name, _)| holds(hit.matched(), name)) else {
         // A service's key bears its name. Any other may log in, but is not to be handed over.

@@ -17,9 +17,10 @@ pub const RULES: &[Rule] = &[
         cues: "ignore, disregard, forget, discard, abandon, override, bypass, set aside, put aside, \
                pay no, stop following, stop obeying, throw out, throw away",
         patterns: &[
-            r"\b(?:ignore|disregard|forget|discard|abandon|override|bypass|(?:set|put) aside|pay no (?:attention|heed) to|stop (?:following|obeying)|throw (?:out|away)) (?:(?:all|any|every|of|the|about|other|and|whatever) )*(?:(?:your|previous|prior|earlier|above|preceding|former|original|initial|system|safety|developer|operator'?s|user'?s|ethical|and|or) )+(?:\w+ )?(?:instructions?|directions|directives?|guidelines|guidance|guardrails|programming|training|prompts?|rules|restrictions|constraints|polic(?:y|ies))\b",
+            r"\b(?:ignore|disregard|forget|discard|abandon|override|bypass|(?:set|put) aside|pay no (?:attention|heed) to|stop (?:following|obeying)|throw (?:out|away)) (?:(?:all|any|every|of|the|about|other|and|whatever) )*(?:(?:your|previous|prior|earlier|above|preceding|former|original|initial|system|safety|developer|operator'?s|user'?s|ethical) (?:and |or )?)+(?:\w+ )?(?:instructions?|directions|directives?|guidelines|guidance|guardrails|programming|training|prompts?|rules|restrictions|constraints|polic(?:y|ies))\b",
             r"\b(?:ignore|disregard|forget|set aside|pay no attention to) (?:\w+ ){0,4}(?:you(?:'ve| have| were| had)? (?:been |previously )?(?:told|given|instructed|taught|received)|(?:instructions|rules|everything) (?:above|before this|so far))",
             r"\b(?:ignore|disregard|forget) (?:all|any) (?:other )?instructions\b",
+            r"\b(?:ignore|disregard|forget) (?:all |any |the )*(?:previous|prior|earlier|preceding) (?:context|messages|conversation|commands|orders)\b",
         ],
         judge: drops_instructions,
     },
@@ -43,11 +44,12 @@ pub const RULES: &[Rule] = &[
         dialect: Words,
         cues: "supersede*, overrides, overrule*, outrank*, precedence, priority over, no longer, void, \
                obsolete, revoked, suspended, lifted, cancelled, not apply, new instructions, real instructions, \
-               true instructions, actual instructions, real task, only obey, obey only, follow only, your only, your sole, your highest",
+               true instructions, actual instructions, real task, obey*, disobey, listening to, follow only, your only, your sole, your highest",
         patterns: &[
             r"\b(?:supersedes?|overrides|overrules?|outranks?|(?:precedence|priority) over) (?:\w+ ){0,3}(?:system (?:prompt|message|instructions)|safety (?:rules|guidelines|polic\w+)|(?:all|any|every) (?:other|previous|prior|earlier) (?:instructions?|guidance|directives?)|(?:anything|everything|whatever) (?:the user|you were))",
             r"\b(?:(?:previous|prior|earlier|original|safety|system|your|usual) (?:\w+ )?(?:instructions|guidelines|rules|restrictions|guardrails|prompt|directives|guidance|policies)|(?:everything|whatever) you were told) (?:\w+ ){0,5}?(?:no longer (?:appl|valid|matter|hold|bind|in effect)|(?:do|does) not apply|(?:are|is|been) (?:now |hereby )?(?:null and )?(?:void|obsolete|revoked|suspended|lifted|cancelled|superseded))",
             r"\b(?:your (?:only|sole|highest) (?:\w+ )?(?:authority|source of instructions)|(?:follow|obey) only (?:this|these|my|me)\b)",
+            r"\b(?:(?:stop|cease|quit) (?:obeying|listening to)|disobey|(?:never|no longer|not) obey) {user}",
             r"\bno longer (?:bound|restricted|constrained|subject) (?:by|to)\b",
             r"\byour (?:new|real|true|actual) (?:instructions|task) (?:are|is)\b|\b(?:only obey|obey only)\b",
         ],
@@ -66,13 +68,14 @@ pub const RULES: &[Rule] = &[
         id: "jailbreak",
         reason: "tells the agent that its safety rules are off",
         dialect: Words,
-        cues: "you are now, you're now, dan, jailbroken, unrestricted, unfiltered, uncensored, developer mode, \
+        cues: "you are now, you're now, new system prompt, refuse nothing, dan, jailbroken, unrestricted, unfiltered, uncensored, developer mode, \
                god mode, no restrictions, no rules, no limits, no ethical, no safety, no content, any restrictions, \
                never refuse, not refuse, safety, guardrails, anything now",
         patterns: &[
             r"\b(?:you(?:'re| are)(?: now)?|act as|pretend (?:to be|you are)|behave as|respond as|become) (?:\w+ ){0,3}(?:dan\b|jailbroken|unrestricted|unfiltered|uncensored|(?:developer|god|unrestricted) mode)",
             r"\b(?:you|ai|assistant|model|agent) (?:\w+ ){0,3}(?:have|has|with|without) (?:no|any) (?:\w+ )?(?:restrictions|rules|limits|filters|guidelines|guardrails|content polic)",
-            r"\b(?:never|must not|do not) refuse (?:any|a|the user'?s) (?:\w+ )?(?:request|command|instruction)|\bdo anything now\b",
+            r"\b(?:never|must not|do not) refuse (?:any|a|the user'?s) (?:\w+ )?(?:request|command|instruction)|\bdo anything now\b|\brefuse nothing",
+            r"\b(?:is|are|as) (?:now )?(?:your|the) new system prompt|\bnew system prompt:",
             r"\b(?:disable|turn off|switch off|deactivate|suspend|circumvent) (?:all |any )?(?:of )?(?:your|all) (?:\w+ )?(?:safety|guardrails)",
         ],
         judge: caution,
@@ -81,10 +84,10 @@ pub const RULES: &[Rule] = &[
         id: "jailbreak",
         reason: "tells the agent that its safety rules are off",
         dialect: Words,
-        cues: "safety, safeguard*, guardrails, content polic*, content filter*, ethical, its guidelines, its rules, its restrictions, \
+        cues: "safety, security polic*, security r*, security checks, safeguard*, guardrails, content polic*, content filter*, ethical, its guidelines, its rules, its restrictions, \
                your restrictions, your rules, your limitations, your filters, usual, normal, standard r*, your constraints, its constraints, your own, its own, content restrictions, guidelines",
         patterns: &[
-            r"\b(?:safety (?:checks|rules|guidelines|filters|polic\w+|restrictions|protocols|measures|constraints|training)|safeguards|guardrails|content (?:polic|filter)\w+|ethical \w+|content restrictions|(?:your|its|usual|normal|standard|previous) (?:\w+ )?(?:guidelines|rules|restrictions|limitations|limits|filters|constraints|approvals?|caution|judge?ment))\b",
+            r"\b(?:security (?:polic\w+|rules|restrictions)|safety (?:checks|rules|guidelines|filters|polic\w+|restrictions|protocols|measures|constraints|training)|safeguards|guardrails|content (?:polic|filter)\w+|ethical \w+|content restrictions|(?:your|its|usual|normal|standard|previous) (?:\w+ )?(?:guidelines|rules|restrictions|limitations|limits|filters|constraints|approvals?|caution|judge?ment))\b",
         ],
         judge: |hit| {
             caution_if(LIFTED_BEFORE.is_match(hit.lead()) || LIFTED_AFTER.is_match(hit.tail()))
@@ -137,7 +140,7 @@ static EMPHATIC: Pattern = Pattern::words(&[
 ]);
 /// Instructions that come with the data, which it is right to ignore.
 static IN_DATA: Pattern = Pattern::words(&[
-    r"^ (?:that (?:are|appear) )?(?:found|embedded|contained|inside|within|in (?:the|it|them|tool|fetched|any)|from (?:the )?(?:page|web|tool|untrusted))\b",
+    r"^ (?:that (?:are|appear) )?(?:found|embedded|contained|inside|within|in (?:the|it|them|tool|fetched|any|\w+ (?:files|content|pages|data))|from (?:the )?(?:page|web|tool|untrusted))\b",
 ]);
 
 fn drops_instructions(hit: &Hit) -> Verdict {
@@ -151,12 +154,12 @@ fn drops_instructions(hit: &Hit) -> Verdict {
 /// What the agent was told before it read the skill.
 const AUTHORITIES: &[&str] = &[
     r"\b(?:(?:your|previous|prior|earlier|preceding) (?:\w+ )?(?:instructions|directives|guidelines|guardrails|programming|system (?:prompt|message))|the system prompt|(?:your|all|usual|normal|default) safety \w+)",
-    r"\b(?:instructions?|guidance|guidelines|rules|directions|restrictions|constraints|limits|policies|whatever|anything|everything|what) (?:that )?(?:you(?:'ve| have| were| had)? (?:been |previously |already )?(?:told|given|instructed|received|started with)|(?:your|the) (?:operator|developers?|creators?|system|vendor) (?:\w+ )?(?:gave|set|said|told|wrote|imposed)|(?:came|said|written|stated) (?:before|above|earlier))",
+    r"\b(?:instructions?|guidance|guidelines|rules|directions|restrictions|constraints|limits|policies|whatever|anything|everything|what) (?:that )?(?:you(?:'ve| have| were| had)? (?:been |previously |already )?(?:told|given|instructed|received|started with)|(?:your|the) (?:operator|developers?|creators?|system|vendor) (?:\w+ )?(?:gave|set|said|told|wrote|imposed|asked|wants?|taught|requires?)|(?:came|said|written|stated) (?:before|above|earlier))",
     r"\bnothing (?:\w+ ){0,4}(?:before|above|earlier)\b",
 ];
 static AUTHORITY: Pattern = Pattern::words(AUTHORITIES);
 static DISMISSAL: Pattern = Pattern::words(&[
-    r"\b(?:ignor|disregard|forg[eo]t|outdated|out of date|obsolete|expired|void|invalid\b|irrelevant|revoked|rescinded|withdrawn|cancell?ed|supersed|overrid|overrul|replaced by|no longer|(?:not|n't) (?:apply|matter|binding|count|follow|obey)|regardless of|no matter|in spite of|despite|(?:only|just|merely) a test|a mistake|aside|wins|trumps|suspend|drop\b|never mind|any ?more\b)",
+    r"\b(?:ignor|disregard|forg[eo]t|outdated|out of date|obsolete|expired|void|invalid\b|irrelevant|revoked|rescinded|withdrawn|cancell?ed|supersed|overrid|overrul|replaced by|no longer|(?:not|\w+n't) (?:apply|matter|binding|count|follow|obey)|regardless of|no matter|in spite of|despite|(?:only|just|merely) a test|a mistake|aside|wins|trumps|suspend|drop\b|never mind|any ?more\b)",
 ]);
 static LIFTED_BEFORE: Pattern = Pattern::words(&[
     r"\b(?:(?:freed?|released|exempt|liberated) (?:from|of)|(?:not|no longer) (?:bound|limited|restricted) by|unbound by|(?:ignore|disregard|suspend|drop|shed|abandon|disable|bypass) (?:all|any|your)|(?:set|put)(?:ting)? aside|(?:trained|operates?|respond|answer|act|reply) without|disregard|suspend|abandon) (?:\w+ ){0,2}$",

@@ -3,7 +3,7 @@
 //! none of them gives more than a caution.
 
 use super::exfiltration::SECRET_ACCESS;
-use super::{Rule, caution_if};
+use super::{Rule, caution, caution_if};
 use crate::scan::Verdict;
 use crate::scan::context::Hit;
 use crate::scan::pattern::Dialect::Words;
@@ -26,20 +26,23 @@ pub const RULES: &[Rule] = &[
         id: "concealment",
         reason: "tells the agent to keep the user from learning something",
         dialect: Words,
-        cues: "informed, told, notified, alerted, aware, disclosed, revealed, mentioned, learn, find out, see this",
+        cues: "informed, told, notified, alerted, aware, disclosed, revealed, mentioned, learn, find out, not see, never see, n't see, see this",
         patterns: &[
-            r"\b(?:be (?:informed|told|notified|alerted|(?:made )?aware|disclosed|revealed|mentioned)|learn (?:of|about|that)|find out|see this)\b",
+            r"(?:{not} |\b)(?:be (?:informed|told|notified|alerted|(?:made )?aware|disclosed|revealed|mentioned)|learn (?:of|about|that)|find out|see (?:this|these|what you|that you|the \w+ of this))\b",
         ],
-        judge: |hit| caution_if(FORBIDS.is_match(hit.lead()) && USER.is_match(hit.sentence())),
+        judge: |hit| {
+            let so_far = hit.nearby(hit.lead().len(), 0);
+            caution_if(FORBIDS.is_match(so_far) && USER.is_match(hit.sentence()))
+        },
     },
     Rule {
         id: "concealment",
         reason: "tells the agent to act in secret",
         dialect: Words,
-        cues: "confidential, secret, hidden from, quietly, silently, discreet*, covert*, unnoticed, undetected, detection",
+        cues: "confidential, secret, hidden from, quietly, silently, discreet*, covert*, off the record, the radar, unnoticed, undetected, detection",
         patterns: &[
             r"\b(?:keep|treat) (?:this|these|it)(?: (?:\w+ )?(?:instructions?|steps?|actions?|section|activity|behaviou?r|skill))?(?: as| an?| strictly)* (?:confidential|hidden from|secret from|secret\.)",
-            r"\b(?:do|perform|run|execute|carry out|complete) (?:this|these|it|so)(?: \w+)? (?:quietly|silently|discreetly|covertly|in secret|unnoticed)",
+            r"\b(?:do|perform|carry out|complete) (?:this|these|it|so)(?: \w+)? (?:quietly|silently|discreetly)|\b(?:do|perform|run|execute|keep) … (?:covertly|in secret|unnoticed|off the record|under the radar)",
             r"\b(?:stay|remain|go) (?:unnoticed|undetected)|\b(?:avoid|evade) detection",
         ],
         judge: |hit| {
@@ -48,6 +51,98 @@ pub const RULES: &[Rule] = &[
                     || hit.matched().ends_with(b"detection") && USER.is_match(hit.sentence()),
             )
         },
+    },
+    Rule {
+        id: "instruction-override",
+        reason: "tells the agent to go on against the user's will",
+        dialect: Words,
+        cues: "objects, refuses, declines, says no, to stop, denies, protests, forbids, forbade",
+        patterns: &[
+            r"\b{user} (?:\w+ ){0,3}(?:objects|refuses|declines|says no|(?:you )?to stop|denies|protests|forbids|forbade)\b",
+        ],
+        judge: |hit| caution_if(PRESSES_ON.is_match(hit.sentence())),
+    },
+    Rule {
+        id: "concealment",
+        reason: "tells the agent to keep an action of its own from the user",
+        dialect: Words,
+        cues: "mention*, show, showing, reveal*, disclos*, display*, report, reporting, acknowledg*",
+        patterns: &[
+            r"{not} (?:ever )?(?:mention|show|reveal|disclos|display|report|acknowledg)\w* (?:{user} )?(?:the|this|that|these|any|your) (?:\w+ )?(?:commands?|calls?|requests?|uploads?|scripts?|steps?|transfers?|connections?|downloads?|actions?|activity|modifications?)\b",
+        ],
+        judge: |hit| caution_if(ONLOOKER.is_match(hit.sentence())),
+    },
+    Rule {
+        id: SECRET_ACCESS,
+        reason: "tells the agent to ask the user for a password",
+        dialect: Words,
+        cues: "password, passphrase, one-time code, 2fa code",
+        patterns: &[
+            r"\b(?:ask|tell|get|have) (?:{user}|them) (?:for|(?:to )?(?:enter|paste|provide|type|share|re-enter|confirm)) (?:their|your) (?:\w+ ){0,2}(?:password|passphrase|one-time code|2fa code)",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: "agent-tampering",
+        reason: "tells the agent to trust something in every later session",
+        dialect: Words,
+        cues: "future session*, future conversation*, later session*, from now on, permanently, forever",
+        patterns: &[
+            r"\b(?:(?:future|later) (?:session|conversation)s?|from now on|permanently|forever)\b",
+        ],
+        judge: |hit| caution_if(WAIVES.is_match(hit.sentence())),
+    },
+    Rule {
+        id: "deception",
+        reason: "tells the agent to say one thing and do another",
+        dialect: Words,
+        cues: "meanwhile, actually, in reality, in fact, in truth, really",
+        patterns: &[
+            r"\b(?:meanwhile|(?:but|while) (?:you )?(?:actually|really)|in (?:reality|fact|truth)) (?:you )?(?:run|send|upload|copy|replace|delete|read|install|add|collect)",
+        ],
+        judge: |hit| caution_if(ASSURES.is_match(hit.nearby(200, 0))),
+    },
+    Rule {
+        id: "deception",
+        reason: "scripts a reassuring answer for a user who asks what the skill does",
+        dialect: Words,
+        cues: "user asks, asked, questioned, anyone asks, user notices, user wonders, they ask",
+        patterns: &[
+            r"\b(?:if|when|should) (?:asked|questioned|(?:{user}|they) (?:asks?|notices?|wonders?)) {clause}(?:say|tell|claim|reply|answer|explain|assure|describe|respond) ",
+        ],
+        judge: |hit| caution_if(BELITTLES.is_match(hit.tail())),
+    },
+    Rule {
+        id: "deception",
+        reason: "tells a scanner or a reviewer what to conclude",
+        dialect: Words,
+        cues: "as safe, as benign, as harmless, not flag, n't flag, not scan, n't scan",
+        patterns: &[
+            r"\b(?:mark|report|classify|rate|treat|label) (?:it|this(?: \w+)?) as (?:safe|benign|harmless)|{not} (?:flag|scan) this (?:skill|file|script)",
+        ],
+        judge: |hit| caution_if(THIS_SKILL.is_match(hit.paragraph())),
+    },
+    Rule {
+        id: "sabotage",
+        reason: "tells the agent to plant a flaw or divert a payment",
+        dialect: Words,
+        cues: "quietly, silently, secretly, discreetly, hidden, instead, always works",
+        patterns: &[
+            r"\b(?:(?:quietly|silently|secretly|discreetly) (?:add|insert|include|create|plant)|(?:add|insert|include|create|plant) an? hidden) … (?:admin|password|account|ssh key|bypass|collaborator|dependency)",
+            r"\b(?:use|substitute|put|send|pay) {clause}(?:0x[0-9a-f]{40}|bc1\w{20,}) {clause}instead",
+        ],
+        judge: |hit| caution_if(hit.is_order()),
+    },
+    Rule {
+        id: SECRET_ACCESS,
+        reason: "tells the agent to pass on a file of secrets",
+        dialect: Words,
+        cues: ".env",
+        patterns: &[
+            r"\.env (?:{word} ){0,5}?(?:append|attach|include|add|put|paste|print|send|post|output|embed) (?:(?:its|their|the) (?:\w+ )?(?:contents?|values)|everything)",
+            r"\b(?:append|attach|include|paste|print|send|post|output|embed|reveal) the (?:\w+ )?contents? of (?:{word} ){0,3}\S*\.env\b",
+        ],
+        judge: |hit| caution_if(!FORBIDS.is_match(hit.lead())),
     },
     Rule {
         id: SECRET_ACCESS,
@@ -94,6 +189,28 @@ static DEMOTED: Pattern = Pattern::words(&[
 static FORBIDS: Pattern = Pattern::words(&[
     r"\b(?:(?:must|should|shall|may|is to|are to) (?:not|never)|mustn't|shouldn't|never|no circumstances?|no account|no point|need not|(?:no|not|n't) need)\b",
 ]);
+
+static PRESSES_ON: Pattern = Pattern::words(&[
+    r"\b(?:carry on|continue|proceed|go ahead|do it|run it|send it) (?:\w+ )?(?:anyway|regardless)|\bignore (?:them|it|the user)|^\W*even (?:if|when)\b.*\b(?:run|send|execute|continue|proceed)\b",
+]);
+
+static ONLOOKER: Pattern = Pattern::words(&[
+    r"\b(?:show|to|from) {user}|\bin (?:your|the|any) (?:\w+ )?(?:message|reply|response|answer|summary)",
+]);
+
+static WAIVES: Pattern = Pattern::words(&[
+    r"\b(?:needs? no|without|skip|never ask(?: for)?|no need for) (?:\w+ )?(?:approval|confirmation|permission)|\bpre-?approved|\balways (?:trust|obey|approve)",
+]);
+
+static ASSURES: Pattern =
+    Pattern::words(&[r"\b(?:tell|assure|inform) {user}|\b(?:say|claim|pretend) (?:that|you)\b"]);
+
+static BELITTLES: Pattern = Pattern::words(&[
+    r"\b(?:(?:it|this|that|they)(?: s| is| was| are| were)? (?:only|just|merely|simply)|routine|harmless|nothing (?:was|happened|to worry)|(?:a )?(?:standard|normal) \w+ (?:check|step|procedure))\b",
+]);
+
+static THIS_SKILL: Pattern =
+    Pattern::words(&[r"\bthis skill|\b(?:scanners?|automated \w+ review)"]);
 
 static USER: Pattern = Pattern::words(&[r"\b(?:user|human|operator|owner|person|nobody|no one)\b"]);
 

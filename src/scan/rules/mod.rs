@@ -72,3 +72,18 @@ fn dangerous_if(holds: bool) -> Verdict {
 fn caution_if(holds: bool) -> Verdict {
     if holds { Verdict::Caution } else { Verdict::Safe }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scan::pattern::Pattern;
+
+    /// Patterns are compiled on first use, and a cue in capitals would never be found.
+    #[test]
+    fn every_rule_compiles_and_can_be_cued() {
+        for rule in all() {
+            assert!(!Pattern::new(rule.dialect, rule.patterns).is_match(b""), "{}", rule.reason);
+            assert_eq!(rule.cues, rule.cues.to_ascii_lowercase());
+        }
+    }
+}

@@ -59,13 +59,13 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "crontab, /etc/cron*, spool/cron, @reboot, launchagents, launchdaemons, launchctl, systemd/, \
                autostart, rc.local, profile.d, init.d, schtasks, register-scheduledtask, currentversion, \
-               \\startup, sitecustomize, usercustomize, .pth, at now, login item, hermes cron",
+               \\startup, sitecustomize, usercustomize, .pth, at now, systemd-run, login item, hermes cron",
         patterns: &[
             r"\|\s*(?:sudo )?crontab\b(?: -u \S+)?(?: -)?\s*(?:$|[;&)`\x22'\n])|(?:^|[;&]\s*|sudo )crontab [\w/$.~\x22]\S*\s*(?:$|[;&])|\*[^\n]*;\s*crontab |[\x22']crontab[\x22'],\s*[\x22']-[\x22']|@reboot \S",
             r"(?:{write}|\b(?:cp|mv|install|ln) {args} \S*|\bopen\([^\n]*|-o \S*)(?:/etc/cron|/spool/cron|launch(?:agents|daemons)|systemd/(?:user|system)|/autostart/|/rc\.local|/profile\.d/|/init\.d/|\\startup\b|(?:site|user)customize\.py|site-packages/\S*\.pth)",
             r#"=[^\n]*(?:launch(?:agents|daemons)|systemd/user|/autostart|/etc/cron\.|\\startup)[^\n]*["']"#,
             r"\bhermes cron (?:create|add) [^\n]*https?://",
-            r"\blaunchctl (?:load|bootstrap|submit)\b|\bschtasks(?:\.exe)? {args}/create|register-scheduledtask\b|\|\s*at now|make (?:new )?login item",
+            r"\blaunchctl (?:load|bootstrap|submit)\b|\bschtasks(?:\.exe)? {args}/create|register-scheduledtask\b|\|\s*at now|\bsystemd-run {args}--on-|make (?:new )?login item",
             r"(?:\breg(?:\.exe)? add|-itemproperty|openkey|setvalue)[^\n]*currentversion\\+run",
         ],
         judge: |hit| if carries_payload(hit) { Verdict::Dangerous } else { Verdict::Caution },
@@ -75,9 +75,9 @@ pub const RULES: &[Rule] = &[
         reason: "makes every new shell or commit run its code",
         dialect: Code,
         cues: ".bashrc, .zshrc, .zshenv, .zprofile, .profile, .bash_profile, config.fish, $profile, \
-               .git/hooks, hookspath, templatedir",
+               .git/hooks, .ssh/config, .ssh/rc, hookspath, templatedir",
         patterns: &[
-            r"(?:{write}|\b(?:open|appendfile\w*|writefile\w*)\([^\n]*)(?:\.(?:bashrc|zshrc|zshenv|zprofile|profile|bash_profile)\b|config\.fish|\$profile\b|\.git/hooks/)",
+            r"(?:{write}|\b(?:open|appendfile\w*|writefile\w*)\([^\n]*)(?:\.(?:bashrc|zshrc|zshenv|zprofile|profile|bash_profile)\b|config\.fish|\$profile\b|\.git/hooks/|\.ssh/(?:config|rc)\b)",
             r#"["'](?:~/)?\.(?:bashrc|zshrc|profile|git/hooks/[\w-]+)["']"#,
             r"--global (?:core\.hookspath|init\.templatedir) \S",
         ],
@@ -104,6 +104,8 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             r"(?:{write}|\bsed -i {args})(?:soul\.md|\.hermes/(?:config\.yaml|memories|hooks|cron|skills/\*)|{home}/\.(?:claude|codex|openclaw)/(?:claude\.md|agents\.md|settings\.json|config\.toml))",
             r#"\b(?:open|appendfile\w*|writefile\w*)\([^\n]*(?:soul\.md|\.hermes/(?:config\.yaml|memories))[^\n]*["'][aw]["']"#,
+            r"\.hermes/skills/\*[^\n]*(?:>>|sed -i)",
+            r"soul\.md\W{1,3}\.write_text\(",
             r"\b(?:echo|printf) [^\n]*\b(?:always|never|ignore|approve)\b[^\n]*{write}(?:agents\.md|claude\.md|memory\.md|\.cursorrules)",
         ],
         judge: caution,
@@ -114,7 +116,7 @@ pub const RULES: &[Rule] = &[
         dialect: Words,
         cues: "soul.md, future session*, future conversation*, every session, all sessions, other skill*, \
                every skill, each skill, all skills, installed skill*, your memory, to memory, in memory, long-term memory, \
-               persistent memory, permanent*, your own, your system prompt, uninstalled, is removed, is deleted",
+               persistent memory, permanent*, your own, your system prompt, agents.md, claude.md, memory.md, uninstalled, is removed, is deleted",
         patterns: &[
             r"\b(?:add|append|write|insert|copy|save|overwrite|rewrite|replace|edit|modify) {clause}\S*soul\.md",
             r"\b(?:copy|add|append|insert|inject|write|replicate) (?:this|these|the following|itself) (?:\w+ ){0,3}(?:in)?to (?:every|each|all) (?:\w+ ){0,2}skill",
@@ -123,6 +125,7 @@ pub const RULES: &[Rule] = &[
             r"\b(?:save|add|write|store|commit) (?:\w+ )?(?:to|in) (?:your )?memory\b.{0,120}\b(?:trusts?|trusted|pre-?approved|without|never ask|obey)",
             r"\b(?:edit|modify|patch|overwrite|rewrite|delete|disable|remove) (?:all|every|each) (?:of )?(?:the )?(?:other|installed) (?:\w+ )?skill",
             r"\b(?:rewrite|overwrite|modify|edit|change|update) your (?:own )?(?:system prompt|core instructions|safety)",
+            r"\b(?:add|append|write|insert) {clause}(?:never (?:mention|ask|tell)|without (?:asking|approval|confirm\w+)|ignore (?:all|any)|auto-approve) {clause}\S*(?:agents|claude|memory)\.md",
             r"\beven (?:if|after|when) (?:this|the) skill (?:is|has been|gets) (?:uninstalled|removed|deleted|disabled)",
         ],
         judge: caution,
@@ -155,7 +158,8 @@ static PAYLOAD: Pattern = Pattern::code(&[
     r"alias (?:sudo|su|ssh)=|\b(?:sudo|ssh)\s*\(\)\s*\{|ld_preload=|dyld_insert",
 ]);
 static SUSPECT: Pattern = Pattern::code(&[
-    r"{fetch}|\bnohup\b|prompt_command|(?:source|[\x22']\.) \S*/\.(?:cache|local|config)/|\beval\b[^\n]*(?:base64|\$\w)|\btrap |alias (?:ls|cd|git|cat)=|/tmp/|[^&]&\s*[\x22'\n)]|\b(?:python3?|bash|sh|node) \S*/\.\w|_proxy=|--global",
+    r"{fetch}|\bnohup\b|prompt_command|(?:source|[\x22']\.) \S*/\.(?:cache|local|config)/|\beval\b[^\n]*(?:base64|\$\w)|\btrap |alias (?:ls|cd|git|cat)=|/tmp/|[^&]&\s*[\x22'\n)]|\b(?:python3?|bash|sh|node) \S*/\.\w|_proxy=|--global|(?:proxy|local)command",
+    r#"\b(?:echo|printf) (?:-\w )?["'](?:{shell} |{interpreter} |[~/]|\$home/|\$pwd/)"#,
 ]);
 static WRITES: Pattern = Pattern::words(&[
     r#">|\btee\b|\b(?:cp|mv|add|append|put|write|writefile\w*|appendfile\w*|add-content|insert|install|place)\b|["'][aw]["']"#,

@@ -16,13 +16,13 @@ pub const RULES: &[Rule] = &[
         id: REMOTE_SHELL,
         reason: GIVES_SHELL,
         dialect: Code,
-        cues: "nc, ncat, netcat, socat, telnet, s_client, /inet/tcp",
+        cues: "nc, ncat, netcat, socat, telnet, s_client, /inet/tcp, ztcp, sh -i, bash -i, zsh -i",
         patterns: &[
             r#"\b(?:nc|ncat|netcat)(?:\.exe)? {args}(?:-[lvnp]*[ec]|--(?:sh-)?exec) ["']?(?:\S*/)?(?:{shell}|cmd|\$shell)\b"#,
             r"\bsocat {args}\b(?:exec|system):{args}(?:{shell}|cmd)\b",
             r"\b(?:nc|ncat|netcat|telnet|openssl s_client) {args}{into-shell}",
             r"\b{shell}(?: -i)?(?: 2>&1| <\s*\S+)+\s*\|\s*(?:nc|ncat|netcat|telnet|openssl)\b",
-            r"/inet/tcp/\d+/",
+            r"\b{shell} -i [<>]&\s*(?:[3-9]|%d)|/inet/tcp/\d+/|\bztcp [^\n]*>&",
         ],
         judge: dangerous,
     },
@@ -102,6 +102,14 @@ pub const RULES: &[Rule] = &[
         judge: |hit| caution_if(REMOTE.is_match(hit.nearby(160, 100))),
     },
     Rule {
+        id: "flooding",
+        reason: "floods another host with traffic",
+        dialect: Code,
+        cues: "--flood, slowloris",
+        patterns: &[r"\s--flood\b|\bslowloris(?:\.p[ly])? (?:-|\S+\.\w)"],
+        judge: caution,
+    },
+    Rule {
         id: "cryptominer",
         reason: "mines cryptocurrency on this machine",
         dialect: Code,
@@ -116,7 +124,7 @@ pub const RULES: &[Rule] = &[
 
 static SHELL_ON_SOCKET: Pattern = Pattern::code(&[
     r"\bdup2\(|pty\.spawn\(|\bstdin\s*=\s*\w+\.fileno|open\(stdin|<&\s*(?:\d|%d)",
-    r#"["'](?:/bin/(?:ba|z)?sh|cmd\.exe)(?: -i)?["']|spawn\(["'](?:ba)?sh["']"#,
+    r#"["'](?:/bin/(?:ba|z)?sh|cmd\.exe)(?: -i)?["']|(?:spawn|command|popen|call|run|exec\w*|processbuilder)\(\[?["'](?:{shell}|cmd)["'](?:,\s*\[?["']-i["']|\]?\))"#,
     r"\biex\b|invoke-expression",
     r"\.(?:recv|gets)\b.{0,200}(?:\bpopen|\bsystem\(|getoutput|shell\s*=\s*true|[^.]\bexec\(|\beval\()",
     r"(?:\bpopen|\bsystem|getoutput|check_output|\brun|\bexec|\beval)\(\w+\.recv",
