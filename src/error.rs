@@ -32,6 +32,11 @@ impl Error {
         }))
     }
 
+    pub fn newer_format(what: impl Display, version: impl Display) -> Self {
+        Self::new(format!("{what} has format version {version}, newer than this program reads"))
+            .help("upgrade hermesctl")
+    }
+
     /// Says what to do next.
     pub fn help(mut self, help: impl Display) -> Self {
         self.0.help = Some(printable(&help.to_string()).into_owned());

@@ -40,6 +40,11 @@ pub fn is_unprintable(c: char) -> bool {
     reorders || (c.is_control() && c != '\n' && c != '\t')
 }
 
+/// The text as one word of a command that is shown for people to copy.
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into_owned()
+}
+
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

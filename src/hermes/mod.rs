@@ -1,8 +1,21 @@
 //! All knowledge of Hermes Agent's formats, one file a format.
 
+pub mod bundled;
+pub mod bundles;
+pub mod config;
 pub mod cron;
+pub mod discovery;
 pub mod dotenv;
 pub mod frontmatter;
 pub mod hash;
+pub mod home;
+pub mod hub;
+pub mod json;
 pub mod kanban;
+pub mod pending;
+pub mod plugins;
 mod python;
+pub mod snapshot;
+pub mod soul;
+pub mod taps;
+pub mod usage;

@@ -99,6 +99,10 @@ impl Fetcher {
         }
     }
 
+    pub fn is_offline(&self) -> bool {
+        self.offline
+    }
+
     /// Hands each tree to `each`, with its request's index, and returns one result a request.
     /// Only as many trees as there are threads are in memory at once.
     pub fn fetch<T: Send>(

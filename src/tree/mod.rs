@@ -2,10 +2,12 @@
 
 pub mod diff;
 mod digest;
+pub mod disk;
 pub mod merge;
 pub mod patch;
 #[cfg(test)]
 mod samples;
+pub mod stat_cache;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,6 +17,9 @@ pub use digest::{Digest, EntryKind, TreeHasher};
 
 use crate::error::{Error, Result};
 use crate::limits;
+
+/// The path inside a tree that stands for a file on its own, such as `SOUL.md`.
+const LONE_FILE: &str = ".hermesctl-lone-file";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct File {
@@ -45,6 +50,14 @@ impl Tree {
         files.keys().try_for_each(|path| check_path(path))?;
         check_twins(files.keys())?;
         Ok(Self(files))
+    }
+
+    pub fn lone_file(file: File) -> Self {
+        Self(BTreeMap::from([(LONE_FILE.to_owned(), file)]))
+    }
+
+    pub fn as_lone_file(&self) -> Option<&File> {
+        self.get(LONE_FILE).filter(|_| self.0.len() == 1)
     }
 
     pub fn get(&self, path: &str) -> Option<&File> {

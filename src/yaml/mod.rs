@@ -18,7 +18,6 @@ pub use dump::{dump, inline};
 pub use edit::{Edit, apply_to, edit};
 pub use load::{Kind, Spanned, load, load_last_wins, load_spanned};
 pub use scalar::opaque_text;
-pub use serde_json::Value;
 
 use crate::error::Error;
 

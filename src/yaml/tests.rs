@@ -1,7 +1,7 @@
 mod edits;
 mod properties;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 

@@ -70,6 +70,11 @@ impl Board {
         })
     }
 
+    /// How many tasks are not ours, and not archived.
+    pub fn others(&self) -> usize {
+        self.rows.iter().filter(|row| row.key.is_none() && row.status != "archived").count()
+    }
+
     /// The caller holds a transaction, so that the queries see one state.
     pub(super) fn load(db: &Connection) -> rusqlite::Result<Self> {
         let columns: HashSet<String> = db

@@ -11,6 +11,7 @@ mod task;
 mod tests;
 mod write;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
@@ -19,6 +20,9 @@ pub use board::{Board, Row};
 pub use draft::{Forecast, Op};
 pub use task::{Task, Workspace, WorkspaceKind, parse_duration};
 pub use write::commit;
+
+use crate::error::Result;
+use crate::fs;
 
 /// Our name in `created_by`, and as the actor of a hold.
 const AUTHOR: &str = "hermesctl";
@@ -47,6 +51,18 @@ impl BoardPaths {
         }
     }
 }
+
+/// The boards that exist.
+pub fn slugs(root: &Path) -> Result<Vec<String>> {
+    let default = BoardPaths::new(root, "default");
+    let dirs = fs::children(fs::parent(fs::parent(&default.metadata)))?;
+    let names = dirs.iter().filter(|dir| dir.is_dir()).filter_map(|dir| dir.file_name()?.to_str());
+    let slugs: BTreeSet<_> = names.chain(default.database.exists().then_some("default")).collect();
+    Ok(slugs.into_iter().filter(|slug| super::home::is_slug(slug)).map(str::to_owned).collect())
+}
+
+/// The fields of `board.json` that a manifest can declare.
+pub const METADATA_FIELDS: [&str; 5] = ["name", "description", "icon", "color", "default_workdir"];
 
 /// The `board.json` of a board that Hermes was told nothing about but its slug.
 pub fn new_metadata(slug: &str, now: i64) -> Map<String, Value> {
@@ -85,4 +101,8 @@ pub fn idempotency_key(task_key: &str, run: Option<&str>) -> String {
 pub fn task_key(idempotency_key: &str) -> Option<&str> {
     let ours = idempotency_key.strip_prefix(KEY_PREFIX).filter(|key| !key.ends_with(RETIRED))?;
     ours.split('@').next()
+}
+
+pub fn run_label(idempotency_key: &str) -> Option<String> {
+    Some(idempotency_key.split_once('@')?.1.replace("%23", "#"))
 }

@@ -1,6 +1,7 @@
 use serde_json::json;
 
-use crate::yaml::{Edit, Value, edit, load};
+use crate::yaml::{Edit, edit, load};
+use serde_json::Value;
 
 fn keys(path: &str) -> Vec<String> {
     path.split('/').map(str::to_owned).collect()

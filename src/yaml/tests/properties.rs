@@ -3,7 +3,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::testing::{seeded, soup};
-use crate::yaml::{Edit, Value, apply_to, dump, edit, load, load_spanned};
+use crate::yaml::{Edit, apply_to, dump, edit, load, load_spanned};
+use serde_json::Value;
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[

@@ -1,0 +1,324 @@
+//! Works out what the repository needs for it to declare what is in the home now.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::inventory::{Inventory, Origins};
+use super::{Item, Repo};
+use crate::error::{Error, IoContext, Result};
+use crate::fs;
+use crate::hermes::bundles;
+use crate::manifest::edit::{self, Drafts, Edit};
+use crate::manifest::{Manifest, Package, PackageKind, Spec};
+use crate::observe::Found;
+use crate::resource::{Address, Kind, Resource};
+use crate::source::local;
+use crate::survey::{Goal, Survey};
+use crate::tree::{File, Tree, diff, disk, merge, patch};
+
+pub struct Adoption<'a> {
+    manifest: &'a Manifest,
+    goal: &'a Goal,
+    survey: &'a Survey,
+    pub drafts: Drafts,
+    /// New declarations, and patch files.
+    pub items: Vec<Item>,
+    /// A source's directory or file, what it holds, and what it is to hold.
+    rewrites: Vec<(PathBuf, Tree, Tree)>,
+    pub adopted: Vec<Adopted>,
+}
+
+pub struct Adopted {
+    pub address: Address,
+    /// Where it went.
+    pub file: PathBuf,
+    /// For an edited tree: as it is in the home, and as a patch must make its source.
+    pub present: Option<Tree>,
+    pub patched: Option<Tree>,
+}
+
+impl<'a> Adoption<'a> {
+    pub fn new(manifest: &'a Manifest, goal: &'a Goal, survey: &'a Survey) -> Self {
+        let (drafts, items, rewrites, adopted) = Default::default();
+        Self { manifest, goal, survey, drafts, items, rewrites, adopted }
+    }
+
+    /// Adopts all that `target` covers and that differs. Nothing is written yet.
+    pub fn add(&mut self, target: &Address) -> Result<()> {
+        if !target.kind.is_adoptable() {
+            let help = if target.kind == Kind::Env {
+                "a secret stays out of the repository"
+            } else {
+                "edit the manifest"
+            };
+            return Err(Error::new(format!("{target} cannot be adopted")).help(help));
+        }
+        let (desired, found) = (&self.goal.desired.resources, &self.survey.observed.found);
+        if target
+            .profile
+            .as_ref()
+            .is_some_and(|name| !desired.contains_key(&Address::new(&None, Kind::Profile, name)))
+        {
+            return Err(Error::new(format!("the profile of {target} is not declared"))
+                .help("add it under `[profiles]`"));
+        }
+        let repo = Repo::new(&self.manifest.path, &self.survey.layout.root);
+        let inventory = Inventory::new(
+            &self.survey.layout.root,
+            &target.profile,
+            &repo,
+            desired,
+            Origins::Copy,
+        );
+
+        let mut is_known = false;
+        for (address, resource) in desired.iter().filter(|(address, _)| target.covers(address)) {
+            let Some(found) = found.get(address).filter(|found| found.state.is_some()) else {
+                continue;
+            };
+            is_known = true;
+            if resource.digest().is_some() && self.is_new(address) {
+                self.tree(address, resource, found, &inventory)
+                    .map_err(|error| error.about(address))?;
+            }
+        }
+        for (mut address, item) in inventory.of_kind(target.kind) {
+            // Hermes knows a bundle by its slug, however it is spelt.
+            if address.kind == Kind::Bundle {
+                let is_same = |other: &&Address| {
+                    other.kind == Kind::Bundle
+                        && other.profile == address.profile
+                        && bundles::slug(&other.name) == bundles::slug(&address.name)
+                };
+                address = desired.keys().chain([target]).find(is_same).unwrap_or(&address).clone();
+            }
+            let is_failed_kind = address.name.is_empty() && item.is_err();
+            let has_tree = desired.get(&address).is_some_and(|it| it.digest().is_some());
+            if (target.covers(&address) || is_failed_kind) && !has_tree && self.is_new(&address) {
+                is_known = true;
+                item.and_then(|item| self.value(&address, item))
+                    .map_err(|error| error.about(&address))?;
+            }
+        }
+        is_known.then_some(()).ok_or_else(|| {
+            Error::new(format!("the home has no {target} to adopt"))
+                .help("`hermesctl review` lists what the agent edited and created")
+        })
+    }
+
+    fn is_new(&self, address: &Address) -> bool {
+        self.adopted.iter().all(|adopted| adopted.address != *address)
+    }
+
+    /// Declares an item, in the place of its declaration if it has one.
+    fn value(&mut self, address: &Address, mut item: Item) -> Result<()> {
+        let mut file = self.manifest.path.clone();
+        let mut edits = Vec::new();
+        if let Some(declaration) = self.manifest.declarations.get(address) {
+            let found =
+                self.survey.observed.found.get(address).and_then(|found| found.state.clone());
+            if found == self.goal.desired.resources.get(address).map(Resource::state) {
+                return Ok(());
+            }
+            file.clone_from(&declaration.place.file.path);
+            if address.kind != Kind::Tap {
+                // What a profile inherits, it overrides: the others are to stay as they are.
+                let keys = edit::keys_to(&declaration.place)?;
+                let is_inherited =
+                    address.profile.is_some() && !keys.iter().any(|key| key == "profiles");
+                item.keys = if is_inherited { item.keys } else { keys };
+            }
+            edits = outdated(&item, self.drafts.value(&file, &item.keys)?);
+        }
+        edits.extend(item.edits());
+        self.drafts.edit(&file, &edits)?;
+        let file = item.copy.as_ref().map_or(file, |(copy, _)| copy.clone());
+        self.adopted.push(Adopted { address: address.clone(), file, present: None, patched: None });
+        self.items.push(item);
+        Ok(())
+    }
+
+    /// Carries an edit to a declared skill, plugin or file back to where that comes from.
+    fn tree(
+        &mut self,
+        address: &Address,
+        resource: &Resource,
+        found: &Found,
+        inventory: &Inventory,
+    ) -> Result<()> {
+        let (Some(wanted), Some(path)) = (resource.digest(), &found.path) else { return Ok(()) };
+        let last = self.survey.last.resources.get(address);
+        if found.digest() == Some(wanted) || found.is_as_applied(last) {
+            return Ok(());
+        } else if path.is_symlink() {
+            return Err(Error::new("it is a link").help("declare what it leads to as the source"));
+        }
+        let present = disk::read_exactly(path, &last.unwrap_or(resource).ignored())?;
+        let (content, applied) =
+            (&self.goal.content, last.and_then(Resource::digest).or(found.recorded));
+        let source = content.tree(wanted)?;
+        let edited = match applied.filter(|applied| *applied != wanted) {
+            None => present.clone(),
+            Some(base) => {
+                merge::merge(&content.tree(base)?, &present, &source).map_err(|paths| {
+                    Error::new(format!(
+                        "its source has changed too, in the same lines of {}",
+                        paths.join(", ")
+                    ))
+                    .help("carry the edit over by hand, then `hermesctl apply --force`")
+                })?
+            }
+        };
+        let changed = diff::differing(&source, &edited)
+            .filter_map(|(path, _, new)| Some((path.to_owned(), new?.clone())));
+        inventory.secrets.check_tree(&Tree::new(changed)?)?;
+
+        let mut adopted = Adopted {
+            address: address.clone(),
+            file: PathBuf::new(),
+            present: Some(present),
+            patched: None,
+        };
+        match self.own_source(address, resource)? {
+            Ok(place) => {
+                fs::check_writable(&place)?;
+                if self.rewrites.iter().any(|(other, _, tree)| *other == place && *tree != edited) {
+                    return Err(Error::new("another edit goes to the same source")
+                        .help("adopt them one at a time"));
+                }
+                adopted.file.clone_from(&place);
+                self.rewrites.push((place, source, edited));
+            }
+            Err(package) if edited == source => adopted.file.clone_from(&package.place.file.path),
+            Err(package) => {
+                adopted.file = self.patch(address, package, &source, &edited)?;
+                adopted.patched = Some(edited);
+            }
+        }
+        self.adopted.push(adopted);
+        Ok(())
+    }
+
+    /// The file or directory that holds exactly what is installed, or else the package to patch.
+    fn own_source(
+        &self,
+        address: &Address,
+        resource: &Resource,
+    ) -> Result<Result<PathBuf, &'a Package>> {
+        let key = resource.as_skill().map_or(&*address.name, |skill| skill.key());
+        let name = resource.origin().and_then(|origin| origin.collection.as_deref());
+        let is_its = |it: &&Package| {
+            (it.kind == PackageKind::Collection) == name.is_some()
+                && it.name == name.unwrap_or(key)
+                && it.address(key) == *address
+        };
+        if let Some(package) = self.manifest.packages.iter().find(is_its) {
+            let dir = package.local_dir.clone().filter(|_| package.options.patches.is_empty());
+            return Ok(match (dir, package.kind) {
+                (Some(dir), PackageKind::Collection) => local::skills_below(&dir)?
+                    .into_iter()
+                    .find(|(name, _)| name == key)
+                    .map(|it| it.1)
+                    .ok_or(package),
+                (dir, _) => dir.ok_or(package),
+            });
+        }
+        let mut files =
+            self.manifest.declarations.iter().filter(|(declared, _)| declared.covers(address));
+        let source = files.find_map(|(declared, declaration)| {
+            let Spec::File(source) = &declaration.spec else { return None };
+            let rest = Path::new(&address.name).strip_prefix(&declared.name).ok()?;
+            Some(source.join(rest).components().collect())
+        });
+        source
+            .map(Ok)
+            .ok_or_else(|| Error::new("its declaration was not found").help("edit it by hand"))
+    }
+
+    /// Adds a patch file to the package's list, and returns its path.
+    fn patch(
+        &mut self,
+        address: &Address,
+        package: &Package,
+        old: &Tree,
+        new: &Tree,
+    ) -> Result<PathBuf> {
+        if package.kind == PackageKind::Plugin {
+            return Err(Error::new("a plugin that is not local takes no patches")
+                .help("copy it into the repository, and declare that directory"));
+        }
+        let key = address.member();
+        let prefix =
+            if package.kind == PackageKind::Collection { format!("{key}/") } else { String::new() };
+        let (dir, file) = (package.place.dir(), &package.place.file.path);
+        let is_taken = |path: &Path| path.exists() || self.adopted.iter().any(|it| it.file == path);
+        let names = (1..).map(|n| {
+            if n == 1 { format!("patches/{key}.patch") } else { format!("patches/{key}-{n}.patch") }
+        });
+        let name = names.into_iter().find(|name| !is_taken(&dir.join(name))).unwrap_or_default();
+
+        let keys = edit::keys_to(&package.place)?;
+        let edit = match self.drafts.value(file, &keys)? {
+            Some(source @ Value::String(_)) => {
+                Edit::Set { path: keys, value: json!({ "source": source, "patches": [name] }) }
+            }
+            _ => Edit::Push {
+                path: [keys, vec!["patches".into()]].concat(),
+                value: name.as_str().into(),
+            },
+        };
+        self.drafts.edit(file, &[edit])?;
+        let patch = Tree::lone_file(File::plain(patch::create(old, new, &prefix)));
+        self.items.push(Item {
+            copy: Some((dir.join(&name), patch)),
+            ..Item::new(address, &[], Value::Null)
+        });
+        Ok(dir.join(name))
+    }
+
+    /// Makes each local source hold its edit. Only the files that differ are touched.
+    pub fn rewrite_sources(&self) -> Result<()> {
+        for (place, old, new) in &self.rewrites {
+            let mut files: Vec<_> = diff::differing(old, new).collect();
+            // A file may give way to a directory of its name.
+            files.sort_by_key(|(_, _, new)| new.is_some());
+            for (name, _, file) in files {
+                let path =
+                    if new.as_lone_file().is_some() { place.clone() } else { place.join(name) };
+                match file {
+                    Some(file) => save(&path, file)?,
+                    None => fs::remove(&path).map(|()| fs::prune(fs::parent(&path), place))?,
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The edits that clear what a new declaration of `item` would not overwrite.
+fn outdated(item: &Item, declared: Option<Value>) -> Vec<Edit> {
+    let path = || item.keys.clone();
+    match (item.address.kind, declared) {
+        (Kind::Tap, Some(Value::Array(taps))) => {
+            let is_its = |tap: &Value| [tap, &tap["repo"]].contains(&&json!(item.address.name));
+            taps.into_iter()
+                .filter(is_its)
+                .map(|value| Edit::Pull { path: path(), value })
+                .collect()
+        }
+        (Kind::Bundle | Kind::Cron, Some(Value::Object(fields))) => {
+            let gone = fields.into_iter().filter(|(field, _)| item.value.get(field).is_none());
+            gone.map(|(field, _)| Edit::Remove { path: [path(), vec![field]].concat() }).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn save(path: &Path, file: &File) -> Result<()> {
+    fs::save(path, &file.bytes)?;
+    let mode = path.metadata().cannot("read", path)?.permissions().mode();
+    let mode = if file.executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
+    std::fs::set_permissions(path, PermissionsExt::from_mode(mode)).cannot("write", path)
+}

@@ -1,0 +1,114 @@
+//! Puts staged trees in place, and then looks at what came out.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::rescue::Rescue;
+use crate::error::Result;
+use crate::fs;
+use crate::hermes::plugins::EXAMPLE_SUFFIX;
+use crate::state::{Site, Swap, Version};
+use crate::tree::disk;
+
+/// Where the old content waits on a file system that cannot exchange.
+fn aside(slot: &Path) -> PathBuf {
+    slot.with_extension("old")
+}
+
+/// Where anything goes that is at the place to which a skill moves.
+fn in_the_way(slot: &Path) -> PathBuf {
+    slot.with_extension("other")
+}
+
+/// Performs the swaps in order, and makes them durable.
+pub fn perform_all<'a>(swaps: impl Iterator<Item = (&'a Site, &'a Swap)>) -> Result<()> {
+    let mut touched = BTreeSet::new();
+    for (site, swap) in swaps {
+        perform(site, swap)?;
+        for path in [&swap.target, &swap.slot].into_iter().chain(&swap.from) {
+            // A new category's own name must be durable too.
+            touched.extend(path.ancestors().skip(1).map(|dir| site.root.join(dir)));
+        }
+    }
+    fs::flush(&Vec::from_iter(touched.into_iter().filter(|dir| dir.is_dir())))
+}
+
+fn perform(site: &Site, swap: &Swap) -> Result<()> {
+    let (target, slot) = (site.root.join(&swap.target), site.root.join(&swap.slot));
+    if swap.after.is_some() || swap.from.is_some() {
+        fs::create_dirs(fs::parent(&target), site.style)?;
+    } else if fs::exists(&target)? {
+        fs::rename(&target, &slot)?;
+    }
+    if let Some(from) = &swap.from {
+        if fs::exists(&target)? {
+            fs::rename(&target, &in_the_way(&slot))?;
+        }
+        fs::rename(&site.root.join(from), &target)?;
+    }
+    if swap.after.is_some()
+        && !fs::rename_if_free(&slot, &target)?
+        && !fs::exchange(&slot, &target)?
+    {
+        fs::rename(&target, &aside(&slot))?;
+        fs::rename(&slot, &target)?;
+    }
+    if swap.after.is_none() || swap.from.is_some() {
+        prune(site, swap);
+    }
+    Ok(())
+}
+
+fn prune(site: &Site, swap: &Swap) {
+    for path in [&swap.target].into_iter().chain(&swap.from) {
+        fs::prune(fs::parent(&site.root.join(path)), &site.root.join(&swap.area));
+    }
+}
+
+/// Puts back what was set aside by a swap that got no further.
+pub fn undo_half(site: &Site, swap: &Swap) -> Result<()> {
+    let (target, slot) = (site.root.join(&swap.target), site.root.join(&swap.slot));
+    if fs::exists(&aside(&slot))? && fs::exists(&slot)? {
+        fs::create_dirs(fs::parent(&target), site.style)?;
+        fs::rename_if_free(&aside(&slot), &target)?;
+        fs::flush(&[fs::parent(&target)])?;
+    }
+    prune(site, swap);
+    Ok(())
+}
+
+/// Rescues whatever is in the swaps' slots and is not ours, however far each swap got.
+pub fn settle(swaps: &[Swap], rescue: &Rescue, rescued: &mut Vec<PathBuf>) -> Result<()> {
+    let root = &rescue.site.root;
+    let leftovers = swaps.par_iter().flat_map_iter(|swap| {
+        let slot = root.join(&swap.slot);
+        [aside(&slot), in_the_way(&slot), slot].map(|path| (swap, path))
+    });
+    let foreign =
+        leftovers.filter(|(swap, path)| !is_disposable(path, swap, &root.join(&swap.target)));
+    for (swap, path) in foreign.collect::<Vec<_>>() {
+        rescued.push(rescue.keep(&path, swap.from.as_ref().unwrap_or(&swap.target))?);
+    }
+    Ok(())
+}
+
+/// What cannot be read is not disposable.
+fn is_disposable(path: &Path, swap: &Swap, target: &Path) -> bool {
+    let is_version = |Version { digest, copies }: &Version| {
+        let is_kept_elsewhere = |name: &String| {
+            let copy = disk::digest(&path.join(name), &[]).ok();
+            let twins = [target.join(name), path.join(format!("{name}{EXAMPLE_SUFFIX}"))];
+            copy.is_some_and(|copy| {
+                copy.is_none()
+                    || twins.iter().any(|twin| disk::digest(twin, &[]).is_ok_and(|it| it == copy))
+            })
+        };
+        disk::digest(path, copies).is_ok_and(|found| found == Some(*digest))
+            && copies.iter().all(is_kept_elsewhere)
+    };
+    fs::exists(path).is_ok_and(|exists| !exists)
+        || swap.before.iter().chain(&swap.after).any(is_version)
+        || disk::digest(path, &[]).is_ok_and(|digest| digest.is_none())
+}

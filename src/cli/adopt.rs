@@ -1,0 +1,114 @@
+//! `hermesctl adopt`
+
+use serde_json::json;
+
+use super::{Context, Exit, Output, converge};
+use crate::adopt::edits::{Adopted, Adoption};
+use crate::content::Recipe;
+use crate::error::{Error, Result, collect_all};
+use crate::fs;
+use crate::manifest::Manifest;
+use crate::plan::Request;
+use crate::resource::{Address, Resource};
+use crate::survey::Goal;
+use crate::terminal::short_path;
+use crate::text::one_line;
+
+/// Carry an edit, or something undeclared, from the home into the repository
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hermesctl adopt skill.runbook
+  hermesctl adopt soul bundle.backend-dev config.display")]
+pub struct Args {
+    /// What to adopt, as `plan` and `review` name it
+    #[arg(required = true, value_name = "ADDRESS")]
+    addresses: Vec<Address>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(mut self, context: &Context) -> Result<Exit> {
+        for address in self.addresses.iter_mut().filter(|it| it.profile.is_none()) {
+            address.profile = context.profile().flatten();
+        }
+        let manifest = context.manifest()?;
+        let request = Request { targets: self.addresses.clone(), ..Request::default() };
+        let resolved = context.resolve_ungated(&manifest, context.pinning())?;
+        let mut goal = context.goal(&manifest, resolved, request)?;
+        let survey = context.survey(&mut goal)?;
+        let mut adoption = Adoption::new(&manifest, &goal, &survey);
+        collect_all(self.addresses.iter().map(|address| adoption.add(address)))?;
+
+        if !adoption.adopted.is_empty() {
+            let adopted = write(&adoption, &manifest, context)?;
+            converge::claim(as_present(adopted, &adoption.adopted), context)?;
+        }
+        let rows =
+            adoption.adopted.iter().map(|it| json!({ "address": it.address, "file": it.file }));
+        self.output.print(&json!({ "adopted": rows.collect::<Vec<_>>() }), || {
+            let line = |it: &Adopted| {
+                format!(
+                    "Adopted {} into {}\n",
+                    one_line(&it.address.to_string()),
+                    short_path(&it.file)
+                )
+            };
+            let lines: String = adoption.adopted.iter().map(line).collect();
+            if lines.is_empty() { "Nothing to adopt: it holds no edit.\n".into() } else { lines }
+        })?;
+        Ok(Exit::Done)
+    }
+}
+
+/// Writes to the repository, and returns what that then declares. If the edited manifest does not
+/// resolve to what was meant, the repository is left as it was.
+fn write(adoption: &Adoption, manifest: &Manifest, context: &Context) -> Result<Goal> {
+    let resolve = || {
+        let edited = context.manifest_with(&manifest.path, &adoption.drafts)?;
+        Ok(Goal::of_manifest(&edited.path, context.resolve(&edited, context.pinning())?))
+    };
+    let mut made = Vec::new();
+    let copied =
+        adoption.items.iter().try_for_each(|item| item.write_copy().map(|path| made.extend(path)));
+    let checked = copied.and_then(|()| resolve()).and_then(|goal| {
+        adoption.adopted.iter().try_for_each(|adopted| check(adopted, &goal))?;
+        adoption.rewrite_sources().map(|()| goal)
+    });
+    let goal = checked.inspect_err(|_| {
+        for path in made {
+            let _ = fs::remove(path);
+            fs::prune(fs::parent(path), manifest.dir());
+        }
+    })?;
+    adoption.drafts.save()?;
+    goal.save_lock()?;
+    // A local source has only now changed.
+    Ok(Goal { lock: None, cause: "adopt".into(), ..resolve()? })
+}
+
+fn check(adopted: &Adopted, goal: &Goal) -> Result<()> {
+    let declared = goal.desired.resources.get(&adopted.address).and_then(Resource::digest);
+    match &adopted.patched {
+        Some(patched) if declared != Some(patched.digest()) => Err(Error::new(
+            "its patch would not take effect, as another layer or patch overrides it",
+        )
+        .about(&adopted.address)
+        .help("keep its `patches` in one place, and adopt one edit of it at a time")),
+        _ => Ok(()),
+    }
+}
+
+/// The adopted resources as they are in the home. Once those are recorded as applied, a source that
+/// has also moved on is an ordinary update, and not a conflict with an edit that it already holds.
+fn as_present(mut goal: Goal, adopted: &[Adopted]) -> Goal {
+    for Adopted { address, present, .. } in adopted {
+        if let (Some(tree), Some(resource)) = (present, goal.desired.resources.get_mut(address)) {
+            resource.set_digest(tree.digest());
+            goal.content.learn(tree.digest(), Recipe::Held(tree.clone()));
+        }
+    }
+    goal.request.only = Some(adopted.iter().map(|it| it.address.clone()).collect());
+    goal
+}

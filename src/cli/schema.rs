@@ -1,0 +1,18 @@
+//! `hermesctl schema`
+
+use super::Exit;
+use crate::error::Result;
+use crate::{manifest, terminal};
+
+/// Print the manifest's JSON Schema
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  hermesctl schema > hermes.schema.json")]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        terminal::print(manifest::SCHEMA).map(|()| Exit::Done)
+    }
+}

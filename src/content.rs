@@ -1,0 +1,224 @@
+//! Finds a tree by its digest, from the nearest place that has it. Whatever is found is verified.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::error::{Error, IoContext, Result, collect_all};
+use crate::fs::Style;
+use crate::source::{Fetcher, Remote, Request, Revision, Want, local};
+use crate::store::{PackWriter, Store};
+use crate::tree::{Digest, Tree, disk, patch};
+use crate::vendor::Vendor;
+
+/// A directory with a checkout of each pinned commit, named by its id. Nix provides one.
+const CHECKOUTS: &str = "HERMESCTL_CHECKOUTS";
+
+/// The patch files of one package, and the start of their paths that means this tree.
+#[derive(Clone, Default)]
+pub struct Patches {
+    files: Arc<[(PathBuf, Vec<u8>)]>,
+    prefix: String,
+}
+
+impl Patches {
+    pub fn read(paths: &[PathBuf]) -> Result<Self> {
+        let read = |path: &PathBuf| Ok((path.clone(), std::fs::read(path).cannot("read", path)?));
+        Ok(Self { files: paths.iter().map(read).collect::<Result<_>>()?, prefix: String::new() })
+    }
+
+    /// In a collection's patches, each path starts with its skill's name.
+    pub fn for_member(&self, name: &str) -> Self {
+        Self { files: self.files.clone(), prefix: format!("{name}/") }
+    }
+
+    pub fn digests(&self) -> Vec<Digest> {
+        self.files.iter().map(|(_, bytes)| Digest::of_bytes(bytes)).collect()
+    }
+
+    /// Refuses a patch to a skill that the collection does not have, which would do nothing.
+    pub fn check_members(&self, has: impl Fn(&str) -> bool) -> Result<()> {
+        for (file, bytes) in self.files.iter() {
+            let paths = patch::paths(bytes).map_err(|error| error.about(file.display()))?;
+            if let Some(path) = paths.iter().find(|p| !has(p.split('/').next().unwrap_or(p))) {
+                return Err(Error::new(format!("`{path}` is in none of the collection's skills"))
+                    .about(file.display())
+                    .help("start each path with its skill's name, or drop the patch"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn apply(&self, tree: Tree) -> Result<Tree> {
+        self.files.iter().try_fold(tree, |tree, (file, bytes)| {
+            patch::apply(&tree, bytes, &self.prefix).map_err(|error| error.about(file.display()))
+        })
+    }
+}
+
+/// How to make a tree that is not kept in memory.
+pub enum Recipe {
+    Held(Tree),
+    Local { dir: PathBuf, root: PathBuf, patches: Patches },
+    Pinned(Box<Pinned>),
+}
+
+#[derive(Clone)]
+pub struct Pinned {
+    pub remote: Remote,
+    pub revision: Revision,
+    pub dir: String,
+    /// Before the patches.
+    pub digest: Digest,
+    pub patches: Patches,
+}
+
+pub struct Content {
+    pub fetcher: Fetcher,
+    pub vendor: Option<Vendor>,
+    /// The stores of the home and its volumes.
+    pub stores: Vec<Store>,
+    cache: Store,
+    cache_dir: PathBuf,
+    recipes: HashMap<Digest, Recipe>,
+    installed: HashMap<Digest, (PathBuf, Vec<String>)>,
+}
+
+impl Content {
+    pub fn new(fetcher: Fetcher, cache_dir: &Path, vendor: Option<Vendor>) -> Self {
+        Self {
+            fetcher,
+            vendor,
+            stores: Vec::new(),
+            cache: Store::new(cache_dir.join("trees")),
+            cache_dir: cache_dir.to_owned(),
+            recipes: HashMap::new(),
+            installed: HashMap::new(),
+        }
+    }
+
+    pub fn learn(&mut self, digest: Digest, recipe: Recipe) {
+        self.recipes.insert(digest, recipe);
+    }
+
+    /// Notes a copy in a home, so that claiming it takes no fetch.
+    pub fn learn_installed(&mut self, digest: Digest, path: &Path, skip: Vec<String>) {
+        self.installed.insert(digest, (path.to_owned(), skip));
+    }
+
+    /// Runs `fetch` with a pack of the cache to add to.
+    pub fn caching<T>(&self, fetch: impl FnOnce(&PackWriter) -> Result<T>) -> Result<T> {
+        let pack = self.cache.writer(Style::of_home(&self.cache_dir)?);
+        let fetched = fetch(&pack);
+        pack.finish()?;
+        self.cache.refresh();
+        fetched
+    }
+
+    /// The tree, if it can be had without fetching.
+    pub fn at_hand(&self, digest: &Digest) -> Result<Option<Tree>> {
+        let made = match self.recipes.get(digest) {
+            Some(Recipe::Held(tree)) => return Ok(Some(tree.clone())),
+            Some(Recipe::Local { dir, root, patches }) => {
+                let tree = patches.apply(local::read_within(dir, root)?)?;
+                if tree.digest() != *digest {
+                    let error = Error::new(format!("{} changed while it was read", dir.display()));
+                    return Err(error.help("run again"));
+                }
+                Some(tree)
+            }
+            Some(Recipe::Pinned(pinned)) => {
+                self.upstream(pinned)?.map(|tree| pinned.finish(tree, digest)).transpose()?
+            }
+            None => None,
+        };
+        let stored = || self.stores.iter().chain([&self.cache]).find_map(|store| store.get(digest));
+        let installed = || {
+            let (path, skip) = self.installed.get(digest)?;
+            disk::read(path, skip).ok().filter(|tree| tree.digest() == *digest)
+        };
+        Ok(made.or_else(stored).or_else(installed))
+    }
+
+    fn upstream(&self, pinned: &Pinned) -> Result<Option<Tree>> {
+        let vendored = self.vendor.as_ref().map(|vendor| vendor.get(&pinned.digest)).transpose()?;
+        if let Some(tree) = vendored.flatten().or_else(|| self.cache.get(&pinned.digest)) {
+            return Ok(Some(tree));
+        }
+        let checkouts = std::env::var_os(CHECKOUTS).zip(pinned.revision.commit.as_ref());
+        let root = checkouts.map(|(dir, commit)| Path::new(&dir).join(commit));
+        let Some(root) = root.filter(|root| root.is_dir()) else {
+            return Ok(None);
+        };
+        pinned.verified(local::read_within(&root.join(&pinned.dir), &root)?).map(Some)
+    }
+
+    /// Hands each tree to `visit`, in parallel, fetching together all that are not at hand.
+    pub fn each<T: Send>(
+        &self,
+        digests: &[Digest],
+        visit: impl Fn(usize, Tree) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let nearby = digests.par_iter().enumerate().map(|(index, digest)| {
+            self.at_hand(digest)?.map(|tree| visit(index, tree)).transpose()
+        });
+        let mut results = nearby.collect::<Result<Vec<_>>>()?;
+        let missing = (0..digests.len()).filter(|index| results[*index].is_none());
+        let missing = missing.map(|index| match self.recipes.get(&digests[index]) {
+            Some(Recipe::Pinned(pinned)) => Ok((index, pinned)),
+            _ => {
+                Err(Error::new(format!("the stored content {} is gone or damaged", digests[index]))
+                    .help("apply a manifest that declares it"))
+            }
+        });
+        let missing = missing.collect::<Result<Vec<_>>>()?;
+        if !missing.is_empty() {
+            let requests: Vec<_> = missing.iter().map(|(_, pinned)| pinned.request()).collect();
+            let fetched = self.caching(|cache| {
+                collect_all(self.fetcher.fetch(&requests, |request, fetched| {
+                    let (index, pinned) = missing[request];
+                    let tree = pinned.verified(fetched.tree)?;
+                    cache.add(pinned.digest, &tree)?;
+                    Ok((index, visit(index, pinned.finish(tree, &digests[index])?)?))
+                }))
+            })?;
+            fetched.into_iter().flatten().for_each(|(index, value)| results[index] = Some(value));
+        }
+        let results = results.into_iter().collect::<Option<_>>();
+        results.ok_or_else(|| Error::new("a source sent less than is pinned").help("run again"))
+    }
+
+    pub fn tree(&self, digest: Digest) -> Result<Tree> {
+        Ok(self.each(&[digest], |_, tree| Ok(tree))?.pop().unwrap_or_default())
+    }
+}
+
+impl Pinned {
+    fn request(&self) -> Request {
+        let want = Want::Dirs(vec![self.dir.clone()]);
+        Request { remote: self.remote.clone(), want, at: Some(self.revision.clone()) }
+    }
+
+    fn verified(&self, tree: Tree) -> Result<Tree> {
+        self.check(&tree, &self.digest).map(|()| tree)
+    }
+
+    /// Patches a verified tree, which must then be the `expected` one.
+    fn finish(&self, tree: Tree, expected: &Digest) -> Result<Tree> {
+        if *expected == self.digest {
+            return Ok(tree);
+        }
+        let patched = self.patches.apply(tree)?;
+        self.check(&patched, expected).map(|()| patched)
+    }
+
+    fn check(&self, tree: &Tree, expected: &Digest) -> Result<()> {
+        let (source, found) = (self.remote.identifier(), tree.digest());
+        (found == *expected).then_some(()).ok_or_else(|| {
+            Error::new(format!("digest mismatch: {source} is {found}, but {expected} is pinned"))
+                .help("if you trust the new content, pin it with `hermesctl lock --upgrade`")
+        })
+    }
+}

@@ -1,0 +1,176 @@
+//! Editing a file that Hermes also rewrites, without a lock and sometimes in place.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{Style, parent, step, style};
+use crate::error::{Error, IoContext, Result, if_present};
+use crate::text::read_if_present;
+
+const ATTEMPTS: u32 = 40;
+/// Time for a writer that has truncated the file to fill it again.
+const PAUSE: Duration = Duration::from_millis(15);
+
+/// Replaces the file's text with what `edit` makes of it; `None` on either side is no file or no
+/// change. If another process writes meanwhile, `edit` runs again on what it wrote.
+pub fn edit_document(
+    path: &Path,
+    style: Style,
+    edit: impl Fn(Option<&str>) -> Result<Option<String>>,
+) -> Result<()> {
+    let target = link_target(path)?;
+    let draft = draft_path(&target);
+    let mut base = Base::read(&target)?;
+    // What `target` holds unless somebody writes: the base, or an attempt of ours that overtook it.
+    let mut expected = base.text.clone();
+    let mut failures = 0;
+    for _ in 0..ATTEMPTS {
+        let text = match edit(base.text.as_deref()) {
+            Ok(text) => text.or_else(|| base.text.clone()),
+            Err(error) if failures == ATTEMPTS / 2 => return Err(error),
+            Err(_) => {
+                failures += 1;
+                std::thread::sleep(PAUSE);
+                let in_place = base.text == expected;
+                base = base.read_again(&target)?;
+                expected = if in_place { base.text.clone() } else { expected };
+                continue;
+            }
+        };
+        let Some(text) = text.filter(|text| Some(text) != expected.as_ref()) else {
+            return Ok(());
+        };
+        let outcome = replace(&target, &draft, &text, expected.as_deref(), style);
+        super::remove(&draft)?;
+        match outcome? {
+            Outcome::Done => return super::flush(&[parent(&target)]),
+            Outcome::Preceded => {
+                base = Base::read(&target)?;
+                expected = base.text.clone();
+            }
+            Outcome::Overtook(theirs) => (base, expected) = (theirs, Some(text)),
+        }
+    }
+    Err(Error::new(format!("{} keeps changing while it is being edited", path.display()))
+        .help("wait for the other program to finish, and run again"))
+}
+
+/// Removes what a crash in [`edit_document`] may have left.
+pub fn discard_draft(path: &Path) -> Result<()> {
+    super::remove(&draft_path(&link_target(path)?))
+}
+
+/// The text to edit. The open file still shows a slow writer's bytes once it has lost its name.
+struct Base {
+    file: Option<File>,
+    text: Option<String>,
+}
+
+impl Base {
+    fn read(path: &Path) -> Result<Self> {
+        let file = if_present(File::open(path)).cannot("read", path)?;
+        let base = Self { file, text: None }.read_again(path)?;
+        // An empty file is valid YAML, and is also what a writer that truncates leaves at first.
+        if base.text.as_deref() == Some("") {
+            std::thread::sleep(PAUSE);
+            return base.read_again(path);
+        }
+        Ok(base)
+    }
+
+    fn read_again(self, path: &Path) -> Result<Self> {
+        let read = |mut file: &File| {
+            std::io::Seek::rewind(&mut file)?;
+            std::io::read_to_string(file)
+        };
+        let text = self.file.as_ref().map(read).transpose().cannot("read", path)?;
+        Ok(Self { text, ..self })
+    }
+}
+
+enum Outcome {
+    Done,
+    /// Somebody wrote first, and their file is in place.
+    Preceded,
+    /// Somebody wrote between our last look and our swap, and this is what came out.
+    Overtook(Base),
+}
+
+fn replace(
+    target: &Path,
+    draft: &Path,
+    text: &str,
+    expected: Option<&str>,
+    style: Style,
+) -> Result<Outcome> {
+    let old = if_present(target.metadata()).cannot("read", target)?;
+    let can_rename = write_draft(target, draft, text, old.as_ref(), style)?;
+    if read_if_present(target)?.as_deref() != expected {
+        return Ok(Outcome::Preceded);
+    }
+    if expected.is_none() {
+        let placed = super::rename_if_free(draft, target)?;
+        return Ok(if placed { Outcome::Done } else { Outcome::Preceded });
+    }
+    if !can_rename {
+        step("write", target, || {
+            let mut file = File::options().write(true).open(target)?;
+            file.write_all(text.as_bytes())?;
+            file.set_len(text.len() as u64)?;
+            file.sync_all()
+        })?;
+    } else if super::exchange(draft, target)? {
+        let came_out = Base::read(draft)?;
+        if came_out.text.as_deref() != expected {
+            return Ok(Outcome::Overtook(came_out));
+        }
+    } else {
+        super::rename(draft, target)?;
+    }
+    Ok(Outcome::Done)
+}
+
+/// Returns false where the file can only be written in place: it is a mount of its own, its
+/// directory is closed to us, or a new file could not be given its owner.
+fn write_draft(
+    target: &Path,
+    draft: &Path,
+    text: &str,
+    old: Option<&fs::Metadata>,
+    style: Style,
+) -> Result<bool> {
+    let dir = parent(target);
+    if old.is_some()
+        && (super::check_writable(dir).is_err()
+            || super::mount_of(target)? != super::mount_of(dir)?)
+    {
+        return Ok(false);
+    }
+    super::remove(draft)?;
+    let style = if old.is_some() { style.private() } else { style };
+    let file = super::create_file(draft, text.as_bytes(), false, style)?;
+    if let Some(old) = old {
+        if style::take_owner(&file, old).is_err() {
+            return Ok(false);
+        }
+        file.set_permissions(old.permissions()).cannot("write", draft)?;
+    }
+    super::flush(&[draft]).map(|()| true)
+}
+
+/// Where the links from `path` end, even if no file is there yet.
+fn link_target(path: &Path) -> Result<PathBuf> {
+    if_present(path.metadata()).cannot("read", path)?; // Refuses a loop of links.
+    let mut target = path.to_owned();
+    while let Ok(next) = target.read_link() {
+        target = parent(&target).join(next);
+    }
+    Ok(target)
+}
+
+fn draft_path(target: &Path) -> PathBuf {
+    let name = target.file_name().unwrap_or_default().display();
+    target.with_file_name(format!(".{name}.hermesctl-draft"))
+}

@@ -1,0 +1,53 @@
+//! Faults that tests inject into debug builds. A release build holds none of this.
+//!
+//! `HERMESCTL_FAULT` is `crash:N` or `error:N` for the Nth step, or `pause:VERB:SUFFIX` to print
+//! `paused` and wait for a line on stdin before the first such step on a path with that ending.
+//! `HERMESCTL_NO_EXCHANGE` makes every file system look like NFS.
+
+#[cfg(debug_assertions)]
+pub use injected::{before, forbids_exchange};
+
+#[cfg(not(debug_assertions))]
+pub fn before(_verb: &str, _path: &std::path::Path) -> std::io::Result<()> {
+    Ok(())
+}
+
+#[cfg(not(debug_assertions))]
+pub fn forbids_exchange() -> bool {
+    false
+}
+
+#[cfg(debug_assertions)]
+mod injected {
+    use std::path::Path;
+    use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+    use std::{env, io};
+
+    use rustix::process::{Signal, getpid, kill_process};
+
+    static STEPS: AtomicUsize = AtomicUsize::new(0);
+    static PAUSED: AtomicBool = AtomicBool::new(false);
+
+    pub fn before(verb: &str, path: &Path) -> io::Result<()> {
+        let Ok(fault) = env::var("HERMESCTL_FAULT") else {
+            return Ok(());
+        };
+        let step = (STEPS.fetch_add(1, SeqCst) + 1).to_string();
+        match fault.splitn(3, ':').collect::<Vec<_>>()[..] {
+            ["crash", at] if at == step => Ok(kill_process(getpid(), Signal::KILL)?),
+            ["error", at] if at == step => Err(io::Error::other("injected fault")),
+            ["pause", at, suffix] if at == verb && path.ends_with(suffix) => {
+                if !PAUSED.swap(true, SeqCst) {
+                    eprintln!("paused");
+                    io::stdin().read_line(&mut String::new())?;
+                }
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn forbids_exchange() -> bool {
+        env::var_os("HERMESCTL_NO_EXCHANGE").is_some()
+    }
+}

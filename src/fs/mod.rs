@@ -1,0 +1,247 @@
+//! Every write to a home goes through here, so that each one can be made to fail in a test.
+
+mod document;
+mod fault;
+mod lock;
+mod style;
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rustix::fs::{Access, CWD, RenameFlags};
+use rustix::io::Errno;
+
+pub use document::{discard_draft, edit_document};
+pub use lock::Lock;
+pub use style::Style;
+
+use crate::error::{IoContext, Result, if_present};
+
+/// From this many paths on, one `syncfs` beats an fsync each. It also waits for other programs'
+/// writes, which is why small batches do without it.
+#[cfg(target_os = "linux")]
+const LARGE_BATCH: usize = 64;
+
+/// Runs one step that changes the disk.
+fn step<T>(verb: &str, path: &Path, act: impl FnOnce() -> io::Result<T>) -> Result<T> {
+    fault::before(verb, path).and_then(|()| act()).cannot(verb, path)
+}
+
+/// Lets a library write to `path` as one step.
+pub fn transact<T>(path: &Path, write: impl FnOnce() -> Result<T>) -> Result<T> {
+    step("write", path, || Ok(write()))?
+}
+
+pub fn exists(path: &Path) -> Result<bool> {
+    Ok(if_present(path.symlink_metadata()).cannot("read", path)?.is_some())
+}
+
+/// The path itself if it exists, else its closest ancestor that does.
+pub fn nearest_existing(path: &Path) -> &Path {
+    path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(path)
+}
+
+/// The path with its links resolved as far as it exists, so that two spellings compare equal.
+pub fn resolved(path: &Path) -> PathBuf {
+    let existing = nearest_existing(path);
+    match (existing.canonicalize(), path.strip_prefix(existing)) {
+        (Ok(real), Ok(rest)) => real.join(rest).components().collect(),
+        _ => path.to_owned(),
+    }
+}
+
+pub fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// The entries of a directory, sorted; none if it is missing.
+pub fn children(dir: &Path) -> Result<Vec<PathBuf>> {
+    let entries = if_present(fs::read_dir(dir)).cannot("read", dir)?.into_iter().flatten();
+    let paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
+    let mut paths = paths.cannot("read", dir)?;
+    paths.sort();
+    Ok(paths)
+}
+
+/// Fails now where writing `path`, or creating it, would fail later.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let existing = nearest_existing(path);
+    rustix::fs::access(existing, Access::WRITE_OK).cannot("write to", existing)
+}
+
+pub fn create_dir(path: &Path, style: Style) -> Result<()> {
+    step("create", path, || style.create_dir(path))
+}
+
+pub fn create_dirs(path: &Path, style: Style) -> Result<()> {
+    let missing: Vec<_> = path.ancestors().take_while(|dir| !dir.is_dir()).collect();
+    for dir in missing.into_iter().rev() {
+        // Another process may have been quicker.
+        create_dir(dir, style).or_else(|error| if dir.is_dir() { Ok(()) } else { Err(error) })?;
+    }
+    Ok(())
+}
+
+/// Writes a file that must not exist yet.
+pub fn create_file(path: &Path, bytes: &[u8], executable: bool, style: Style) -> Result<File> {
+    step("write", path, || {
+        let mut file = style.create_file(path, executable)?;
+        file.write_all(bytes)?;
+        Ok(file)
+    })
+}
+
+pub fn create_if_missing(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
+    if !exists(path)? {
+        create_dirs(parent(path), style)?;
+        let made = create_file(path, bytes, false, style);
+        made.map(drop).or_else(|error| if path.is_file() { Ok(()) } else { Err(error) })?;
+    }
+    Ok(())
+}
+
+pub fn append(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
+    create_if_missing(path, b"", style)?;
+    step("append to", path, || OpenOptions::new().append(true).open(path)?.write_all(bytes))
+}
+
+/// Replaces a file that only the holder of our lock writes, whole or not at all.
+pub fn publish(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
+    let draft = path.with_file_name("draft");
+    remove(&draft)?;
+    create_file(&draft, bytes, false, style)?;
+    flush(&[&draft])?;
+    rename(&draft, path)?;
+    flush(&[parent(path)])
+}
+
+/// Replaces a file of the user's, such as a manifest, whole or not at all. A link stays a link.
+pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let target = resolved(&std::path::absolute(path)?);
+        fs::create_dir_all(parent(&target))?;
+        let mut draft = tempfile::Builder::new().make_in(parent(&target), |draft| {
+            OpenOptions::new().write(true).create_new(true).mode(0o666).open(draft)
+        })?;
+        if let Some(old) = if_present(target.metadata())? {
+            draft.as_file().set_permissions(old.permissions())?;
+            // Only root may give a file away, and only root needs to.
+            let _ = style::take_owner(draft.as_file(), &old);
+        }
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&target).map(drop).map_err(io::Error::from)
+    };
+    write().cannot("write", path)
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    step("rename to", to, || fs::rename(from, to))
+}
+
+/// Swaps two paths at once. Returns false where the file system cannot, as on NFS.
+pub fn exchange(ours: &Path, theirs: &Path) -> Result<bool> {
+    rename_if_supported("swap", ours, theirs, RenameFlags::EXCHANGE)
+}
+
+/// Moves `from` to `to` unless something is there. Returns whether it did.
+pub fn rename_if_free(from: &Path, to: &Path) -> Result<bool> {
+    match rename_if_supported("place", from, to, RenameFlags::NOREPLACE) {
+        Ok(true) => Ok(true),
+        _ if exists(to)? => Ok(false),
+        Ok(false) => rename(from, to).map(|()| true),
+        Err(error) => Err(error),
+    }
+}
+
+fn rename_if_supported(verb: &str, from: &Path, to: &Path, flags: RenameFlags) -> Result<bool> {
+    if fault::forbids_exchange() {
+        return Ok(false);
+    }
+    step(verb, to, || match rustix::fs::renameat_with(CWD, from, CWD, to, flags) {
+        Ok(()) => Ok(true),
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP | Errno::XDEV) => Ok(false),
+        Err(cause) => Err(cause.into()),
+    })
+}
+
+/// Removes a file, a link or a whole directory, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    let Some(metadata) = if_present(path.symlink_metadata()).cannot("read", path)? else {
+        return Ok(());
+    };
+    step("remove", path, || match metadata.is_dir() {
+        true => fs::remove_dir_all(path).or_else(|_| {
+            style::make_removable(path)?;
+            fs::remove_dir_all(path)
+        }),
+        false => fs::remove_file(path),
+    })
+}
+
+/// Removes `dir` and its parents below `top`, as far as they are empty.
+pub fn prune(dir: &Path, top: &Path) {
+    let below_top = dir.ancestors().take_while(|dir| dir.starts_with(top) && *dir != top);
+    below_top.take_while(|dir| fs::remove_dir(dir).is_ok()).for_each(drop);
+}
+
+/// Copies a file, link or directory as it is, and flushes the copy.
+pub fn copy(from: &Path, to: &Path, style: Style) -> Result<()> {
+    let metadata = from.symlink_metadata().cannot("read", from)?;
+    if metadata.is_symlink() {
+        return step("write", to, || std::os::unix::fs::symlink(fs::read_link(from)?, to));
+    } else if metadata.is_dir() {
+        create_dir(to, style)?;
+        for child in children(from)? {
+            copy(&child, &to.join(child.file_name().unwrap_or_default()), style)?;
+        }
+    } else if metadata.is_file() {
+        create_file(to, b"", false, style.private())?;
+        step("write", to, || fs::copy(from, to))?;
+    } else {
+        return Ok(());
+    }
+    flush(&[to])
+}
+
+/// Makes these files and directories durable.
+pub fn flush(paths: &[impl AsRef<Path> + Sync]) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    if paths.len() >= LARGE_BATCH {
+        let dirs: std::collections::BTreeSet<_> =
+            paths.iter().map(|path| parent(path.as_ref())).collect();
+        let mut mounts = std::collections::HashSet::new();
+        for dir in dirs {
+            if mounts.insert(mount_of(dir)?) {
+                step("flush", dir, || Ok(rustix::fs::syncfs(File::open(dir)?)?))?;
+            }
+        }
+        return Ok(());
+    }
+    let Some((last, others)) = paths.split_last() else {
+        return Ok(());
+    };
+    others
+        .par_iter()
+        .map(AsRef::as_ref)
+        .try_for_each(|path| step("flush", path, || Ok(rustix::fs::fsync(File::open(path)?)?)))?;
+    // On macOS only `sync_all` empties the drive's cache, and once is enough.
+    step("flush", last.as_ref(), || File::open(last)?.sync_all())
+}
+
+/// Equal for two paths exactly if a rename can cross between them.
+pub fn mount_of(path: &Path) -> Result<(u64, u64)> {
+    let path = nearest_existing(path);
+    // Bind mounts share a device, and still refuse renames between them.
+    #[cfg(target_os = "linux")]
+    let mount = {
+        use rustix::fs::{AtFlags, StatxFlags, statx};
+        statx(CWD, path, AtFlags::empty(), StatxFlags::MNT_ID).map_or(0, |stat| stat.stx_mnt_id)
+    };
+    #[cfg(not(target_os = "linux"))]
+    let mount = 0;
+    Ok((std::os::unix::fs::MetadataExt::dev(&path.metadata().cannot("read", path)?), mount))
+}

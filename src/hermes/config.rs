@@ -1,0 +1,256 @@
+//! `config.yaml`, read as Hermes reads it and edited a leaf or a list member at a time.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::json::read_patiently;
+use crate::error::{Error, Result};
+use crate::fs;
+use crate::yaml::{self, Edit};
+
+/// A file without a version counts as version 0, and migrating from there enables every plugin
+/// and blanks a token. This is the version of Hermes 0.18 and 0.19.
+const NEW_FILE: &str = "_config_version: 33\n";
+const VERSION_KEY: &str = "_config_version";
+
+/// Keys that Hermes moves whenever it saves the file, and where to.
+pub const LEGACY_KEYS: [(&str, &str); 8] = [
+    ("provider", "model.provider"),
+    ("base_url", "model.base_url"),
+    ("api_base", "model.base_url"),
+    ("context_length", "model.context_length"),
+    ("model.name", "model.default"),
+    ("model.model", "model.default"),
+    ("model.api_base", "model.base_url"),
+    ("max_turns", "agent.max_turns"),
+];
+
+/// The lists that are owned member by member.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum List {
+    TrustedProjectDirs,
+    ExternalDirs,
+    DisabledSkills,
+    EnabledPlugins,
+    DisabledPlugins,
+}
+
+impl List {
+    const ALL: [Self; 5] = [
+        Self::TrustedProjectDirs,
+        Self::ExternalDirs,
+        Self::DisabledSkills,
+        Self::EnabledPlugins,
+        Self::DisabledPlugins,
+    ];
+
+    pub fn path(self) -> Vec<String> {
+        let path = match self {
+            Self::TrustedProjectDirs => ["skills", "trusted_project_dirs"],
+            Self::ExternalDirs => ["skills", "external_dirs"],
+            Self::DisabledSkills => ["skills", "disabled"],
+            Self::EnabledPlugins => ["plugins", "enabled"],
+            Self::DisabledPlugins => ["plugins", "disabled"],
+        };
+        path.map(String::from).to_vec()
+    }
+
+    fn holds_plugins(self) -> bool {
+        matches!(self, Self::EnabledPlugins | Self::DisabledPlugins)
+    }
+}
+
+pub fn path(home: &Path) -> PathBuf {
+    home.join("config.yaml")
+}
+
+/// The administrator's file, whose keys win over every profile's.
+pub fn managed_scope() -> PathBuf {
+    std::env::var_os("HERMES_MANAGED_DIR").map_or("/etc/hermes".into(), PathBuf::from)
+}
+
+/// The file that `config.yaml` links to, if that cannot be written, as in the Nix store.
+pub fn read_only_target(home: &Path) -> Option<PathBuf> {
+    let target = Some(path(home)).filter(|path| path.is_symlink())?.canonicalize().ok()?;
+    let is_read_only = target.metadata().ok()?.permissions().readonly();
+    (is_read_only || fs::check_writable(&target).is_err()).then_some(target)
+}
+
+pub struct Config {
+    home: PathBuf,
+    text: String,
+    value: Value,
+    edits: Vec<Edit>,
+}
+
+impl Config {
+    pub fn parse(text: Option<&str>, home: &Path) -> Result<Self> {
+        let text = text.unwrap_or(NEW_FILE).to_owned();
+        let value = yaml::load(&text).map_err(|error| error.in_file(&path(home)))?;
+        if !value.is_object() && !value.is_null() {
+            return Err(Error::new(format!("{} is not a mapping", path(home).display()))
+                .help("mend the file: line 1 should start a `key: value` pair"));
+        }
+        Ok(Self { home: home.to_owned(), text, value, edits: Vec::new() })
+    }
+
+    pub fn read(home: &Path) -> Result<Self> {
+        read_patiently(&path(home), |text| Self::parse(text, home))
+    }
+
+    fn raw(&self, path: &[impl AsRef<str>]) -> Option<&Value> {
+        let value = path.iter().try_fold(&self.value, |value, key| value.get(key.as_ref()));
+        value.filter(|value| !value.is_null())
+    }
+
+    /// `model: NAME` is short for `model.default`.
+    fn model_shorthand(&self) -> Option<&Value> {
+        self.raw(&["model"]).filter(|model| model.is_string())
+    }
+
+    pub fn get(&self, path: &[impl AsRef<str>]) -> Option<&Value> {
+        let is_default_model = path.iter().map(AsRef::as_ref).eq(["model", "default"]);
+        self.raw(path).or(self.model_shorthand().filter(|_| is_default_model))
+    }
+
+    /// Each setting that has a value, less the lists of members and Hermes's own version stamp.
+    pub fn leaves(&self) -> Vec<(Vec<String>, &Value)> {
+        let mut leaves = Vec::new();
+        let mut pending = vec![(Vec::new(), &self.value)];
+        while let Some((path, value)) = pending.pop() {
+            let is_owned =
+                path == [VERSION_KEY] || List::ALL.iter().any(|list| list.path() == path);
+            match value {
+                _ if is_owned || value.is_null() => {}
+                Value::Object(entries) if yaml::opaque_text(value).is_none() => {
+                    let below = |key: &String| [&path[..], std::slice::from_ref(key)].concat();
+                    pending.extend(entries.iter().rev().map(|(key, value)| (below(key), value)));
+                }
+                _ if path == ["model"] => {
+                    leaves.push((["model", "default"].map(String::from).into(), value))
+                }
+                _ => leaves.push((path, value)),
+            }
+        }
+        leaves
+    }
+
+    /// The start of `path` that holds a value where `path` needs a mapping.
+    pub fn obstacle<'a>(&self, path: &'a [String]) -> Option<&'a [String]> {
+        let is_shorthand =
+            |start: &[String]| start == ["model"] && self.model_shorthand().is_some();
+        (1..path.len())
+            .map(|length| &path[..length])
+            .find(|start| self.raw(start).is_some_and(|v| !v.is_object()) && !is_shorthand(start))
+    }
+
+    fn edit(&mut self, edit: Edit) {
+        yaml::apply_to(&mut self.value, &edit);
+        self.edits.push(edit);
+    }
+
+    pub fn set(&mut self, path: &[String], value: Value) {
+        if self.get(path) == Some(&value) {
+            return;
+        }
+        if let (Some(name), [top, _, ..]) = (self.model_shorthand(), path)
+            && top == "model"
+        {
+            let value = if name == "" { json!({}) } else { json!({ "default": name }) };
+            self.edit(Edit::Set { path: vec![top.clone()], value });
+        }
+        self.edit(Edit::Set { path: path.to_vec(), value });
+    }
+
+    /// Also removes the mappings that this empties: to Hermes, `mcp_servers.x: {}` is a server.
+    pub fn unset(&mut self, mut path: &[String]) {
+        while let [parent @ .., last] = path
+            && !parent.is_empty()
+            && self.raw(parent).is_some_and(|siblings| match siblings {
+                Value::Object(siblings) => siblings.keys().eq([last]),
+                _ => self.get(path).is_some(),
+            })
+        {
+            path = parent;
+        }
+        self.edit(Edit::Remove { path: path.to_vec() });
+    }
+
+    /// What the list was meant to hold, even if it is a lone string or JSON inside a string.
+    fn intended(&self, list: List) -> Vec<Value> {
+        match self.raw(&list.path()) {
+            Some(Value::Array(items)) => items.clone(),
+            Some(Value::String(text)) if text.trim().is_empty() => Vec::new(),
+            Some(Value::String(text)) => serde_json::from_str(text).unwrap_or(vec![json!(text)]),
+            other => other.cloned().into_iter().collect(),
+        }
+    }
+
+    /// Whether adding a member will first rewrite the value as a list.
+    pub fn needs_repair(&self, list: List) -> bool {
+        self.raw(&list.path()).is_some_and(|value| !value.is_array())
+    }
+
+    /// The members as every version of Hermes sees them.
+    pub fn members(&self, list: List) -> Vec<String> {
+        match self.raw(&list.path()) {
+            Some(Value::Array(items)) => items.iter().map(member_text).collect(),
+            Some(lone @ Value::String(_)) if !list.holds_plugins() => vec![member_text(lone)],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Hermes expands and resolves directories before it compares them.
+    pub fn directory(&self, member: &str) -> PathBuf {
+        let expanded = shellexpand::full(member).unwrap_or_else(|_| shellexpand::tilde(member));
+        fs::resolved(&self.home.join(&*expanded))
+    }
+
+    fn is_same(&self, list: List, a: &str, b: &str) -> bool {
+        let holds_dirs = matches!(list, List::TrustedProjectDirs | List::ExternalDirs);
+        a == b || (holds_dirs && self.directory(a) == self.directory(b))
+    }
+
+    pub fn contains(&self, list: List, member: &str) -> bool {
+        self.members(list).iter().any(|listed| self.is_same(list, listed, member))
+    }
+
+    /// Makes the value a list, if it is anything else or nothing.
+    pub fn ensure_list(&mut self, list: List) {
+        if !self.raw(&list.path()).is_some_and(Value::is_array) {
+            self.edit(Edit::Set { path: list.path(), value: self.intended(list).into() });
+        }
+    }
+
+    pub fn add(&mut self, list: List, member: &str) {
+        if self.needs_repair(list) && !self.contains(list, member) {
+            self.ensure_list(list);
+        }
+        if !self.contains(list, member) {
+            self.edit(Edit::Push { path: list.path(), value: member.into() });
+        }
+    }
+
+    pub fn remove(&mut self, list: List, member: &str) {
+        if !self.contains(list, member) {
+            return;
+        }
+        self.ensure_list(list);
+        for value in self.intended(list) {
+            if self.is_same(list, &member_text(&value), member) {
+                self.edit(Edit::Pull { path: list.path(), value });
+            }
+        }
+    }
+
+    /// The text with the edits made, or `None` if there were none.
+    pub fn edited(&self) -> Result<Option<String>> {
+        let edited = (!self.edits.is_empty()).then(|| yaml::edit(&self.text, &self.edits));
+        edited.transpose().map_err(|error| error.in_file(&path(&self.home)))
+    }
+}
+
+fn member_text(member: &Value) -> String {
+    member.as_str().map_or_else(|| member.to_string(), |text| text.trim().to_owned())
+}

@@ -1,0 +1,102 @@
+//! How Hermes finds the skills below a directory.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::frontmatter::Frontmatter;
+
+/// Hermes enters every other directory, dot directories too.
+const SKIPPED_DIRS: [&str; 16] = [
+    ".git",
+    ".github",
+    ".hub",
+    ".archive",
+    ".curator_backups",
+    ".locks",
+    ".venv",
+    "venv",
+    "node_modules",
+    "site-packages",
+    "__pycache__",
+    ".tox",
+    ".nox",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+];
+/// Below a skill, these hold its own files rather than further skills.
+const SUPPORT_DIRS: [&str; 4] = ["references", "templates", "assets", "scripts"];
+
+pub struct FoundSkill {
+    pub path: PathBuf,
+    /// Its path below the root.
+    pub dir: String,
+    /// The frontmatter name, else the directory's.
+    pub name: String,
+    pub frontmatter: Frontmatter,
+}
+
+impl FoundSkill {
+    pub fn read(root: &Path, dir: String) -> Option<Self> {
+        let path = root.join(&dir);
+        let frontmatter = Frontmatter::parse(&std::fs::read(path.join("SKILL.md")).ok()?);
+        let name = frontmatter.name.as_deref().or(path.file_name()?.to_str())?.to_owned();
+        Some(Self { path, dir, name, frontmatter })
+    }
+
+    pub fn key(&self) -> &str {
+        self.dir.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+pub fn is_skipped(dir_name: &str) -> bool {
+    SKIPPED_DIRS.contains(&dir_name)
+}
+
+/// Where the curator moves a skill that it retires.
+pub fn archived(skills: &Path, key: &str) -> PathBuf {
+    skills.join(".archive").join(key)
+}
+
+/// The skills at and below `root` in Hermes's order, less the directories that `leave_out` names.
+/// Like Hermes, this follows links and passes over what it cannot read.
+pub fn find(root: &Path, leave_out: impl Fn(&str) -> bool) -> Vec<FoundSkill> {
+    let mut skills = Vec::new();
+    let mut followed = HashSet::new();
+    let mut pending = vec![String::new()];
+    while let Some(dir) = pending.pop() {
+        let path = root.join(&dir);
+        let is_skill = path.join("SKILL.md").is_file();
+        for entry in std::fs::read_dir(&path).into_iter().flatten().flatten() {
+            let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
+                continue;
+            };
+            if kind.is_file() || is_skipped(&name) || (is_skill && SUPPORT_DIRS.contains(&&*name)) {
+                continue;
+            }
+            let child = if dir.is_empty() { name } else { format!("{dir}/{name}") };
+            let mut is_new_dir = || {
+                let leads_back =
+                    |real: &Path| path.canonicalize().is_ok_and(|p| p.starts_with(real));
+                let real = entry.path().canonicalize();
+                real.is_ok_and(|real| real.is_dir() && !leads_back(&real) && followed.insert(real))
+            };
+            if !leave_out(&child) && (kind.is_dir() || is_new_dir()) {
+                pending.push(child);
+            }
+        }
+        skills.extend(is_skill.then_some(dir));
+    }
+    skills.sort_by_cached_key(|dir| format!("{dir}/SKILL.md"));
+    skills.into_par_iter().filter_map(|dir| FoundSkill::read(root, dir)).collect()
+}
+
+/// A skill inside another is part of that one.
+pub fn outermost(skills: &[FoundSkill]) -> impl Iterator<Item = &FoundSkill> {
+    let dirs: HashSet<_> = skills.iter().map(|skill| skill.dir.as_str()).collect();
+    skills.iter().filter(move |FoundSkill { dir, .. }| {
+        !dir.is_empty() && !dir.match_indices('/').any(|(end, _)| dirs.contains(&dir[..end]))
+    })
+}

@@ -1,0 +1,137 @@
+//! Homes and profiles: where they are, and what makes a directory one.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::error::{Error, IoContext, Result};
+use crate::fs;
+use crate::text::read_if_present;
+use crate::yaml::{self, Edit};
+
+/// In managed mode Hermes creates nothing, and refuses to start without these.
+const ESSENTIAL_DIRS: [&str; 4] = ["cron", "sessions", "logs", "memories"];
+const OTHER_DIRS: [&str; 5] = ["skills", "skins", "plans", "workspace", "home"];
+/// Later versions list a profile only if it holds one of these.
+const IDENTITY_FILES: [&str; 6] =
+    [".env", "config.yaml", "SOUL.md", "profile.yaml", "auth.json", "state.db"];
+const RESERVED_NAMES: [&str; 6] = ["default", "hermes", "test", "tmp", "root", "sudo"];
+
+/// The directories that hold what `[files]` is for.
+pub const FILE_DIRS: [&str; 5] = ["skins", "pets", "scripts", "hooks", "dashboard-themes"];
+
+/// The top level of the installation that the named home belongs to, else Hermes's own choice.
+pub fn locate(named: Option<&Path>) -> Result<PathBuf> {
+    let variable = std::env::var("HERMES_HOME").ok().filter(|it| !it.trim().is_empty());
+    let home = named
+        .map(Path::to_owned)
+        .or(variable.map(|it| shellexpand::tilde(it.trim()).as_ref().into()))
+        .or_else(|| Some(std::env::home_dir()?.join(".hermes")))
+        .ok_or_else(|| Error::new("there is no home directory").help("pass `--home`"))?;
+    let home: PathBuf = std::path::absolute(&home).cannot("find", &home)?.components().collect();
+    let profiles = home.parent().filter(|dir| dir.ends_with("profiles"));
+    Ok(profiles.and_then(Path::parent).unwrap_or(&home).to_owned())
+}
+
+/// Where Hermes's installer puts the agent's own `hermes`.
+pub fn agent_programs(root: &Path) -> [PathBuf; 2] {
+    ["venv", ".venv"].map(|venv| root.join("hermes-agent").join(venv).join("bin/hermes"))
+}
+
+pub fn profile_dir(root: &Path, profile: Option<&str>) -> PathBuf {
+    profile.map_or(root.to_owned(), |name| root.join("profiles").join(name))
+}
+
+pub fn skills_dir(home: &Path) -> PathBuf {
+    home.join("skills")
+}
+
+pub fn env_path(home: &Path) -> PathBuf {
+    home.join(".env")
+}
+
+/// Whether the name suits a profile or a board.
+pub fn is_slug(name: &str) -> bool {
+    name.len() <= 64
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_' | '-'))
+}
+
+pub fn check_profile_name(name: &str) -> Result<()> {
+    if RESERVED_NAMES.contains(&name) {
+        return Err(Error::new(format!("Hermes reserves the profile name `{name}`"))
+            .help("choose another; the default profile is the manifest's top level"));
+    }
+    is_slug(name).then_some(()).ok_or_else(|| {
+        Error::new(format!("`{name}` is not a profile name"))
+            .help("use up to 64 lower-case letters, digits, `_` and `-`")
+    })
+}
+
+/// Later versions count a profile as deleted while this file exists.
+pub fn tombstone(root: &Path, name: &str) -> PathBuf {
+    root.join("profiles/.deleted").join(name)
+}
+
+pub fn profile_exists(root: &Path, name: &str) -> bool {
+    profile_dir(root, Some(name)).is_dir() && !tombstone(root, name).exists()
+}
+
+pub fn profiles(root: &Path) -> Result<Vec<String>> {
+    let dirs = fs::children(&root.join("profiles"))?;
+    let names = dirs.iter().filter_map(|dir| dir.file_name()?.to_str());
+    Ok(names.filter(|n| is_slug(n) && profile_exists(root, n)).map(str::to_owned).collect())
+}
+
+/// The directories of a new profile, ending with those that [`is_complete`] looks for.
+pub fn profile_subdirs(home: &Path) -> impl Iterator<Item = PathBuf> {
+    OTHER_DIRS.iter().chain(&ESSENTIAL_DIRS).map(move |dir| home.join(dir))
+}
+
+/// Whether every version of Hermes, in any mode, can run in this profile.
+pub fn is_complete(home: &Path) -> bool {
+    ESSENTIAL_DIRS.iter().all(|dir| home.join(dir).is_dir())
+        && IDENTITY_FILES.iter().any(|file| home.join(file).exists())
+}
+
+pub fn profile_yaml(home: &Path) -> PathBuf {
+    home.join("profile.yaml")
+}
+
+pub fn description(home: &Path) -> Result<Option<String>> {
+    let path = profile_yaml(home);
+    let text = read_if_present(&path)?.unwrap_or_default();
+    let fields = yaml::load(&text).map_err(|error| error.in_file(&path))?;
+    Ok(fields["description"].as_str().map(|text| text.trim().to_owned()))
+}
+
+pub fn with_description(text: &str, description: &str, path: &Path) -> Result<String> {
+    let set = |key: &str, value: Value| Edit::Set { path: vec![key.to_owned()], value };
+    let edits = [set("description", description.into()), set("description_auto", false.into())];
+    yaml::edit(text, &edits).map_err(|error| error.in_file(path))
+}
+
+/// Why `[files]` may not write this home-relative path, if it may not.
+pub fn reservation(path: &str) -> Option<&'static str> {
+    let path = path.to_lowercase();
+    let top = path.split('/').next().unwrap_or_default();
+    Some(match top {
+        "skills" => "`[skills]` manages it",
+        "plugins" => "`[plugins]` manages it",
+        "skill-bundles" => "`[bundles]` manages it",
+        "profiles" | "profile.yaml" => "`[profiles]` manages it",
+        "config.yaml" => "`[config]` manages it",
+        ".env" => "`[env]` manages it",
+        "soul.md" => "`soul` manages it",
+        "cron" => "`[cron]` manages it",
+        "kanban" => "`[boards]` manages it",
+        ".no-bundled-skills" => "`bundled_skills` manages it",
+        "auth.json" => "it holds credentials, which generations must not store",
+        ".hermesctl" => "it is hermesctl's own state",
+        "logs" | "sessions" | "memories" | "pending" | "hermes-agent" => "it is Hermes's own",
+        _ if top.ends_with(".db") || top.contains(".db-") || top.contains(".db.") => {
+            "it is one of Hermes's databases"
+        }
+        _ => return None,
+    })
+}

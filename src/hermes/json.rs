@@ -1,0 +1,47 @@
+//! What Hermes's JSON files have in common.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result};
+use crate::text::{read_if_present, without_bom};
+
+pub type Object = Map<String, Value>;
+
+pub fn parse<'a, T: Deserialize<'a>>(text: &'a str, path: &Path) -> Result<T> {
+    serde_json::from_str(without_bom(text)).map_err(|cause| {
+        // Serde's own message can quote a value, which might be a secret.
+        let fault = if cause.is_eof() { "is cut short" } else { "is not what Hermes writes" };
+        let (line, column) = (cause.line(), cause.column());
+        Error::new(format!("{} {fault} at line {line}, column {column}", path.display()))
+            .help("mend the file or restore it from a backup; deleting it would lose its entries")
+    })
+}
+
+pub fn parse_object(text: Option<&str>, path: &Path) -> Result<Object> {
+    text.map_or(Ok(Object::new()), |text| parse(text, path))
+}
+
+/// Reads a file that Hermes truncates and rewrites, so a failure gets a moment to pass. A file
+/// that stays broken is an error: read as empty, it would lose every entry at the next write.
+pub fn read_patiently<T>(path: &Path, parse: impl Fn(Option<&str>) -> Result<T>) -> Result<T> {
+    let read = || parse(read_if_present(path)?.as_deref());
+    for pause in [5, 20, 75, 200] {
+        if let Ok(parsed) = read() {
+            return Ok(parsed);
+        }
+        std::thread::sleep(Duration::from_millis(pause));
+    }
+    read()
+}
+
+pub fn read_object(path: &Path) -> Result<Object> {
+    read_patiently(path, |text| parse_object(text, path))
+}
+
+pub fn render(value: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string_pretty(value).map(|text| text + "\n").map_err(Error::new)
+}

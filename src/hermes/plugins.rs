@@ -1,0 +1,196 @@
+//! `plugins/`: how Hermes names, finds and enables a plugin, and notes where it came from.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::config::{Config, List};
+use super::json::{self, Object};
+use crate::error::{Error, Result};
+use crate::tree::Tree;
+use crate::{fs, yaml};
+
+const MANIFESTS: [&str; 2] = ["plugin.yaml", "plugin.yml"];
+pub const EXAMPLE_SUFFIX: &str = ".example";
+
+pub fn dir(home: &Path) -> PathBuf {
+    home.join("plugins")
+}
+
+/// Nix deletes and remakes these links at each activation.
+pub fn is_nix_link(key: &str) -> bool {
+    key.starts_with("nix-managed-")
+}
+
+#[derive(Default)]
+pub struct PluginYaml {
+    pub name: Option<String>,
+    pub requires_env: Vec<String>,
+}
+
+impl PluginYaml {
+    fn parse(text: &str) -> Result<Self> {
+        let fields = yaml::load(text).map_err(|error| error.in_file(Path::new(MANIFESTS[0])))?;
+        let variables = fields["requires_env"].as_array().into_iter().flatten();
+        let variables = variables.filter_map(|entry| entry.as_str().or(entry["name"].as_str()));
+        Ok(Self {
+            name: fields["name"].as_str().map(str::to_owned),
+            requires_env: variables.map(str::to_owned).collect(),
+        })
+    }
+
+    pub fn of(tree: &Tree) -> Result<Self> {
+        let text = MANIFESTS.iter().find_map(|name| tree.get(name)?.text()).ok_or_else(|| {
+            Error::new("it has no plugin.yaml")
+                .help("point `source` or `path` at the plugin's directory")
+        })?;
+        Self::parse(text)
+    }
+
+    /// `None` for a directory that is no plugin: a category, or some plugin's data.
+    pub fn read(dir: &Path) -> Option<Self> {
+        let text =
+            MANIFESTS.iter().find_map(|name| std::fs::read_to_string(dir.join(name)).ok())?;
+        Some(Self::parse(&text).unwrap_or_default())
+    }
+}
+
+/// Each top-level `X` of which the tree has only `X.example`. Hermes makes these copies too.
+pub fn copies(tree: &Tree) -> Vec<String> {
+    let names = tree.iter().filter_map(|(path, _)| path.strip_suffix(EXAMPLE_SUFFIX));
+    let is_copy = |name: &&str| !name.is_empty() && !name.contains('/') && tree.get(name).is_none();
+    names.filter(is_copy).map(str::to_owned).collect()
+}
+
+/// The directories below `plugins/` that hold a plugin, one or two levels deep.
+pub fn installed(home: &Path) -> Result<Vec<String>> {
+    let root = dir(home);
+    let mut found = Vec::new();
+    for top in fs::children(&root)?.into_iter().filter(|path| path.is_dir()) {
+        let is_plugin = |dir: &PathBuf| PluginYaml::read(dir).is_some();
+        let candidates = if is_plugin(&top) { vec![top] } else { fs::children(&top)? };
+        found.extend(candidates.into_iter().filter(is_plugin));
+    }
+    Ok(found
+        .iter()
+        .filter_map(|p| Some(p.strip_prefix(&root).ok()?.to_str()?.to_owned()))
+        .collect())
+}
+
+/// The variables that the opt-in plugins shipped with Hermes require.
+pub fn shipped_requires_env(key: &str) -> &'static [&'static str] {
+    match key {
+        "observability/langfuse" | "langfuse" => {
+            &["HERMES_LANGFUSE_PUBLIC_KEY", "HERMES_LANGFUSE_SECRET_KEY"]
+        }
+        _ => &[],
+    }
+}
+
+/// The two spellings by which `config.yaml` can turn a plugin on or off.
+#[derive(PartialEq)]
+pub struct Identity {
+    key: String,
+    name: String,
+}
+
+impl Identity {
+    /// For the plugin at `plugins/<dir>` whose manifest says `name`.
+    pub fn new(dir: &str, name: &str) -> Self {
+        let key = if dir.contains('/') { dir } else { name };
+        Self { key: key.to_owned(), name: name.to_owned() }
+    }
+
+    /// For a plugin that we do not install: the user's own if it is there, else a shipped one.
+    pub fn of_existing(home: &Path, key: &str) -> Self {
+        if let Some(name) = PluginYaml::read(&dir(home).join(key)).and_then(|yaml| yaml.name) {
+            return Self::new(key, &name);
+        }
+        match key.split_once('/') {
+            Some(("platforms", platform)) => Self::new("", &format!("{platform}-platform")),
+            Some((group @ ("web" | "browser"), last)) => {
+                Self::new(key, &format!("{group}-{}", last.replace('_', "-")))
+            }
+            Some(("dashboard_auth", last)) => Self::new(key, &last.replace('_', "-")),
+            Some((_, last)) => Self::new(key, last),
+            None => Self::new(key, key),
+        }
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
+        self.key == name || self.name == name
+    }
+
+    /// On, off, or on neither list. The deny list wins.
+    pub fn status(&self, config: &Config) -> Option<bool> {
+        let is_on = |list| config.contains(list, &self.key) || config.contains(list, &self.name);
+        if is_on(List::DisabledPlugins) {
+            Some(false)
+        } else {
+            is_on(List::EnabledPlugins).then_some(true)
+        }
+    }
+
+    pub fn switch(&self, config: &mut Config, enabled: bool) {
+        if self.status(config) != Some(enabled) {
+            config.add(list_for(enabled), &self.key);
+            if config.needs_repair(list_for(!enabled)) {
+                config.ensure_list(list_for(!enabled));
+            }
+            self.unlist(config, !enabled);
+        }
+    }
+
+    /// Takes it off the list for `enabled`.
+    pub fn unlist(&self, config: &mut Config, enabled: bool) {
+        config.remove(list_for(enabled), &self.key);
+        config.remove(list_for(enabled), &self.name);
+    }
+}
+
+pub fn list_for(enabled: bool) -> List {
+    if enabled { List::EnabledPlugins } else { List::DisabledPlugins }
+}
+
+/// `.install-metadata.json`, by which later versions know that a plugin is pinned.
+pub struct Provenance(Object);
+
+impl Provenance {
+    pub fn path(home: &Path) -> PathBuf {
+        dir(home).join(".install-metadata.json")
+    }
+
+    pub fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
+        json::parse_object(text, path).map(Self)
+    }
+
+    pub fn read(home: &Path) -> Result<Self> {
+        json::read_object(&Self::path(home)).map(Self)
+    }
+
+    /// The clone URL, with `#` and a directory if it has one, and the commit.
+    pub fn get(&self, dir: &str) -> Option<(&str, &str)> {
+        let record = self.0.get(dir)?;
+        Some((record["source"].as_str()?, record["revision"].as_str()?))
+    }
+
+    /// Returns whether anything changed.
+    pub fn set(&mut self, dir: &str, pin: Option<(&str, &str)>) -> bool {
+        let changes = self.get(dir) != pin;
+        match pin.filter(|_| changes) {
+            Some((source, revision)) => {
+                let record = json!({ "pinned": true, "revision": revision, "source": source });
+                self.0.insert(dir.to_owned(), record);
+            }
+            None if changes => drop(self.0.remove(dir)),
+            None => {}
+        }
+        changes
+    }
+
+    pub fn render(self) -> Result<String> {
+        let mut records = Value::Object(self.0);
+        records.sort_all_objects();
+        json::render(&records)
+    }
+}

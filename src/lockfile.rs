@@ -1,0 +1,226 @@
+//! `hermes.lock`: what each remote source resolved to, and all that a drift check needs of it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::fs;
+use crate::manifest::{self, PackageKind, Place, SourceFile};
+use crate::resource::{Facts, is_default};
+use crate::scan::Verdict;
+use crate::source::Revision;
+use crate::text::without_bom;
+use crate::tree::Digest;
+
+const VERSION: u32 = 1;
+const HEADER: &str =
+    "# Written by hermesctl. Commit it, and move pins with `hermesctl lock --upgrade`.\n";
+const REGENERATE: &str = "restore it from version control, or delete it and run `hermesctl lock`";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lockfile {
+    version: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    skill: Vec<Pin>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    collection: Vec<Pin>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    plugin: Vec<Pin>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    pub name: String,
+    pub source: String,
+    pub path: Option<String>,
+    #[serde(rename = "ref")]
+    pub git_ref: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub only: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub except: Vec<String>,
+    /// The digests of the patch files.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub patches: Vec<Digest>,
+
+    pub url: Option<String>,
+    pub commit: Option<String>,
+    pub version: Option<String>,
+    /// One, or for a collection each of its skills.
+    #[serde(rename = "tree")]
+    pub trees: Vec<PinnedTree>,
+}
+
+/// Its fields from `name` on are [`Facts`], spelt out since flattening is slow to parse.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PinnedTree {
+    /// The directory's name in a home.
+    pub key: String,
+    /// The directory in the repository.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dir: String,
+    pub digest: Digest,
+    /// The digest before patches, where they change it.
+    pub upstream: Option<Digest>,
+    pub verdict: Option<Verdict>,
+    name: Option<String>,
+    files: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    index_tokens: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    requires_env: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    copies: Vec<String>,
+}
+
+impl PinnedTree {
+    pub fn new(key: &str, digest: Digest, facts: Facts) -> Self {
+        let Facts { name, files, index_tokens, requires_env, copies } = facts;
+        Self {
+            key: key.to_owned(),
+            dir: String::new(),
+            digest,
+            upstream: None,
+            verdict: None,
+            name: Some(name).filter(|name| name != key),
+            files,
+            index_tokens,
+            requires_env,
+            copies,
+        }
+    }
+
+    pub fn facts(&self) -> Facts {
+        Facts {
+            name: self.name.as_ref().unwrap_or(&self.key).clone(),
+            files: self.files,
+            index_tokens: self.index_tokens,
+            requires_env: self.requires_env.clone(),
+            copies: self.copies.clone(),
+        }
+    }
+
+    /// The digest of what the source itself holds.
+    pub fn unpatched(&self) -> Digest {
+        self.upstream.unwrap_or(self.digest)
+    }
+}
+
+impl Pin {
+    /// Where the content comes from. While this stays, so does the revision.
+    pub fn upstream(&self) -> (&str, &str, &Option<String>, &Option<String>) {
+        (&self.name, &self.source, &self.path, &self.git_ref)
+    }
+
+    /// Everything that the manifest says of it.
+    pub fn declaration(&self) -> impl Ord + std::hash::Hash + '_ {
+        (self.upstream(), &self.only, &self.except, &self.patches)
+    }
+
+    pub fn revision(&self) -> Revision {
+        Revision {
+            url: self.url.clone(),
+            commit: self.commit.clone(),
+            version: self.version.clone(),
+        }
+    }
+
+    /// The revision as people name it.
+    pub fn label(&self) -> String {
+        let commit = self.commit.as_ref().map(|commit| commit.chars().take(7).collect());
+        let digest = || self.trees.first().map(|tree| tree.unpatched().short());
+        commit.or(self.version.clone()).or_else(digest).unwrap_or_default()
+    }
+}
+
+impl Default for Lockfile {
+    fn default() -> Self {
+        Self { version: VERSION, skill: Vec::new(), collection: Vec::new(), plugin: Vec::new() }
+    }
+}
+
+impl Lockfile {
+    pub fn path(manifest: &Path) -> PathBuf {
+        manifest.with_file_name("hermes.lock")
+    }
+
+    pub fn new(pins: impl IntoIterator<Item = (PackageKind, Pin)>) -> Self {
+        let mut lock = Self::default();
+        for (kind, pin) in pins {
+            match kind {
+                PackageKind::Skill => lock.skill.push(pin),
+                PackageKind::Collection => lock.collection.push(pin),
+                PackageKind::Plugin => lock.plugin.push(pin),
+            }
+        }
+        for pins in [&mut lock.skill, &mut lock.collection, &mut lock.plugin] {
+            pins.sort_by(|a, b| a.declaration().cmp(&b.declaration()));
+        }
+        lock
+    }
+
+    pub fn pins(&self) -> impl Iterator<Item = (PackageKind, &Pin)> {
+        let kinds = [
+            (PackageKind::Skill, &self.skill),
+            (PackageKind::Collection, &self.collection),
+            (PackageKind::Plugin, &self.plugin),
+        ];
+        kinds.into_iter().flat_map(|(kind, pins)| pins.iter().map(move |pin| (kind, pin)))
+    }
+
+    /// A missing lock is an empty one.
+    pub fn read(path: &Path) -> Result<Self> {
+        if !fs::exists(path)? {
+            return Ok(Self::default());
+        }
+        let text = manifest::read_document(path)?;
+        let lock = match toml::from_str::<Self>(without_bom(&text)) {
+            Ok(lock) if lock.version <= VERSION => lock,
+            other => return Err(explain(path, without_bom(&text), other.err())),
+        };
+        lock.check().map_err(|error| error.about(path.display()).help(REGENERATE))?;
+        Ok(lock)
+    }
+
+    /// These names become paths in a home, and anyone can edit a lock.
+    fn check(&self) -> Result<()> {
+        for (kind, pin) in self.pins() {
+            let is_single = matches!(&pin.trees[..], [tree] if tree.key == pin.name);
+            if kind == PackageKind::Collection {
+                pin.trees.iter().try_for_each(|tree| manifest::check_name(&tree.key))?;
+            } else if !is_single {
+                return Err(Error::new(format!("the pin of `{}` needs one tree", pin.name)));
+            }
+            let mut copies = pin.trees.iter().flat_map(|tree| &tree.copies);
+            copies.try_for_each(|copy| crate::tree::check_path(copy))?;
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let text = toml::to_string(self).map_err(Error::new)?;
+        fs::save(path, format!("{HEADER}{text}").as_bytes())
+    }
+}
+
+fn explain(path: &Path, text: &str, cause: Option<toml::de::Error>) -> Error {
+    let version = text.parse::<toml::Table>().ok().and_then(|top| top.get("version")?.as_integer());
+    if let Some(newer) = version.filter(|version| *version > VERSION.into()) {
+        return Error::newer_format(path.display(), newer);
+    }
+    let file = Arc::new(SourceFile { path: path.to_owned(), text: text.to_owned() });
+    let marker =
+        text.match_indices("<<<<<<<").next().map(|(start, found)| start..start + found.len());
+    if let Some(span) = marker {
+        let error = Error::new("the lock has merge conflict markers").help(
+            "take either side (`git checkout --ours hermes.lock`), then run `hermesctl lock` to pin \
+             what the other side added",
+        );
+        return Place { file, span }.point(error);
+    }
+    let span = cause.as_ref().and_then(toml::de::Error::span).unwrap_or_default();
+    let message = cause.as_ref().map_or("", toml::de::Error::message);
+    Place { file, span }.point(Error::new(format!("invalid lock: {message}")).help(REGENERATE))
+}

@@ -1,0 +1,171 @@
+//! Edits to manifest files that keep their comments, and that can be tried before they are saved.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike};
+
+pub use crate::yaml::Edit;
+
+use super::node::{Node, Syntax, read_document};
+use super::place::Place;
+use crate::error::{Error, Result};
+use crate::text::without_bom;
+use crate::{fs, yaml};
+
+/// The new text of each edited file. `Manifest::load` takes these in place of the files.
+#[derive(Default)]
+pub struct Drafts(pub Vec<(PathBuf, String)>);
+
+impl Drafts {
+    fn text(&self, file: &Path) -> Result<String> {
+        let draft = self.0.iter().find(|(path, _)| path == file);
+        draft.map_or_else(|| read_document(file), |(_, text)| Ok(text.clone()))
+    }
+
+    /// What the file has at `keys`, edits included.
+    pub fn value(&self, file: &Path, keys: &[String]) -> Result<Option<Value>> {
+        let root = Node::parse(file, &self.text(file)?)?;
+        Ok(keys.iter().try_fold(&root, |node, key| node.get(key)).map(Node::value))
+    }
+
+    pub fn edit(&mut self, file: &Path, edits: &[Edit]) -> Result<()> {
+        let text = edit_text(file, &self.text(file)?, edits)?;
+        self.0.retain(|(path, _)| path != file);
+        self.0.push((file.to_owned(), text));
+        Ok(())
+    }
+
+    pub fn save(&self) -> Result<()> {
+        self.0.iter().try_for_each(|(path, text)| fs::save(path, text.as_bytes()))
+    }
+}
+
+/// The keys that lead to the entry declared at `place`, within its own file.
+pub fn keys_to(place: &Place) -> Result<Vec<String>> {
+    Node::parse(&place.file.path, &place.file.text)?.path_to(&place.span).ok_or_else(|| {
+        place.point(Error::new("this entry cannot be edited in place").help("edit it by hand"))
+    })
+}
+
+/// The keys of a section such as `skills`, in a profile or at the top level.
+pub fn section(profile: Option<&str>, keys: &[&str]) -> Vec<String> {
+    let profile = profile.into_iter().flat_map(|name| ["profiles", name]);
+    profile.chain(keys.iter().copied()).map(str::to_owned).collect()
+}
+
+pub fn edit_text(file: &Path, text: &str, edits: &[Edit]) -> Result<String> {
+    if Syntax::of(file) == Syntax::Yaml {
+        return yaml::edit(text, edits).map_err(|error| error.in_file(file));
+    }
+    Node::parse(file, text)?; // Its errors point at the place, and quote no secret.
+    let mut document: DocumentMut = without_bom(text).parse().map_err(Error::new)?;
+    for edit in edits {
+        edit_toml(&mut document, edit).map_err(|error| error.about(file.display()))?;
+    }
+    let bom = &text[..text.len() - without_bom(text).len()];
+    let edited = format!("{bom}{document}");
+    Ok(if text.contains("\r\n") {
+        edited.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        edited
+    })
+}
+
+fn edit_toml(document: &mut DocumentMut, edit: &Edit) -> Result<()> {
+    let (Edit::Set { path, .. }
+    | Edit::Remove { path }
+    | Edit::Push { path, .. }
+    | Edit::Pull { path, .. }) = edit;
+    let in_the_way = || {
+        Error::new(format!("cannot edit `{}`: another kind of value is in the way", path.join(".")))
+            .help("edit it by hand")
+    };
+    let (key, parents) = path.split_last().ok_or_else(in_the_way)?;
+    let mut table: &mut dyn TableLike = document.as_table_mut();
+    for parent in parents {
+        if !table.contains_key(parent) {
+            let mut section = Table::new();
+            section.set_implicit(true);
+            table.insert(parent, Item::Table(section));
+        }
+        table = table.get_mut(parent).and_then(Item::as_table_like_mut).ok_or_else(in_the_way)?;
+    }
+    match edit {
+        Edit::Set { value, .. } => set(table, key, value)?,
+        Edit::Remove { .. } => remove(table, key),
+        Edit::Push { value, .. } => {
+            let list = table.entry(key).or_insert(Array::new().into());
+            push(list.as_array_mut().ok_or_else(in_the_way)?, to_toml(value)?);
+        }
+        Edit::Pull { value, .. } => {
+            let list = table.get_mut(key).and_then(Item::as_array_mut).ok_or_else(in_the_way)?;
+            list.retain(|item| from_toml(item).as_ref() != Some(value));
+        }
+    }
+    Ok(())
+}
+
+fn set(table: &mut dyn TableLike, key: &str, value: &Value) -> Result<()> {
+    let mut new = to_toml(value)?;
+    match table.get_mut(key) {
+        Some(Item::Value(old)) => {
+            *new.decor_mut() = old.decor().clone();
+            *old = new;
+        }
+        _ => drop(table.insert(key, new.into())),
+    }
+    Ok(())
+}
+
+/// The comment lines above an entry may well be about those after it too, so they stay.
+fn remove(table: &mut dyn TableLike, key: &str) {
+    let prefix = |table: &dyn TableLike, key: &str| {
+        Some(table.key(key)?.leaf_decor().prefix()?.as_str()?.to_owned())
+    };
+    let comments = prefix(table, key).filter(|prefix| prefix.contains('#'));
+    let mut after = table.iter().skip_while(|(other, _)| *other != key).skip(1);
+    let next = after.find(|(_, item)| item.is_value()).map(|(next, _)| next.to_owned());
+    drop(after);
+    table.remove(key);
+    if let (Some(comments), Some(next)) = (comments, next) {
+        let joined = comments + &prefix(table, &next).unwrap_or_default();
+        table
+            .key_mut(&next)
+            .into_iter()
+            .for_each(|mut key| key.leaf_decor_mut().set_prefix(&joined));
+    }
+}
+
+/// In a list with a line for each item, the new one gets a line too.
+fn push(list: &mut Array, value: toml_edit::Value) {
+    let last_prefix = list.iter().last().and_then(|item| item.decor().prefix()?.as_str());
+    let Some((_, indent)) = last_prefix.and_then(|prefix| prefix.rsplit_once('\n')) else {
+        return list.push(value);
+    };
+    let (indent, trailing) = (indent.to_owned(), list.trailing().as_str().unwrap_or_default());
+    let prefix = format!("{}\n{indent}", trailing.trim_end());
+    list.push_formatted(value.decorated(prefix, ""));
+    list.set_trailing_comma(true);
+    list.set_trailing("\n");
+}
+
+fn to_toml(value: &Value) -> Result<toml_edit::Value> {
+    let unwritable = || Error::new("TOML cannot hold this value").help("use a YAML manifest");
+    Ok(match value {
+        Value::Null => return Err(unwritable()),
+        Value::Bool(flag) => (*flag).into(),
+        Value::String(text) => text.into(),
+        Value::Number(number) if number.is_f64() => number.as_f64().ok_or_else(unwritable)?.into(),
+        Value::Number(number) => number.as_i64().ok_or_else(unwritable)?.into(),
+        Value::Array(items) => items.iter().map(to_toml).collect::<Result<Array>>()?.into(),
+        Value::Object(entries) => {
+            let entries = entries.iter().map(|(key, value)| Ok((key, to_toml(value)?)));
+            entries.collect::<Result<InlineTable>>()?.into()
+        }
+    })
+}
+
+fn from_toml(value: &toml_edit::Value) -> Option<Value> {
+    Some(toml::from_str::<Value>(&format!("item = {}", value.clone().decorated("", ""))).ok()?["item"].take())
+}

@@ -1,0 +1,68 @@
+//! Observes boards and their tasks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Map, Value};
+
+use super::{Found, Layout, Standing, Subject};
+use crate::error::Result;
+use crate::hermes::json;
+use crate::hermes::kanban::{self, Board, BoardPaths};
+use crate::resource::{Address, Kind, Resource, State};
+use crate::state::{Ledger, task_id};
+
+pub fn read(layout: &Layout, subjects: &[Subject]) -> Result<BTreeMap<String, Board>> {
+    let tasks = subjects.iter().filter(|subject| subject.address.kind == Kind::Task);
+    let slugs: BTreeSet<_> = tasks.map(|subject| subject.address.container()).collect();
+    let read = |slug: &str| Board::read(&BoardPaths::new(&layout.root, slug).database);
+    slugs.into_iter().map(|slug| Ok((slug.to_owned(), read(slug)?))).collect()
+}
+
+pub fn board(layout: &Layout, address: &Address, declared: &Map<String, Value>) -> Result<Found> {
+    let paths = BoardPaths::new(&layout.root, &address.name);
+    if !paths.metadata.exists() && !paths.database.exists() {
+        return Ok(Found::default());
+    }
+    let mut metadata = kanban::new_metadata(&address.name, 0);
+    metadata.extend(json::read_object(&paths.metadata)?);
+    let is_archived = metadata.get("archived") == Some(&Value::Bool(true));
+    metadata.retain(|field, _| declared.contains_key(field));
+    Ok(Found {
+        note: is_archived.then(|| "the board is archived, so Hermes runs none of its tasks".into()),
+        ..Found::replaceable(Some(State::of(metadata)))
+    })
+}
+
+pub fn task(subject: Subject, boards: &BTreeMap<String, Board>, ledger: &Ledger) -> Found {
+    let board = boards.get(subject.address.container());
+    let (Some(board), Some((key, task))) = (board, subject.either().and_then(Resource::as_task))
+    else {
+        return Found::default();
+    };
+    let (this_run, other_run) = match subject.last.and_then(Resource::as_task) {
+        Some((last_key, last)) if last_key == key => (Some(last), None),
+        last => (None, last.and_then(|(last_key, _)| board.row(last_key))),
+    };
+    let mut found = Found::replaceable(None);
+    if other_run.is_some_and(|row| !row.is_settled()) {
+        found.repair = Some("the last run's waiting task is archived".into());
+    }
+    match board.row(key) {
+        Some(row) => {
+            let sides: Vec<_> = [task].into_iter().chain(this_run).collect();
+            found.state = Some(State::of(row.as_declared(&sides)));
+            let changed = this_run.filter(|last| *last != task);
+            found.as_last = changed.map(|last| State::of(row.as_declared(&[last, task])));
+            found.note = Some(row.status.clone());
+            if row.is_settled() {
+                found.standing = Standing::Settled;
+            }
+        }
+        None if ledger.spent_tasks.contains(&task_id(subject.address, key)) => {
+            found.note = Some("deleted".into());
+            found.standing = Standing::Settled;
+        }
+        None => {}
+    }
+    found
+}

@@ -1,0 +1,106 @@
+//! Which sources may be asked, and which scan verdicts may be installed.
+
+use std::collections::HashSet;
+
+use glob::{MatchOptions, Pattern};
+
+use super::pins::Pins;
+use crate::content::Content;
+use crate::error::{Error, Result};
+use crate::lockfile::PinnedTree;
+use crate::manifest::{Manifest, Package, PackageKind, Policy};
+use crate::scan::{self, Verdict};
+use crate::source::{Remote, Trust};
+
+const FINDINGS_SHOWN: usize = 12;
+
+/// A glob matches a source, or any directory above it. `*` stays within one part, so that
+/// `https://*.acme.example` cannot be met by a path on another host.
+fn matches(globs: &[Pattern], package: &Package, remote: &Remote) -> bool {
+    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+    let is_plain =
+        !package.spelling.contains("..") && !package.spelling.contains(['%', '\\', '#', '?']);
+    let names =
+        || [remote.identifier()].into_iter().chain(is_plain.then(|| package.spelling.clone()));
+    !globs.is_empty()
+        && names().map(|name| name.to_lowercase() + "/").any(|name| {
+            let mut starts = name.match_indices('/').map(|(end, _)| &name[..end]);
+            starts.any(|start| globs.iter().any(|glob| glob.matches_with(start, options)))
+        })
+}
+
+pub fn trust(policy: &Policy, package: &Package, remote: &Remote) -> Trust {
+    let is_raised = matches(&policy.trusted_sources, package, remote);
+    remote.trust().max(if is_raised { Trust::Trusted } else { Trust::Community })
+}
+
+pub fn check_allowed(manifest: &Manifest) -> Result<()> {
+    let Some(allowed) = &manifest.policy.allow_sources else {
+        return Ok(());
+    };
+    let mut reported = HashSet::new();
+    Error::all(manifest.packages.iter().chain(&manifest.packages_elsewhere).filter_map(|package| {
+        let source =
+            package.remote().filter(|remote| !matches(allowed, package, remote))?.identifier();
+        let error = Error::new(format!("`policy.allow_sources` does not allow {source}"))
+            .help(format!("choose another source, or add {source:?} to `allow_sources`"));
+        reported.insert(source).then(|| package.blame(error))
+    }))
+}
+
+/// Goes by the lock's verdicts, so a waiver that leaves the manifest lapses at once.
+pub fn check_verdicts(manifest: &Manifest, pins: &Pins, content: &Content) -> Result<()> {
+    let mut refusals = Vec::new();
+    let mut reported = HashSet::new();
+    for (package, pin) in pins.iter().filter(|(package, _)| package.kind != PackageKind::Plugin) {
+        for tree in &pin.trees {
+            // A lock from which the verdict was cut vouches for nothing.
+            let verdict = tree.verdict.unwrap_or(Verdict::Dangerous);
+            if let Some(remote) = package.remote().filter(|_| verdict != Verdict::Safe) {
+                let trust = trust(&manifest.policy, package, remote);
+                let is_reviewed = package.options.reviewed.get(&tree.key) == Some(&tree.digest);
+                let passes = match verdict {
+                    Verdict::Dangerous => is_reviewed && manifest.policy.waive_dangerous,
+                    _ => is_reviewed || trust == Trust::Trusted,
+                };
+                if !passes && trust != Trust::Builtin && reported.insert((&tree.key, tree.digest)) {
+                    refusals.push(refusal(package, tree, verdict, trust, content));
+                }
+            }
+        }
+    }
+    Error::all(refusals)
+}
+
+fn refusal(
+    package: &Package,
+    tree: &PinnedTree,
+    verdict: Verdict,
+    trust: Trust,
+    content: &Content,
+) -> Error {
+    let (key, digest) = (&tree.key, tree.digest);
+    let mut message =
+        format!("the scan judges `{key}` {}, and its source is {}", verdict.name(), trust.name());
+    if package.options.reviewed.get(key).is_some_and(|reviewed| *reviewed != digest) {
+        message.push_str("; it has changed since it was reviewed");
+    }
+    let findings = content.at_hand(&digest).ok().flatten().map(|tree| scan::scan(&tree).findings);
+    let findings = findings.unwrap_or_default();
+    message.extend(findings.iter().take(FINDINGS_SHOWN).map(|finding| format!("\n{finding}")));
+    if findings.len() > FINDINGS_SHOWN {
+        message.push_str(&format!("\nand {} more", findings.len() - FINDINGS_SHOWN));
+    }
+    let mut help = match package.kind {
+        PackageKind::Collection => format!(
+            "leave it out with `except`, or read it and add to the collection:\nreviewed.{key:?} = \"{digest}\""
+        ),
+        _ => {
+            format!("if you have read it and accept it, add to the skill:\nreviewed = \"{digest}\"")
+        }
+    };
+    if verdict == Verdict::Dangerous {
+        help.push_str("\nand to `[policy]`:\nwaive_dangerous = true");
+    }
+    package.blame(Error::new(message).help(help))
+}

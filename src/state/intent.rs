@@ -1,0 +1,58 @@
+//! What an apply is about to do. One that is left over tells the next what to look at.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::resource::{Address, Resources};
+use crate::tree::Digest;
+
+/// Its paths are relative to the site.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Intent {
+    pub version: u32,
+    /// The generation that it ends in.
+    pub number: u64,
+    pub salt: String,
+    /// What it makes ours, or changes.
+    pub resources: Resources,
+    /// Where a merge is written in place of the resource's own content.
+    pub merged: BTreeMap<Address, Digest>,
+    pub priors: BTreeMap<Address, Value>,
+    /// Tasks to retire, as in `Ledger::spent_tasks`.
+    pub retired_tasks: BTreeSet<String>,
+    pub swaps: Vec<Swap>,
+    pub documents: Vec<PathBuf>,
+}
+
+impl Intent {
+    pub fn new(number: u64, salt: &str) -> Self {
+        Self { version: super::VERSION, number, salt: salt.to_owned(), ..Self::default() }
+    }
+}
+
+/// Puts a tree or a file in place, moves it, or takes it away.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Swap {
+    pub target: PathBuf,
+    /// Where it is now, if that is not the target.
+    pub from: Option<PathBuf>,
+    /// Holds the new content before the swap, and the old content after it.
+    pub slot: PathBuf,
+    /// What we wrote last. Anything else that comes out is rescued.
+    pub before: Option<Version>,
+    /// What is staged in the slot. With none, the target goes, or only moves.
+    pub after: Option<Version>,
+    /// The directory up to which parents are removed once they are empty.
+    pub area: PathBuf,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Version {
+    pub digest: Digest,
+    /// A plugin's copies of its examples, which the digest leaves out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<String>,
+}

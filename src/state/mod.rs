@@ -1,0 +1,202 @@
+//! What hermesctl remembers: for a home in `.hermesctl/`, for a volume in `.hub/hermesctl/`.
+
+mod generation;
+mod intent;
+
+use std::path::{Path, PathBuf};
+
+pub use generation::{Generation, Ledger, task_id};
+pub use intent::{Intent, Swap, Version};
+
+use crate::error::{Error, IoContext, Result};
+use crate::fs::{self, Lock, Style};
+use crate::hermes::hub;
+use crate::resource::{self, Address, Kind, Resources};
+use crate::store::Store;
+use crate::versioned;
+
+const VERSION: u32 = 1;
+/// The cause of a generation that records how far an unfinished apply got.
+pub const RECOVERY: &str = "recovery";
+
+/// A directory that is converged under one lock, with one history.
+#[derive(Clone)]
+pub struct Site {
+    pub root: PathBuf,
+    /// `None` for the home.
+    pub volume: Option<String>,
+    pub dir: PathBuf,
+    pub style: Style,
+}
+
+impl Site {
+    pub fn home(root: &Path) -> Result<Self> {
+        let (dir, style) = (root.join(".hermesctl"), Style::of_home(root)?);
+        Ok(Self { root: root.to_owned(), volume: None, dir, style })
+    }
+
+    /// In the order in which they are locked, after the home.
+    pub fn volumes(resources: &Resources) -> Result<Vec<Self>> {
+        let mut volumes: Vec<_> = resource::volumes(resources).collect();
+        volumes.sort_by_key(|(_, root)| *root);
+        let site = |(name, root): (&str, &PathBuf)| {
+            let (dir, style) = (hub::dir(root).join("hermesctl"), Style::of_volume(root)?);
+            Ok(Self { root: root.clone(), volume: Some(name.to_owned()), dir, style })
+        };
+        volumes.into_iter().map(site).collect()
+    }
+
+    /// A volume's readers may check it, and so need its state.
+    pub fn state_style(&self) -> Style {
+        if self.volume.is_some() { self.style } else { self.style.private() }
+    }
+
+    /// Whether the resource's files are in this site.
+    pub fn holds(&self, address: &Address) -> bool {
+        self.volume.as_deref() == (address.kind == Kind::Volume).then(|| address.container())
+    }
+
+    /// Whether its generations list the resource. The home's list all, so that it can roll back.
+    pub fn records(&self, address: &Address) -> bool {
+        self.volume.is_none() || self.holds(address)
+    }
+
+    /// A path as the state stores it. Hosts may mount a volume in different places.
+    pub fn relative(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.root).unwrap_or(path).to_owned()
+    }
+
+    pub fn store(&self) -> Store {
+        Store::new(self.dir.join("trees"))
+    }
+
+    pub fn rescued_dir(&self) -> PathBuf {
+        self.dir.join("rescued")
+    }
+
+    pub fn staging(&self) -> PathBuf {
+        self.dir.join("staging")
+    }
+
+    /// Where to stage what belongs in `dir`. A rename cannot leave its mount, so on another one
+    /// that is inside a `.hub`, where Hermes looks for nothing.
+    pub fn staging_for(&self, dir: &Path) -> Result<PathBuf> {
+        let mount = fs::mount_of(dir)?;
+        if mount == fs::mount_of(&self.dir)? {
+            return Ok(self.staging());
+        }
+        let is_on_mount = |dir: &&Path| {
+            dir.starts_with(&self.root) && fs::mount_of(dir).is_ok_and(|it| it == mount)
+        };
+        let top = dir.ancestors().take_while(is_on_mount).last().unwrap_or(dir);
+        Ok(hub::dir(top).join("hermesctl-staging"))
+    }
+
+    fn lock_path(&self) -> PathBuf {
+        self.dir.join("lock")
+    }
+
+    /// Whether it can be locked without creating anything.
+    pub fn has_lock(&self) -> bool {
+        self.lock_path().exists() && fs::check_writable(&self.lock_path()).is_ok()
+    }
+
+    pub fn lock(&self, waiting: impl FnOnce(&str)) -> Result<Lock> {
+        fs::create_dirs(&self.root, self.style)?;
+        Lock::take(&self.lock_path(), self.state_style(), waiting)
+    }
+
+    /// Signs the lock. A run that changes nothing does not, and so leaves no trace.
+    pub fn sign(&self, lock: &mut Lock) -> Result<()> {
+        let host = host_name();
+        let signature = format!("process {} on {host}, since {}", std::process::id(), now());
+        lock.sign(&signature).cannot("write", &self.lock_path())
+    }
+
+    pub fn generation_path(&self, number: u64) -> PathBuf {
+        self.dir.join(format!("generations/{number}.json"))
+    }
+
+    /// In rising order.
+    pub fn generation_numbers(&self) -> Result<Vec<u64>> {
+        let files = fs::children(&self.dir.join("generations"))?;
+        let number =
+            |file: &PathBuf| file.file_name()?.to_str()?.strip_suffix(".json")?.parse().ok();
+        let mut numbers: Vec<_> = files.iter().filter_map(number).collect();
+        numbers.sort_unstable();
+        Ok(numbers)
+    }
+
+    pub fn generation(&self, number: u64) -> Result<Generation> {
+        let generation = versioned::read(&self.generation_path(number), VERSION)?;
+        let mut generation: Generation = generation.ok_or_else(|| {
+            Error::new(format!("there is no generation {number}"))
+                .help("`hermesctl history` lists them")
+        })?;
+        generation.ledger.resources = self.as_ours(generation.ledger.resources);
+        Ok(generation)
+    }
+
+    /// Before the first apply, that is generation 0, which manages nothing.
+    pub fn latest(&self) -> Result<Generation> {
+        let number = self.generation_numbers()?.pop();
+        number.map_or_else(|| Ok(Generation::default()), |number| self.generation(number))
+    }
+
+    pub fn publish(&self, generation: &Generation) -> Result<()> {
+        let path = self.generation_path(generation.number);
+        fs::create_dirs(fs::parent(&path), self.state_style())?;
+        self.write(&path, generation)
+    }
+
+    fn intent_path(&self) -> PathBuf {
+        self.dir.join("intent.json")
+    }
+
+    pub fn intent(&self) -> Result<Option<Intent>> {
+        let intent: Option<Intent> = versioned::read(&self.intent_path(), VERSION)?;
+        Ok(intent.map(|intent| Intent {
+            resources: self.as_ours(intent.resources),
+            merged: self.as_ours(intent.merged),
+            ..intent
+        }))
+    }
+
+    pub fn declare_intent(&self, intent: &Intent) -> Result<()> {
+        self.write(&self.intent_path(), intent)
+    }
+
+    pub fn clear_intent(&self) -> Result<()> {
+        fs::remove(&self.intent_path())
+    }
+
+    fn write(&self, path: &Path, value: &impl serde::Serialize) -> Result<()> {
+        let text =
+            serde_json::to_vec(value).map_err(|cause| Error::new(cause).about(path.display()))?;
+        fs::publish(path, &text, self.state_style())
+    }
+
+    /// Another host's manifest may know this volume by another name.
+    fn as_ours<T, M>(&self, entries: M) -> M
+    where
+        M: IntoIterator<Item = (Address, T)> + FromIterator<(Address, T)>,
+    {
+        let Some(volume) = &self.volume else {
+            return entries;
+        };
+        let rename = |address: Address| {
+            let name = format!("{volume}{}", &address.name[address.container().len()..]);
+            Address { name, ..address }
+        };
+        entries.into_iter().map(|(address, value)| (rename(address), value)).collect()
+    }
+}
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
+/// The time in UTC, to the second.
+pub fn now() -> String {
+    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}

@@ -1,0 +1,163 @@
+//! Trees on disk. Reading one follows no link, and takes nothing on trust.
+
+use std::collections::BTreeSet;
+use std::fs::{self, Metadata};
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::{Digest, EntryKind, File, LONE_FILE, Tree, TreeHasher, check_size, is_cache};
+use crate::error::{Error, IoContext, Result, if_present};
+use crate::fs::Style;
+
+/// A directory, file or link below a root. The root's own path is empty.
+pub struct Entry {
+    pub path: PathBuf,
+    pub metadata: Metadata,
+}
+
+impl Entry {
+    fn location(&self, root: &Path) -> PathBuf {
+        if self.is_root() { root.to_owned() } else { root.join(&self.path) }
+    }
+
+    fn is_root(&self) -> bool {
+        self.path.as_os_str().is_empty()
+    }
+
+    fn name(&self) -> &Path {
+        if self.is_root() { Path::new(LONE_FILE) } else { &self.path }
+    }
+
+    fn is_executable(&self) -> bool {
+        self.metadata.mode() & 0o100 != 0
+    }
+}
+
+/// Everything at and below `root` in byte order, less caches and the top-level names in `skip`.
+pub fn walk(root: &Path, skip: &[String]) -> Result<Vec<Entry>> {
+    let metadata = if_present(root.symlink_metadata()).cannot("read", root)?;
+    let mut entries = Vec::from_iter(metadata.map(|metadata| Entry { path: "".into(), metadata }));
+    let mut next = 0;
+    while let Some(entry) = entries.get(next) {
+        if entry.metadata.is_dir() {
+            let skip = if next == 0 { skip } else { &[] };
+            let dir = entry.location(root);
+            let children = list(&dir, &entry.path, skip).cannot("read", &dir)?;
+            entries.extend(children);
+        }
+        next += 1;
+    }
+    entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    Ok(entries)
+}
+
+/// What vanishes while we look is left out, as it would have been a moment later.
+fn list(dir: &Path, prefix: &Path, skip: &[String]) -> io::Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for child in if_present(fs::read_dir(dir))?.into_iter().flatten() {
+        let child = child?;
+        let name = child.file_name();
+        if !name.to_str().is_some_and(|name| is_cache(name) || skip.iter().any(|s| s == name))
+            && let Some(metadata) = if_present(child.metadata())?
+        {
+            entries.push(Entry { path: prefix.join(name), metadata });
+        }
+    }
+    Ok(entries)
+}
+
+/// The digest of what is at `root`, or `None` if nothing but empty directories is.
+pub fn digest(root: &Path, skip: &[String]) -> Result<Option<Digest>> {
+    digest_entries(root, &walk(root, skip)?)
+}
+
+pub fn digest_entries(root: &Path, entries: &[Entry]) -> Result<Option<Digest>> {
+    let mut hasher = None;
+    for entry in entries.iter().filter(|entry| !entry.metadata.is_dir()) {
+        let location = entry.location(root);
+        let hashed = hash(hasher.get_or_insert_with(TreeHasher::new), entry, &location);
+        if_present(hashed).cannot("read", &location)?;
+    }
+    Ok(hasher.map(TreeHasher::finish))
+}
+
+fn hash(hasher: &mut TreeHasher, entry: &Entry, location: &Path) -> io::Result<()> {
+    let name = entry.name().as_os_str().as_bytes();
+    if !entry.metadata.is_file() {
+        let target = location.read_link().unwrap_or_default().into_os_string();
+        hasher.entry(name, EntryKind::Other, target.len() as u64);
+        hasher.content(target.as_bytes());
+        return Ok(());
+    }
+    let kind = if entry.is_executable() { EntryKind::Executable } else { EntryKind::File };
+    let mut file = fs::File::open(location)?.take(entry.metadata.len());
+    hasher.entry(name, kind, entry.metadata.len());
+    let mut buffer = [0; 16 * 1024];
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(()),
+            read => hasher.content(&buffer[..read]),
+        }
+    }
+}
+
+/// The regular files at or below `root`. Its digest is [`digest`]'s only if nothing else is there.
+pub fn read(root: &Path, skip: &[String]) -> Result<Tree> {
+    let mut entries = walk(root, skip)?;
+    entries.retain(|entry| entry.metadata.is_file());
+    check_size(entries.len(), entries.iter().map(|entry| entry.metadata.len()).sum())?;
+    let files = entries.iter().map(|entry| {
+        let location = entry.location(root);
+        let bytes = fs::read(&location).cannot("read", &location)?;
+        let name = entry.name().to_string_lossy().into_owned();
+        Ok((name, File { bytes, executable: entry.is_executable() }))
+    });
+    Tree::new(files.collect::<Result<Vec<_>>>()?)
+}
+
+/// Like [`read`], and fails if the tree would leave out anything that is there.
+pub fn read_exactly(root: &Path, skip: &[String]) -> Result<Tree> {
+    let entries = walk(root, skip)?;
+    let is_odd = |it: &&Entry| {
+        !(it.metadata.is_file() || it.metadata.is_dir()) || it.path.to_str().is_none()
+    };
+    match entries.iter().find(is_odd) {
+        Some(odd) => Err(Error::new(format!(
+            "{} is a link, or no ordinary file",
+            odd.location(root).display()
+        ))
+        .help("put a copy in its place, under a UTF-8 name")),
+        None => read(root, skip),
+    }
+}
+
+/// One file, through any links, as a tree of its own.
+pub fn read_lone_file(path: &Path) -> Result<Tree> {
+    let metadata = path.metadata().cannot("read", path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file")).cannot("read", path);
+    }
+    check_size(1, metadata.len())?;
+    let bytes = fs::read(path).cannot("read", path)?;
+    Ok(Tree::lone_file(File { bytes, executable: metadata.mode() & 0o100 != 0 }))
+}
+
+/// Writes the tree at `root`, which must not exist. Returns every path that it made, to be flushed.
+pub fn write(root: &Path, tree: &Tree, style: Style) -> Result<Vec<PathBuf>> {
+    if let Some(file) = tree.as_lone_file() {
+        crate::fs::create_file(root, &file.bytes, file.executable, style)?;
+        return Ok(vec![root.to_owned()]);
+    }
+    let dirs = tree.iter().flat_map(|(path, _)| Path::new(path).ancestors().skip(1));
+    let mut made: Vec<_> =
+        BTreeSet::from_iter(dirs).into_iter().map(|dir| root.join(dir)).collect();
+    made.iter().try_for_each(|dir| crate::fs::create_dir(dir, style))?;
+    for (path, file) in tree.iter() {
+        let path = root.join(path);
+        crate::fs::create_file(&path, &file.bytes, file.executable, style)?;
+        made.push(path);
+    }
+    Ok(made)
+}

@@ -1,0 +1,130 @@
+//! Remembers each tree's digest by the status of its files, so that a check reads none of them.
+//!
+//! Directories are among the remembered paths: adding or removing a name changes their times, so
+//! a check need not list them either.
+
+use std::collections::HashMap;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use rustix::fs::{AtFlags, Mode, OFlags, fstat, open, statat};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+
+use super::Digest;
+use super::disk::{self, Entry};
+use crate::error::Result;
+
+/// A file can change again within one tick of the file system's clock and keep its times, so one
+/// that young is not remembered. Times without a fraction mean a clock of up to two seconds.
+const FINE_TICK: Duration = Duration::from_millis(25);
+const COARSE_TICK: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+pub struct StatCache {
+    file: Option<PathBuf>,
+    known: HashMap<String, Known>,
+    learned: Mutex<Vec<(String, Known)>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Known {
+    /// The paths below the root, each ended by a NUL.
+    paths: String,
+    digest: [u8; 32],
+    /// Covers the other fields and every status, so a damaged entry is only a miss.
+    signature: [u8; 32],
+}
+
+/// Inode, mode, size, mtime and ctime. No program can set a ctime back.
+type Status = [i64; 7];
+
+impl StatCache {
+    pub fn load(file: PathBuf) -> Self {
+        let bytes = std::fs::read(&file).unwrap_or_default();
+        let known = postcard::from_bytes(&bytes).unwrap_or_default();
+        Self { file: Some(file), known, learned: Mutex::default() }
+    }
+
+    /// As [`disk::digest`].
+    pub fn digest(&self, root: &Path, skip: &[String]) -> Result<Option<Digest>> {
+        let key = root.to_str().filter(|_| self.file.is_some());
+        if let Some(known) = key.and_then(|key| self.known.get(key))
+            && known.still_holds(root, skip) == Some(true)
+        {
+            return Ok(Some(Digest(known.digest)));
+        }
+        let began = SystemTime::now();
+        let entries = disk::walk(root, skip)?;
+        let digest = disk::digest_entries(root, &entries)?;
+        if let (Some(key), Some(digest)) = (key, digest)
+            && let Some(known) = Known::new(&entries, skip, digest, began)
+            && let Ok(mut learned) = self.learned.lock()
+        {
+            learned.push((key.to_owned(), known));
+        }
+        Ok(digest)
+    }
+
+    /// Failing to save only makes the next run slower.
+    pub fn save(mut self) -> Option<()> {
+        let learned = self.learned.into_inner().ok().filter(|learned| !learned.is_empty())?;
+        self.known.extend(learned);
+        let file = self.file?;
+        std::fs::create_dir_all(file.parent()?).ok()?;
+        let draft = tempfile::NamedTempFile::new_in(file.parent()?).ok()?;
+        std::fs::write(&draft, postcard::to_allocvec(&self.known).ok()?).ok()?;
+        draft.persist(file).ok().map(drop)
+    }
+}
+
+impl Known {
+    fn new(entries: &[Entry], skip: &[String], digest: Digest, began: SystemTime) -> Option<Self> {
+        let mut known = Self { paths: String::new(), digest: digest.0, signature: [0; 32] };
+        for entry in entries.get(1..)? {
+            known.paths.push_str(entry.path.to_str()?);
+            known.paths.push('\0');
+        }
+        let statuses = entries.iter().map(|Entry { metadata: m, .. }| {
+            let tick = if m.ctime_nsec() == 0 { COARSE_TICK } else { FINE_TICK };
+            let changed = Duration::new(m.ctime().try_into().ok()?, m.ctime_nsec() as u32);
+            (SystemTime::UNIX_EPOCH + changed + tick < began).then(|| {
+                let (inode, mode, size) = (m.ino() as i64, m.mode().into(), m.size() as i64);
+                [inode, mode, size, m.mtime(), m.mtime_nsec(), m.ctime(), m.ctime_nsec()]
+            })
+        });
+        known.signature = known.sign(skip, statuses)?;
+        Some(known)
+    }
+
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+    fn still_holds(&self, root: &Path, skip: &[String]) -> Option<bool> {
+        let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let dir = open(root, flags, Mode::empty()).ok()?;
+        let below = self.paths.split_terminator('\0');
+        let below = below.map(|path| statat(&dir, path, AtFlags::SYMLINK_NOFOLLOW));
+        let statuses = std::iter::once(fstat(&dir)).chain(below).map(|stat| {
+            let s = stat.ok()?;
+            let (inode, mode, size) = (s.st_ino as i64, s.st_mode as i64, s.st_size as i64);
+            let (mtime, ctime) = (s.st_mtime as i64, s.st_ctime as i64);
+            Some([inode, mode, size, mtime, s.st_mtime_nsec as i64, ctime, s.st_ctime_nsec as i64])
+        });
+        Some(self.sign(skip, statuses)? == self.signature)
+    }
+
+    fn sign(
+        &self,
+        skip: &[String],
+        statuses: impl Iterator<Item = Option<Status>>,
+    ) -> Option<[u8; 32]> {
+        let mut hasher = Sha256::new_with_prefix(self.digest);
+        hasher.update(&self.paths);
+        hasher.update(skip.join("/"));
+        for status in statuses {
+            hasher.update(status?.map(i64::to_le_bytes).as_flattened());
+        }
+        Some(hasher.finalize().into())
+    }
+}

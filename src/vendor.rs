@@ -1,0 +1,95 @@
+//! `vendor/`: pinned content as plain files beside the manifest, for runs with no network.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::fs::{self, Style};
+use crate::hermes::json;
+use crate::tree::{self, Digest, Tree, disk};
+use crate::versioned;
+
+const VERSION: u32 = 1;
+const INDEX: &str = "hermesctl.json";
+/// Git must not convert line endings in files that are checked by digest.
+const GIT_ATTRIBUTES: &str = "* -text -filter -ident\n";
+
+/// The directory may be shared with other tools, so only what this lists is ours.
+#[derive(Default, Serialize, Deserialize)]
+struct Index {
+    version: u32,
+    trees: BTreeMap<String, Digest>,
+}
+
+pub struct Vendor {
+    pub dir: PathBuf,
+    by_digest: OnceLock<Result<BTreeMap<Digest, String>>>,
+}
+
+impl Vendor {
+    pub fn beside(manifest: &Path) -> Self {
+        Self { dir: manifest.with_file_name("vendor"), by_digest: OnceLock::new() }
+    }
+
+    fn index(&self) -> Result<Index> {
+        let index: Index = versioned::read(&self.dir.join(INDEX), VERSION)?.unwrap_or_default();
+        index.trees.keys().try_for_each(|name| tree::check_path(name))?;
+        Ok(index)
+    }
+
+    /// The vendored tree, or `None` if there is none. One that was altered is an error.
+    pub fn get(&self, digest: &Digest) -> Result<Option<Tree>> {
+        let load = || Ok(self.index()?.trees.into_iter().map(|(name, d)| (d, name)).collect());
+        let Some(name) =
+            self.by_digest.get_or_init(load).as_ref().map_err(Error::clone)?.get(digest)
+        else {
+            return Ok(None);
+        };
+        let dir = self.dir.join(name);
+        let tree = disk::read(&dir, &[])?;
+        if tree.digest() != *digest {
+            return Err(Error::new(format!(
+                "digest mismatch: {} is not what is pinned",
+                dir.display()
+            ))
+            .help("restore it with `hermesctl vendor`, and commit it with `git add -f`"));
+        }
+        Ok(Some(tree))
+    }
+
+    /// The directory name for a tree. The digest in it lets several versions stand side by side.
+    pub fn name(key: &str, digest: &Digest) -> String {
+        format!("{}-{}", key.replace('/', "-"), digest.short())
+    }
+
+    pub fn holds(&self, name: &str, digest: &Digest) -> Result<bool> {
+        Ok(disk::digest(&self.dir.join(name), &[])? == Some(*digest))
+    }
+
+    pub fn put(&self, name: &str, tree: &Tree) -> Result<()> {
+        let (dir, style) = (self.dir.join(name), Style::of_home(fs::parent(&self.dir))?);
+        fs::create_dirs(&self.dir, style)?;
+        fs::remove(&dir)?;
+        disk::write(&dir, tree, style).map(drop)
+    }
+
+    /// Lists these trees, and removes those that were listed before. Returns how many it removed.
+    pub fn finish(&self, trees: BTreeMap<String, Digest>) -> Result<usize> {
+        let old = self.index()?;
+        let stale: BTreeSet<_> =
+            old.trees.keys().filter(|name| !trees.contains_key(*name)).collect();
+        if old.trees != trees || old.version != VERSION {
+            let text = json::render(&Index { version: VERSION, trees })?;
+            fs::save(&self.dir.join(INDEX), text.as_bytes())?;
+        }
+        let attributes = self.dir.join(".gitattributes");
+        if !fs::exists(&attributes)? {
+            fs::save(&attributes, GIT_ATTRIBUTES.as_bytes())?;
+        }
+        stale.iter().try_for_each(|name| fs::remove(&self.dir.join(name)))?;
+        Ok(stale.len())
+    }
+}

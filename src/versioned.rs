@@ -1,0 +1,31 @@
+//! Reads our own JSON files, each of which has a `version`.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+use crate::text::{read_if_present, without_bom};
+
+/// `None` if there is no such file. A newer version than `known` is refused before anything else.
+pub fn read<T: DeserializeOwned>(path: &Path, known: u32) -> Result<Option<T>> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
+    let Some(text) = read_if_present(path)? else {
+        return Ok(None);
+    };
+    let text = without_bom(&text);
+    let damaged = |cause: serde_json::Error| {
+        let (line, column) = (cause.line(), cause.column());
+        let place = format!("line {line}, column {column}");
+        Error::new(format!("{} is damaged, or not hermesctl's, at {place}", path.display()))
+            .help("restore it, or move it aside and make it again")
+    };
+    match serde_json::from_str::<Header>(text).map_err(damaged)?.version {
+        newer if newer > known => Err(Error::newer_format(path.display(), newer)),
+        _ => serde_json::from_str(text).map_err(damaged),
+    }
+}
