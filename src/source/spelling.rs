@@ -10,6 +10,10 @@ use crate::{text, tree};
 const FORMS: &str = "write `./dir`, `owner/repo/dir`, a git URL, `official/…`, `clawhub/…` or \
                      another form from docs/sources.md";
 
+const ADD_LINKS: &str = "`hermesctl add` turns a link to a skill into a source";
+const ENCODE_PASSWORDS: &str =
+    "check the host, and percent-encode any `/`, `?` or `#` in a password";
+
 /// First parts that name a source, and so never an owner on GitHub.
 pub const PREFIXES: [&str; 7] =
     ["official", "bundled", "skills-sh", "skills.sh", "clawhub", "lobehub", "browse-sh"];
@@ -145,13 +149,10 @@ fn by_scheme(spelling: &str, scheme: &str, rest: &str) -> Result<Remote> {
         return Err(invalid(spelling, "it needs a host and a path"));
     }
     if transport != "file" && Url::parse(&format!("{transport}://{authority}")).is_err() {
-        return Err(invalid(spelling, "its host or port is not valid")
-            .help("check them, and percent-encode any `/`, `?` or `#` in a password"));
+        return Err(invalid(spelling, "its host or port is not valid").help(ENCODE_PASSWORDS));
     }
     repository(spelling, authority, path, format!("{transport}://{rest}"))
 }
-
-const ADD_LINKS: &str = "`hermesctl add` turns a link to a skill into a source";
 
 /// `user@host:path`, as `scp` and git read it.
 fn scp_like(spelling: &str) -> Result<Remote> {
@@ -171,11 +172,18 @@ fn repository(spelling: &str, authority: &str, path: &str, url: String) -> Resul
     if [authority, host, path].iter().any(|part| part.starts_with('-')) {
         return Err(invalid(spelling, "git would read a part of it as an option"));
     }
+    // git would take what precedes these for the host, while trust goes by what follows the `@`.
+    let user = authority.rsplit_once('@').map_or("", |(user, _)| user);
+    if authority.contains(['?', '#', '\\'])
+        || (!url.starts_with("http") && user.contains(['%', '[']))
+    {
+        return Err(invalid(spelling, "its host is ambiguous").help(ENCODE_PASSWORDS));
+    }
     if path.contains(['?', '#']) {
         return Err(invalid(spelling, "a git URL has no `?` or `#` part")
             .help("give the directory as `path`, and the branch, tag or commit as `ref`"));
     }
-    if climbs(path) {
+    if climbs(host) || climbs(path) {
         return Err(invalid(spelling, "its path has a `.` or `..` part"));
     }
     Ok(Remote::Git(Location { url, dir: String::new(), git_ref: None, layout: Layout::Exact }))
@@ -232,7 +240,8 @@ fn web_url(spelling: &str) -> Result<Url> {
     if !matches!(url.scheme(), "http" | "https") {
         return Err(invalid(spelling, "it is not an http(s) URL"));
     }
-    if climbs(spelling.split(['?', '#']).next().unwrap_or_default()) {
+    let address = spelling.split(['?', '#']).next().unwrap_or_default();
+    if climbs(address) || url.host_str().is_some_and(climbs) {
         return Err(invalid(spelling, "its path has a `.` or `..` part"));
     }
     Ok(url)

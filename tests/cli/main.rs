@@ -1,4 +1,7 @@
 //! Tests of the built programs, as one binary so that it is linked once. `support` is the harness.
 
 mod hashes;
+mod network;
+mod registries;
+mod sources;
 mod support;

@@ -40,11 +40,13 @@ const REPOSITORY_VARIABLES: [&str; 12] = [
     "GIT_WORK_TREE",
 ];
 
-const SETTINGS: [(&str, &str); 11] = [
+const SETTINGS: &[(&str, &str)] = &[
     ("remote.hermesctl.promisor", "true"),
     ("remote.hermesctl.partialCloneFilter", "blob:none"),
     ("core.hooksPath", "/dev/null"),
     ("core.logAllRefUpdates", "false"),
+    ("core.packedGitLimit", "64m"),
+    ("core.packedGitWindowSize", "16m"),
     ("fetch.prune", "false"),
     // A pack appears whole or not at all, which loose objects would not.
     ("fetch.unpackLimit", "1"),
@@ -54,6 +56,12 @@ const SETTINGS: [(&str, &str); 11] = [
     ("maintenance.auto", "false"),
     ("protocol.ext.allow", "never"),
 ];
+
+/// A repository on this machine is served by our own child, to which git passes no settings.
+const LOCAL_SERVER: (&str, &str) = (
+    "remote.hermesctl.uploadpack",
+    "git -c core.packedGitLimit=64m -c core.packedGitWindowSize=16m upload-pack",
+);
 
 /// git asks a helper only after a 401, and only for the host that it is configured for.
 const TOKEN_HELPER: &str = "!f() { echo username=x-access-token; \
@@ -236,7 +244,8 @@ impl Git<'_> {
         let own = [("remote.hermesctl.url", self.url), ("http.lowSpeedTime", &seconds)];
         let mut count =
             env::var("GIT_CONFIG_COUNT").ok().and_then(|n| n.parse().ok()).unwrap_or(0_u64);
-        for (key, value) in SETTINGS.iter().chain(&own).chain(settings) {
+        let local = self.url.starts_with("file://").then_some(&LOCAL_SERVER);
+        for (key, value) in SETTINGS.iter().chain(&own).chain(local).chain(settings) {
             command.env(format!("GIT_CONFIG_KEY_{count}"), key);
             command.env(format!("GIT_CONFIG_VALUE_{count}"), value);
             count += 1;

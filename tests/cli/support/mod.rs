@@ -19,6 +19,7 @@ mod hermes;
 mod outcome;
 mod repo;
 mod sandbox;
+pub mod server;
 
 pub use dir::{Dir, skill_text};
 pub use hermes::Hermes;
