@@ -108,6 +108,11 @@ impl Content {
         self.installed.insert(digest, (path.to_owned(), skip));
     }
 
+    /// Where a local source keeps the tree, before its patches.
+    pub fn local_dir(&self, digest: &Digest) -> Option<&Path> {
+        if let Recipe::Local { dir, .. } = self.recipes.get(digest)? { Some(dir) } else { None }
+    }
+
     /// Runs `fetch` with a pack of the cache to add to.
     pub fn caching<T>(&self, fetch: impl FnOnce(&PackWriter) -> Result<T>) -> Result<T> {
         let pack = self.cache.writer(Style::of_home(&self.cache_dir)?);

@@ -2,17 +2,21 @@
 
 mod adopt;
 mod apply;
+mod audit;
 mod completions;
 mod context;
 mod converge;
 mod gc;
 mod history;
 mod init;
+mod lint;
+mod list;
 mod lock;
 mod plan;
 mod review;
 mod rollback;
 mod schema;
+mod subjects;
 mod vendor;
 
 use std::ffi::OsString;
@@ -54,6 +58,9 @@ enum Command {
     History(history::Args),
     Rollback(rollback::Args),
     Gc(gc::Args),
+    List(list::Args),
+    Lint(lint::Args),
+    Audit(audit::Args),
     Vendor(vendor::Args),
     Schema(schema::Args),
     Completions(completions::Args),
@@ -71,6 +78,9 @@ impl Command {
             Self::History(args) => args.run(context),
             Self::Rollback(args) => args.run(context),
             Self::Gc(args) => args.run(context),
+            Self::List(args) => args.run(context),
+            Self::Lint(args) => args.run(context),
+            Self::Audit(args) => args.run(context),
             Self::Vendor(args) => args.run(context),
             Self::Schema(args) => args.run(),
             Self::Completions(args) => args.run(),

@@ -63,6 +63,11 @@ pub fn archived(skills: &Path, key: &str) -> PathBuf {
 /// The skills at and below `root` in Hermes's order, less the directories that `leave_out` names.
 /// Like Hermes, this follows links and passes over what it cannot read.
 pub fn find(root: &Path, leave_out: impl Fn(&str) -> bool) -> Vec<FoundSkill> {
+    dirs(root, leave_out).into_par_iter().filter_map(|dir| FoundSkill::read(root, dir)).collect()
+}
+
+/// The directories of [`find`], below `root` and unread.
+pub fn dirs(root: &Path, leave_out: impl Fn(&str) -> bool) -> Vec<String> {
     let mut skills = Vec::new();
     let mut followed = HashSet::new();
     let mut pending = vec![String::new()];
@@ -90,7 +95,27 @@ pub fn find(root: &Path, leave_out: impl Fn(&str) -> bool) -> Vec<FoundSkill> {
         skills.extend(is_skill.then_some(dir));
     }
     skills.sort_by_cached_key(|dir| format!("{dir}/SKILL.md"));
-    skills.into_par_iter().filter_map(|dir| FoundSkill::read(root, dir)).collect()
+    skills
+}
+
+/// Each `<name>.md` that Hermes would load as the skill `<name>`. Here it skips no directory but
+/// a skill's own, and follows no link.
+pub fn loose_pages(root: &Path) -> Vec<(String, PathBuf)> {
+    let mut pages = Vec::new();
+    let mut pending = vec![root.to_owned()];
+    while let Some(dir) = pending.pop() {
+        for entry in std::fs::read_dir(&dir).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                let stem = name.strip_suffix(".md").filter(|stem| *stem != "SKILL");
+                pages.extend(stem.map(|stem| (stem.to_owned(), entry.path())));
+            } else if !(SUPPORT_DIRS.contains(&&*name) && dir.join("SKILL.md").exists()) {
+                pending.push(entry.path());
+            }
+        }
+    }
+    pages.sort();
+    pages
 }
 
 /// A skill inside another is part of that one.

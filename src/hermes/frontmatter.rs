@@ -15,7 +15,7 @@ use crate::yaml::{self, YamlError};
 
 /// Hermes's listing reads this many characters of the file.
 const LISTED_CHARS: usize = 4000;
-const NAME_CHARS: usize = 64;
+pub const NAME_CHARS: usize = 64;
 /// The prompt's index holds this many characters of a description.
 pub const INDEXED_CHARS: usize = 60;
 

@@ -87,9 +87,12 @@ fn refusal(
     }
     let findings = content.at_hand(&digest).ok().flatten().map(|tree| scan::scan(&tree).findings);
     let findings = findings.unwrap_or_default();
-    message.extend(findings.iter().take(FINDINGS_SHOWN).map(|finding| format!("\n{finding}")));
+    for finding in findings.iter().take(FINDINGS_SHOWN) {
+        message.push_str(format!("\n{finding}\n    {}", finding.excerpt).trim_end());
+    }
     if findings.len() > FINDINGS_SHOWN {
-        message.push_str(&format!("\nand {} more", findings.len() - FINDINGS_SHOWN));
+        let more = findings.len() - FINDINGS_SHOWN;
+        message.push_str(&format!("\nand {more} more, which `hermesctl audit` shows"));
     }
     let mut help = match package.kind {
         PackageKind::Collection => format!(

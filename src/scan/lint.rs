@@ -7,11 +7,10 @@ use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
 use super::pattern::Pattern;
-use crate::hermes::frontmatter::{Frontmatter, INDEXED_CHARS, Quirk};
+use crate::hermes::frontmatter::{Frontmatter, INDEXED_CHARS, NAME_CHARS, Quirk};
 use crate::text::one_line;
 use crate::tree::Tree;
 
-const NAME_CHARS: usize = 64;
 const DESCRIPTION_CHARS: usize = 1024;
 const COMPATIBILITY_CHARS: usize = 500;
 const BODY_CHARS: usize = 24_000;

@@ -5,11 +5,13 @@ mod cues;
 mod document;
 mod encoded;
 mod engine;
+pub mod evaluator;
 mod excerpt;
 mod flow;
 pub mod lint;
 mod pattern;
 mod rules;
+pub mod sarif;
 mod unicode;
 
 use std::fmt::{self, Display};
