@@ -16,12 +16,10 @@ const FINDINGS_SHOWN: usize = 12;
 
 /// A glob matches a source, or any directory above it. `*` stays within one part, so that
 /// `https://*.acme.example` cannot be met by a path on another host.
-fn matches(globs: &[Pattern], package: &Package, remote: &Remote) -> bool {
+fn matches(globs: &[Pattern], spelling: &str, remote: &Remote) -> bool {
     let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-    let is_plain =
-        !package.spelling.contains("..") && !package.spelling.contains(['%', '\\', '#', '?']);
-    let names =
-        || [remote.identifier()].into_iter().chain(is_plain.then(|| package.spelling.clone()));
+    let is_plain = !spelling.contains("..") && !spelling.contains(['%', '\\', '#', '?']);
+    let names = || [remote.identifier()].into_iter().chain(is_plain.then(|| spelling.to_owned()));
     !globs.is_empty()
         && names().map(|name| name.to_lowercase() + "/").any(|name| {
             let mut starts = name.match_indices('/').map(|(end, _)| &name[..end]);
@@ -29,22 +27,36 @@ fn matches(globs: &[Pattern], package: &Package, remote: &Remote) -> bool {
         })
 }
 
-pub fn trust(policy: &Policy, package: &Package, remote: &Remote) -> Trust {
-    let is_raised = matches(&policy.trusted_sources, package, remote);
+pub fn trust(policy: &Policy, spelling: &str, remote: &Remote) -> Trust {
+    let is_raised = matches(&policy.trusted_sources, spelling, remote);
     remote.trust().max(if is_raised { Trust::Trusted } else { Trust::Community })
 }
 
-pub fn check_allowed(manifest: &Manifest) -> Result<()> {
-    let Some(allowed) = &manifest.policy.allow_sources else {
+pub fn check_source(policy: &Policy, spelling: &str, remote: &Remote) -> Result<()> {
+    if policy.allow_sources.as_ref().is_none_or(|allowed| matches(allowed, spelling, remote)) {
         return Ok(());
+    }
+    let source = remote.identifier();
+    Err(Error::new(format!("`policy.allow_sources` does not allow {source}"))
+        .help(format!("choose another source, or add {source:?} to `allow_sources`")))
+}
+
+/// Whether any source that starts with the parts of `prefix` could be allowed.
+pub fn allows_some_of(policy: &Policy, prefix: &str) -> bool {
+    let prefix = prefix.to_lowercase();
+    let could_match = |glob: &Pattern| {
+        let parts = glob.as_str().split('/').take_while(|part| *part != "**");
+        let mut pairs = parts.zip(prefix.split('/'));
+        pairs.all(|(glob, part)| Pattern::new(glob).is_ok_and(|glob| glob.matches(part)))
     };
+    policy.allow_sources.as_ref().is_none_or(|allowed| allowed.iter().any(could_match))
+}
+
+pub fn check_allowed(manifest: &Manifest) -> Result<()> {
     let mut reported = HashSet::new();
     Error::all(manifest.packages.iter().chain(&manifest.packages_elsewhere).filter_map(|package| {
-        let source =
-            package.remote().filter(|remote| !matches(allowed, package, remote))?.identifier();
-        let error = Error::new(format!("`policy.allow_sources` does not allow {source}"))
-            .help(format!("choose another source, or add {source:?} to `allow_sources`"));
-        reported.insert(source).then(|| package.blame(error))
+        let error = check_source(&manifest.policy, &package.spelling, package.remote()?).err()?;
+        reported.insert(error.to_string()).then(|| package.blame(error))
     }))
 }
 
@@ -57,7 +69,7 @@ pub fn check_verdicts(manifest: &Manifest, pins: &Pins, content: &Content) -> Re
             // A lock from which the verdict was cut vouches for nothing.
             let verdict = tree.verdict.unwrap_or(Verdict::Dangerous);
             if let Some(remote) = package.remote().filter(|_| verdict != Verdict::Safe) {
-                let trust = trust(&manifest.policy, package, remote);
+                let trust = trust(&manifest.policy, &package.spelling, remote);
                 let is_reviewed = package.options.reviewed.get(&tree.key) == Some(&tree.digest);
                 let passes = match verdict {
                     Verdict::Dangerous => is_reviewed && manifest.policy.waive_dangerous,

@@ -1,6 +1,6 @@
 //! From a manifest and its lock to the desired state.
 
-mod gate;
+pub mod gate;
 mod packages;
 mod pins;
 mod values;

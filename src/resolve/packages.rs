@@ -132,7 +132,7 @@ fn pinned<'a>(manifest: &Manifest, package: &'a Package, pin: &Pin) -> Vec<Membe
     };
     let shared = Origin {
         revision: pin.commit.clone().or(pin.version.clone()),
-        trust: Some(gate::trust(&manifest.policy, package, remote)),
+        trust: Some(gate::trust(&manifest.policy, &package.spelling, remote)),
         ..origin(package, remote.identifier())
     };
     let members = pin.trees.iter().map(|tree| {
