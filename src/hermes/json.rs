@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -44,4 +45,11 @@ pub fn read_object(path: &Path) -> Result<Object> {
 
 pub fn render(value: &impl serde::Serialize) -> Result<String> {
     serde_json::to_string_pretty(value).map(|text| text + "\n").map_err(Error::new)
+}
+
+/// The keys at which two objects differ, those of `b` first.
+pub fn differing_keys(a: &Value, b: &Value) -> Vec<String> {
+    let keys = [b, a].into_iter().filter_map(Value::as_object).flat_map(Object::keys);
+    let differing: IndexSet<_> = keys.filter(|key| a.get(key) != b.get(key)).collect();
+    differing.into_iter().cloned().collect()
 }

@@ -66,9 +66,8 @@ impl Advisor<'_> {
             }
             Resource::Cron(job) => self.skills_named(address, &address.profile, &job.skills),
             Resource::Task { task, .. } => self.task(address, task),
-            Resource::Board(_) => {
-                let note = self.observed.found.get(address).and_then(|found| found.note.clone());
-                note.into_iter().for_each(|note| self.warn(address, note));
+            Resource::Board(_) if self.observed.dispatcher.skips(&address.name) => {
+                self.warn(address, "the board is archived, so Hermes runs none of its tasks")
             }
             Resource::Setting { path, value } => self.setting(address, path, value),
             Resource::File { digest } => self.skin(address, digest),

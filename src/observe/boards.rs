@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Found, Layout, Standing, Subject};
 use crate::error::Result;
 use crate::hermes::json;
-use crate::hermes::kanban::{self, Board, BoardPaths};
+use crate::hermes::kanban::{self, Board, BoardPaths, Row, Task};
 use crate::resource::{Address, Kind, Resource, State};
 use crate::state::{Ledger, task_id};
 
@@ -25,12 +25,8 @@ pub fn board(layout: &Layout, address: &Address, declared: &Map<String, Value>) 
     }
     let mut metadata = kanban::new_metadata(&address.name, 0);
     metadata.extend(json::read_object(&paths.metadata)?);
-    let is_archived = metadata.get("archived") == Some(&Value::Bool(true));
     metadata.retain(|field, _| declared.contains_key(field));
-    Ok(Found {
-        note: is_archived.then(|| "the board is archived, so Hermes runs none of its tasks".into()),
-        ..Found::replaceable(Some(State::of(metadata)))
-    })
+    Ok(Found::replaceable(Some(State::of(metadata))))
 }
 
 pub fn task(subject: Subject, boards: &BTreeMap<String, Board>, ledger: &Ledger) -> Found {
@@ -43,7 +39,7 @@ pub fn task(subject: Subject, boards: &BTreeMap<String, Board>, ledger: &Ledger)
         Some((last_key, last)) if last_key == key => (Some(last), None),
         last => (None, last.and_then(|(last_key, _)| board.row(last_key))),
     };
-    let mut found = Found::replaceable(None);
+    let mut found = Found::default();
     if other_run.is_some_and(|row| !row.is_settled()) {
         found.repair = Some("the last run's waiting task is archived".into());
     }
@@ -52,7 +48,7 @@ pub fn task(subject: Subject, boards: &BTreeMap<String, Board>, ledger: &Ledger)
             let sides: Vec<_> = [task].into_iter().chain(this_run).collect();
             found.state = Some(State::of(row.as_declared(&sides)));
             let changed = this_run.filter(|last| *last != task);
-            found.as_last = changed.map(|last| State::of(row.as_declared(&[last, task])));
+            found.as_last = changed.map(|last| as_last(row, last, task));
             found.note = Some(row.status.clone());
             if row.is_settled() {
                 found.standing = Standing::Settled;
@@ -65,4 +61,15 @@ pub fn task(subject: Subject, boards: &BTreeMap<String, Board>, ledger: &Ledger)
         None => {}
     }
     found
+}
+
+/// A field that is already as desired holds no edit that an update would lose.
+fn as_last(row: &Row, last: &Task, desired: &Task) -> State {
+    let unlike =
+        |sides: [&Task; 2]| json::differing_keys(&json!(row.as_declared(&sides)), &json!(sides[0]));
+    let pending = unlike([desired, last]);
+    match unlike([last, desired]).iter().any(|field| pending.contains(field)) {
+        true => State::of(row.as_declared(&[last, desired])),
+        false => State::of(last),
+    }
 }

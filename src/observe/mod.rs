@@ -19,7 +19,7 @@ pub use profile::ProfileView;
 pub use skills::obstacle;
 
 use crate::error::{Error, Result};
-use crate::hermes::kanban::Board;
+use crate::hermes::kanban::{Board, Dispatcher};
 use crate::resource::{
     self, Address, DEFAULT_PROFILE, Desired, Kind, Profile, Resource, Resources, State,
 };
@@ -105,6 +105,8 @@ impl Found {
 pub struct Observed {
     pub found: BTreeMap<Address, Found>,
     pub boards: BTreeMap<String, Board>,
+    /// Read only if there are boards.
+    pub dispatcher: Dispatcher,
 }
 
 /// Where each resource belongs.
@@ -184,7 +186,11 @@ impl<'a> Observer<'a> {
         let mut found = subjects.par_iter().map(look).collect::<Result<BTreeMap<_, _>>>()?;
         strays::add(self, &mut found)?;
         found.retain(|address, _| is_wanted(address));
-        Ok(Observed { found, boards })
+        let dispatcher = match boards.is_empty() {
+            true => Dispatcher::default(),
+            false => Dispatcher::read(&self.layout.root, boards.keys())?,
+        };
+        Ok(Observed { found, boards, dispatcher })
     }
 
     fn look(&self, subject: Subject, boards: &BTreeMap<String, Board>) -> Result<Found> {

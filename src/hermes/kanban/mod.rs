@@ -5,6 +5,7 @@
 
 mod board;
 mod connection;
+mod dispatch;
 mod draft;
 mod task;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 pub use board::{Board, Row};
+pub use dispatch::{DEFAULT_ASSIGNEE, Dispatcher};
 pub use draft::{Forecast, Op};
 pub use task::{Task, Workspace, WorkspaceKind, parse_duration};
 pub use write::commit;

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::files::Files;
+use crate::hermes::json::differing_keys;
 use crate::plan::{Action, Change, Reason};
 use crate::report::wording::{file_note, shortened};
 use crate::resource::{Kind, Origin, Resource, State};
@@ -43,9 +44,8 @@ pub fn reason(change: &Change, files: &Files, survey: &Survey, released: &[&str]
         Reason::Bundled => "an unmodified bundled skill".into(),
     };
     let repair = found.repair.clone().filter(|_| change.action == Action::Update);
-    // A task's note is its status, and a board's is a warning. Both are shown elsewhere.
-    let has_note =
-        change.action.is_drift() && !matches!(change.address.kind, Kind::Task | Kind::Board);
+    // A task's note is its status, which is shown with its board.
+    let has_note = change.action.is_drift() && change.address.kind != Kind::Task;
     let note = found.note.clone().filter(|_| has_note);
     let releases = (!released.is_empty()).then(|| format!("releases {}", released.join(", ")));
     let parts = [Some(cause), repair, note, releases].into_iter().flatten();
@@ -105,10 +105,8 @@ fn difference(change: &Change, files: &Files) -> String {
         return String::new();
     };
     match (present, desired.state()) {
-        (State::Value(Value::Object(old)), State::Value(Value::Object(new))) => {
-            let keys = new.keys().chain(old.keys().filter(|key| !new.contains_key(*key)));
-            let changed = keys.filter(|key| old.get(*key) != new.get(*key));
-            format!("new {}", changed.cloned().collect::<Vec<_>>().join(", "))
+        (State::Value(old @ Value::Object(_)), State::Value(new @ Value::Object(_))) => {
+            format!("new {}", differing_keys(old, &new).join(", "))
         }
         (_, State::Content(_)) => {
             let files = match files.as_deref() {
@@ -160,9 +158,16 @@ fn foreign(change: &Change, files: &Files) -> String {
                 let notes = files.iter().map(|file| format!("{} {}", file.path, file_note(file)));
                 format!("{what}: {}", some_of(notes.collect()))
             }
-            _ => what.into(),
+            _ => edited_fields(change).map_or(what.into(), |fields| format!("{what}: {fields}")),
         },
     }
+}
+
+/// Of a bundle, job or task.
+fn edited_fields(change: &Change) -> Option<String> {
+    let present = change.found.as_last.as_ref().or(change.found.state.as_ref())?.value()?;
+    let fields = differing_keys(present, change.last?.state().value()?);
+    (!fields.is_empty()).then(|| some_of(fields))
 }
 
 fn undeclared(change: &Change, survey: &Survey) -> String {
