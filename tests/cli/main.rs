@@ -1,11 +1,19 @@
 //! Tests of the built programs, as one binary so that it is linked once. `support` is the harness.
 
 mod audit;
+mod conformance;
+mod cron;
+mod env;
+mod examples;
+mod front;
 mod gate;
 mod hashes;
+mod kanban;
 mod lint;
 mod list;
 mod network;
+mod plugins;
+mod profiles;
 mod registries;
 mod sources;
 mod support;

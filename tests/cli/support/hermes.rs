@@ -130,7 +130,38 @@ exec(textwrap.dedent(sys.argv.pop(1)))";
         if profile != "default" {
             command.env("HERMES_HOME", self.sandbox.home.join("profiles").join(profile));
         }
-        let outcome = self.sandbox.finish(&mut command).code(0);
-        if outcome.stdout.is_empty() { Value::Null } else { outcome.json() }
+        self.sandbox.finish(&mut command).code(0).reported()
+    }
+
+    /// The skills, taps, bundles, plugins, settings and the rest of a profile, as Hermes loads them.
+    #[track_caller]
+    pub fn view(&self, profile: &str) -> Value {
+        self.python_in(profile, concat!(include_str!("view.py"), "report(view())"))
+    }
+
+    /// Runs a script that has Hermes's `kanban_db` as `kb`, the default board as `db`, and
+    /// `id(KEY)` for the id of a declared task.
+    #[track_caller]
+    pub fn kanban(&self, script: &str) -> Value {
+        self.sandbox.finish(&mut self.kanban_script(script)).code(0).reported()
+    }
+
+    pub fn kanban_script(&self, script: &str) -> Command {
+        const PRELUDE: &str = "\
+from hermes_cli import kanban_db as kb
+db = kb.connect()
+def id(key):
+    return next(t.id for t in kb.list_tasks(db) if t.idempotency_key == 'hermesctl:' + key)
+exec(textwrap.dedent(sys.argv[1]))";
+        let mut command = self.script(PRELUDE);
+        command.arg(script);
+        command
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    fn reported(&self) -> Value {
+        if self.stdout.is_empty() { Value::Null } else { self.json() }
     }
 }

@@ -124,6 +124,18 @@ impl Sandbox {
         self
     }
 
+    /// Copies an example of `manifests/`, with the skills that it names, and makes it the project.
+    pub fn example(name: &str) -> Self {
+        let mut sandbox = Self::new();
+        let example = format!("manifests/{name}");
+        for part in ["skills", &example] {
+            sandbox.project.dir(part).copy_from(checkout().join(part));
+        }
+        sandbox.finish(sandbox.tool("git").args(["init", "--quiet"])).code(0);
+        sandbox.project = sandbox.project.dir(&example);
+        sandbox
+    }
+
     /// Any program, in the project directory and with the sandbox's environment.
     pub fn tool(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);

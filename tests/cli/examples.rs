@@ -1,0 +1,125 @@
+//! The examples in `manifests/`, applied and then read back by Hermes. `conformance` has the demo.
+
+use serde_json::json;
+
+use crate::support::{Sandbox, checkout};
+
+#[test]
+fn the_dotfiles_give_each_host_its_own_hermes() {
+    let mut sandbox = Sandbox::example("dotfiles");
+    sandbox.env("OPENROUTER_API_KEY", "sk-or-example");
+    sandbox.run("apply --yes --offline --host laptop").code(0);
+    sandbox.run("plan --check --host laptop").code(0);
+    sandbox.unset("OPENROUTER_API_KEY");
+    let Some(hermes) = sandbox.hermes() else { return };
+
+    let laptop = hermes.view("default");
+    assert_eq!(laptop["soul"], sandbox.project.read("SOUL.md").trim());
+    assert_eq!(laptop["skin"], "harbour");
+    assert_eq!(laptop["env"], json!({ "OPENROUTER_API_KEY": "sk-or-example" }));
+    assert_eq!(laptop["skills"], json!({ "bisect-regression": "hub", "hermesctl": "hub" }));
+    assert_eq!(
+        [&laptop["plugins"]["hermesctl"], &laptop["plugins"]["disk-cleanup"]],
+        [true, false]
+    );
+    let config = &laptop["config"];
+    assert_eq!(
+        config["model"],
+        json!({ "provider": "openrouter", "default": "anthropic/claude-sonnet-4.6" })
+    );
+    assert_eq!(
+        config["mcp_servers"]["time"],
+        json!({ "command": "uvx", "args": ["mcp-server-time"] })
+    );
+    assert_eq!(config["goals"]["max_turns"], 10);
+    assert_eq!(config["skills"]["creation_nudge_interval"], 20);
+    assert_eq!(config["skills"]["write_approval"], true);
+
+    let mut apply = sandbox.command("apply --yes --offline --host server-1");
+    sandbox.finish(apply.env("OPENROUTER_API_KEY", "sk-or-example")).code(0);
+    let server = hermes.view("default");
+    assert_eq!(server["skills"], json!({ "hermesctl": "hub", "task-handoff": "hub" }));
+    assert_eq!(server["plugins"]["disk-cleanup"], true);
+    assert_eq!(server["config"]["goals"]["max_turns"], 30);
+}
+
+#[test]
+fn the_team_has_three_profiles_a_job_and_a_diamond() {
+    let sandbox = Sandbox::example("team");
+    sandbox.run("apply --yes --offline").code(0).never_says("warning");
+    let Some(hermes) = sandbox.hermes() else { return };
+
+    let [lead, backend, frontend] = ["lead", "backend", "frontend"].map(|name| hermes.view(name));
+    let descriptions = json!({
+        "default": "",
+        "lead": "Plans the work, and reviews it",
+        "backend": "Writes the services",
+        "frontend": "Writes the web client",
+    });
+    assert_eq!(lead["profiles"], descriptions);
+    assert_eq!(lead["soul"], sandbox.project.read("souls/lead.md").trim());
+    assert_eq!(lead["cron"]["standup"]["schedule"]["expr"], "0 9 * * 1-5");
+    assert_eq!(lead["skills"], json!({ "hermesctl": "hub", "task-handoff": "hub" }));
+    assert_eq!(backend["skills"], json!({ "bisect-regression": "hub", "task-handoff": "hub" }));
+    assert_eq!(frontend["skills"], json!({ "task-handoff": "hub" }));
+    assert_eq!([&backend["skin"], &frontend["skin"]], ["default", "daylight"]);
+    for profile in [&lead, &backend, &frontend] {
+        assert_eq!(profile["plugins"]["hermesctl"], true);
+        assert_eq!(profile["config"]["model"]["default"], "anthropic/claude-sonnet-4.6");
+        assert_eq!(profile["config"]["skills"]["write_approval"], true);
+    }
+
+    let board = hermes.python(
+        r#"
+        from hermes_cli import kanban_db as kb
+        db = kb.connect(board="login")
+        tasks = kb.list_tasks(db)
+        key = {task.id: task.idempotency_key.removeprefix("hermesctl:") for task in tasks}
+        parents = lambda task: sorted(key[id] for id in kb.parent_ids(db, task.id))
+        report({
+            "names": [board["name"] for board in kb.list_boards()],
+            "tasks": {key[task.id]: [task.status, task.assignee, parents(task)] for task in tasks},
+            "bodies": [task.body for task in tasks if task.body],
+        })
+        "#,
+    );
+    let tasks = json!({
+        "plan@v1": ["ready", "lead", []],
+        "api@v1": ["todo", "backend", ["plan@v1"]],
+        "form@v1": ["todo", "frontend", ["plan@v1"]],
+        "review@v1": ["todo", "lead", ["api@v1", "form@v1"]],
+    });
+    assert_eq!(board["tasks"], tasks);
+    assert_eq!(board["names"], json!(["Default", "Passwordless login"]));
+    assert_eq!(board["bodies"], json!([sandbox.project.read("tasks/plan.md")]));
+    sandbox.assert_no_drift();
+}
+
+#[test]
+fn the_projects_skills_are_a_tap_whose_descriptions_hermes_shows_whole() {
+    let sandbox = Sandbox::new();
+    let Some(hermes) = sandbox.hermes() else { return };
+    let repo = sandbox.repo("us/hermesctl");
+    repo.dir("skills").copy_from(checkout().join("skills"));
+    repo.commit();
+    sandbox.manifest(
+        "taps = ['us/hermesctl']\ncollections.ours = { source = 'us/hermesctl', path = 'skills' }",
+    );
+    sandbox.apply();
+
+    let whole = hermes.python(
+        r#"
+        from agent import skill_utils
+        from hermes_constants import get_skills_dir
+        whole = {}
+        for path in get_skills_dir().glob("*/SKILL.md"):
+            front, _ = skill_utils.parse_frontmatter(path.read_text())
+            whole[front["name"]] = skill_utils.extract_skill_description(front) == front["description"]
+        report(whole)
+        "#,
+    );
+    assert_eq!(
+        whole,
+        json!({ "bisect-regression": true, "hermesctl": true, "task-handoff": true })
+    );
+}

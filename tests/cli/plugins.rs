@@ -1,0 +1,113 @@
+//! Plugins: their files, their place in Hermes's two lists, and what must never be touched.
+
+use serde_json::json;
+
+use crate::support::{Dir, Sandbox};
+
+fn plugin(directory: &Dir, name: &str) {
+    directory.write("plugin.yaml", format!("name: {name}\nversion: 1.0.0\n"));
+    directory.write("__init__.py", "def register(ctx):\n    pass\n");
+}
+
+#[test]
+fn hermes_loads_exactly_the_plugins_that_are_declared_enabled() {
+    let sandbox = Sandbox::new();
+    let Some(hermes) = sandbox.hermes() else { return };
+    for (directory, name) in
+        [("ping_island", "ping-island"), ("tracer", "tracer"), ("idle", "idle")]
+    {
+        plugin(&sandbox.project.dir(directory), name);
+    }
+    sandbox.home.write("config.yaml", "plugins:\n  disabled: [ping-island, langfuse]\n");
+    sandbox.manifest(
+        "[plugins]
+         ping_island = './ping_island'
+         'observability/tracer' = './tracer'
+         idle = { source = './idle', enabled = false }
+         'observability/langfuse' = true
+         spotify = false",
+    );
+    sandbox.apply();
+
+    let loaded = hermes.view("default")["plugins"].take();
+    for key in ["ping-island", "observability/tracer", "observability/langfuse"] {
+        assert_eq!(loaded[key], true, "{key}");
+    }
+    assert_eq!([&loaded["idle"], &loaded["spotify"]], [false, false]);
+    assert!(sandbox.home.exists("plugins/ping_island/__pycache__"));
+    sandbox.assert_no_drift();
+
+    hermes.run("plugins disable ping-island").code(0);
+    sandbox.run("plan --check").code(2);
+}
+
+#[test]
+fn a_pinned_plugin_stands_out_and_its_upgrade_keeps_filled_in_examples() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("acme/plugins");
+    plugin(&repo.dir("tools/hello"), "hello");
+    repo.write("tools/hello/.env.example", "TOKEN=\n");
+    let first = repo.commit();
+    let metadata = "plugins/.install-metadata.json";
+    sandbox.home.write(metadata, r#"{"theirs": {"future": 1}}"#);
+    sandbox.manifest("plugins.hello = 'acme/plugins/tools/hello'");
+
+    let runs_code = || {
+        let plan = sandbox.run("plan --format json").code(0).json();
+        plan["changes"].as_array().unwrap().iter().any(|change| change["runs_code"] == true)
+    };
+    assert!(runs_code());
+    sandbox.apply().says("restart");
+    let source = "https://github.com/acme/plugins.git#tools/hello";
+    let record = json!({ "pinned": true, "revision": first, "source": source });
+    assert_eq!(sandbox.home.json(metadata), json!({ "hello": record, "theirs": { "future": 1 } }));
+    assert_eq!(sandbox.home.read("plugins/hello/.env"), "TOKEN=\n");
+
+    sandbox
+        .home
+        .write("plugins/hello/.env", "TOKEN=filled-in\n")
+        .chmod("plugins/hello/.env", 0o600);
+    repo.append("tools/hello/__init__.py", "# second\n");
+    let second = repo.commit();
+    sandbox.assert_plan(&[]);
+
+    sandbox.run("lock --upgrade").code(0);
+    assert!(runs_code());
+    sandbox.apply().says("restart");
+    assert!(sandbox.home.read("plugins/hello/__init__.py").ends_with("# second\n"));
+    assert_eq!(sandbox.home.json(metadata)["hello"]["revision"], second);
+    assert_eq!(sandbox.home.files_with("filled-in"), ["plugins/hello/.env"]);
+    assert_eq!(sandbox.home.mode("plugins/hello/.env"), 0o600);
+
+    sandbox.manifest("").apply().says("rescued");
+    assert!(
+        !sandbox.home.exists("plugins/hello")
+            && !sandbox.home.read("config.yaml").contains("hello")
+    );
+    assert_eq!(sandbox.home.json(metadata), json!({ "theirs": { "future": 1 } }));
+    assert_eq!(sandbox.home.dir(".hermesctl/rescued").files_with("filled-in").len(), 1);
+}
+
+#[test]
+fn links_from_nix_and_plugins_data_are_never_removed() {
+    let sandbox = Sandbox::new();
+    let store = sandbox.root.dir("store/hello");
+    plugin(&store, "hello");
+    plugin(&sandbox.home.dir("plugins/stray"), "stray");
+    sandbox.home.symlink("plugins/nix-managed-hello", &store);
+    sandbox.home.write("plugins/hermes-achievements/state.json", "{}");
+
+    sandbox.manifest("policy.unmanaged = 'remove'").assert_plan(&[("plugin.stray", "delete")]);
+    sandbox.run("apply --yes --force").code(0);
+    assert!(!sandbox.home.exists("plugins/stray"));
+    assert!(sandbox.home.exists("plugins/nix-managed-hello/plugin.yaml"));
+    assert!(sandbox.home.exists("plugins/hermes-achievements/state.json"));
+}
+
+#[test]
+fn a_source_that_holds_no_plugin_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.project.write("empty/README.md", "");
+    sandbox.manifest("plugins.empty = './empty'").run("apply --yes").code(1).says("plugin.yaml");
+    assert!(!sandbox.home.exists(""));
+}
