@@ -20,7 +20,7 @@ const MAX_LABEL_CHARS: usize = 36;
 const CHAR_WIDTH: f32 = 7.3;
 const PADDING: usize = 10;
 const BOX_HEIGHT: usize = 26;
-const ROW_HEIGHT: usize = 34;
+const ROW_GAP: usize = 8;
 const COLUMN_GAP: usize = 48;
 
 #[derive(Serialize)]
@@ -76,7 +76,9 @@ pub fn figures(graph: &GraphView) -> Vec<Figure<'_>> {
 fn gather_crowds(graph: &GraphView) -> Vec<Node<'_>> {
     let mut parents = vec![BTreeSet::new(); graph.nodes.len()];
     let mut children = parents.clone();
-    for &(first, second) in &graph.edges {
+    // A profile comes before all that is in it or assigned to it, which would tie all into one knot.
+    let is_profile = |index: usize| graph.nodes[index].0.starts_with("profile.");
+    for &(first, second) in graph.edges.iter().filter(|(first, _)| !is_profile(*first)) {
         parents[second].insert(first);
         children[first].insert(second);
     }
@@ -116,7 +118,7 @@ fn label(address: &str, action: Action, others: usize) -> String {
     format!("{} {address}{more}", wording::symbol(action)).trim_start().to_owned()
 }
 
-/// An arrow from a grandparent says nothing new, and would run behind the parent.
+/// An arrow from a grandparent says nothing new.
 fn drop_shortcuts(nodes: &mut [Node]) {
     for id in (0..nodes.len()).rev() {
         let mut parents = nodes[id].parents.clone();
@@ -129,50 +131,85 @@ fn drop_shortcuts(nodes: &mut [Node]) {
     }
 }
 
-/// Each node goes one column past its last parent, as level with its parents as there is room for.
+/// Column by column, each box goes as level with its parents as there is room for. The arrows
+/// from a box get a lane through each column that they pass, so none runs behind another box.
 fn lay_out(mut nodes: BTreeMap<usize, Node>) -> Figure {
-    let (mut width, mut height) = (0, 0);
-    for column in columns(&nodes) {
+    let columns = columns(&nodes);
+    let mut last_use = BTreeMap::new();
+    for (at, column) in columns.iter().enumerate() {
+        last_use.extend(column.iter().flat_map(|id| &nodes[id].parents).map(|id| (*id, at)));
+    }
+    let (mut width, mut height, mut arrows) = (0, 0, Vec::new());
+    let mut lanes = BTreeMap::<usize, Lane>::new();
+    for (at, column) in columns.iter().enumerate() {
+        let chars = column.iter().map(|id| nodes[id].label.chars().count()).max().unwrap_or(0);
+        let x = if at == 0 { 0 } else { width + COLUMN_GAP };
+        width = x + (chars as f32 * CHAR_WIDTH) as usize + 2 * PADDING;
+
         let level = |id: &usize| {
             let parents = &nodes[id].parents;
-            parents.iter().map(|parent| nodes[parent].y).sum::<usize>() / parents.len().max(1)
+            parents.iter().map(|parent| lanes[parent].y).sum::<usize>().checked_div(parents.len())
         };
-        let mut wishes: Vec<_> = column.iter().map(|id| (level(id), *id)).collect();
-        wishes.sort();
-        let chars = column.iter().map(|id| nodes[id].label.chars().count()).max().unwrap_or(0);
-        let column_width = (chars as f32 * CHAR_WIDTH) as usize + 2 * PADDING;
-        let x = if width == 0 { 0 } else { width + COLUMN_GAP };
-        let mut free = 0;
+        let passing = lanes.iter().filter(|(id, _)| last_use.get(id) > Some(&at));
+        let mut wishes: Vec<_> = passing.map(|(id, lane)| (Some(lane.y), *id)).collect();
+        wishes.extend(column.iter().map(|id| (level(id), *id)));
+        // Boxes without parents go last, so that they push nothing aside.
+        wishes.sort_by_key(|(wish, id)| (wish.is_none(), *wish, *id));
+
+        let (mut free, mut next) = (0, BTreeMap::new());
         for (wish, id) in wishes {
-            let y = wish.max(free);
-            nodes.entry(id).and_modify(|node| (node.x, node.y, node.width) = (x, y, column_width));
-            free = y + ROW_HEIGHT;
-            height = height.max(y + BOX_HEIGHT);
+            let half = if lanes.contains_key(&id) { 0 } else { BOX_HEIGHT / 2 };
+            let y = wish.unwrap_or(0).max(free + half);
+            (free, height) = (y + half + ROW_GAP, height.max(y + half));
+            if let Some(lane) = lanes.get(&id) {
+                next.insert(id, lane.turned(x, y));
+            } else if let Some(node) = nodes.get_mut(&id) {
+                (node.x, node.y, node.width) = (x, y - half, width - x);
+                arrows.extend(node.parents.iter().map(|from| {
+                    let path = format!("{}H{x}", lanes[from].turned(x, y).path);
+                    Arrow { from: *from, to: id, path }
+                }));
+                next.insert(id, Lane { y, path: format!("M{width} {y}") });
+            }
         }
-        width = x + column_width;
+        lanes = next;
     }
-    let pairs = nodes.values().flat_map(|node| node.parents.iter().map(move |id| (id, node)));
-    let arrows = pairs.map(|(parent, node)| arrow(&nodes[parent], node)).collect();
     Figure { width, height, arrows, nodes: nodes.into_values().collect() }
 }
 
+/// A node goes one column past its last parent, or if it has none, one before its first child.
 fn columns(nodes: &BTreeMap<usize, Node>) -> Vec<Vec<usize>> {
-    let mut column_of = BTreeMap::new();
+    let (mut column_of, mut before_child) = (BTreeMap::new(), BTreeMap::new());
+    for (id, node) in nodes {
+        let last = node.parents.iter().map(|parent| column_of[parent]).max();
+        column_of.insert(id, last.map_or(0, |last| last + 1));
+        for (parent, last) in node.parents.iter().zip(last.into_iter().cycle()) {
+            let column: &mut usize = before_child.entry(parent).or_insert(last);
+            *column = last.min(*column);
+        }
+    }
     let mut columns = BTreeMap::<usize, Vec<usize>>::new();
     for (id, node) in nodes {
-        let after = node.parents.iter().filter_map(|parent| column_of.get(parent)).max();
-        let column = after.map_or(0, |last| last + 1);
-        column_of.insert(id, column);
-        columns.entry(column).or_default().push(*id);
+        let late = before_child.get(id).filter(|_| node.parents.is_empty());
+        columns.entry(*late.unwrap_or(&column_of[id])).or_default().push(*id);
     }
     columns.into_values().collect()
 }
 
-/// Runs level from its start, and bends in the gap before its end.
-fn arrow(from: &Node, to: &Node) -> Arrow {
-    let (start, y1, y2) = (from.x + from.width, from.y + BOX_HEIGHT / 2, to.y + BOX_HEIGHT / 2);
-    let (bend, middle) = (to.x.saturating_sub(COLUMN_GAP), to.x.saturating_sub(COLUMN_GAP / 2));
-    let (tip, end) = (to.x.saturating_sub(PADDING / 2), to.x);
-    let path = format!("M{start} {y1}H{bend}C{middle} {y1} {middle} {y2} {tip} {y2}H{end}");
-    Arrow { from: from.id, to: to.id, path }
+/// How far the arrows from one box have come.
+struct Lane {
+    y: usize,
+    path: String,
+}
+
+impl Lane {
+    /// Runs level, and bends to `y` in the gap before the column at `x`.
+    fn turned(&self, x: usize, y: usize) -> Self {
+        let (start, middle, end) = (x - COLUMN_GAP, x - COLUMN_GAP / 2, x - PADDING / 2);
+        let mut path = self.path.clone();
+        if y != self.y {
+            path += &format!("H{start}C{middle} {} {middle} {y} {end} {y}", self.y);
+        }
+        Self { y, path }
+    }
 }

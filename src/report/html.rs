@@ -1,6 +1,7 @@
 //! A plan as one page that loads nothing else. Its template, style and script are in `page/`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use indexmap::IndexMap;
@@ -11,9 +12,10 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::view::{BoardView, ChangeView, PlanView, TaskView};
-use super::{drawing, wording};
+use super::{drawing, hunks, wording};
 use crate::error::{Error, Result};
 use crate::plan::Action;
+use crate::terminal::short_path;
 use crate::text::printable;
 
 const TEMPLATE: &str = include_str!("page/plan.html");
@@ -32,7 +34,8 @@ const COLUMNS: [(&str, bool); 8] = [
     ("done", true),
 ];
 
-/// In a plan of up to this many changes, edits start unfolded.
+/// In a plan of up to this many changes, edits start unfolded. In a longer one, conflicts and
+/// new code are also named at the top.
 const SHORT_PLAN: usize = 12;
 
 #[derive(Serialize)]
@@ -43,7 +46,8 @@ struct Row<'a> {
     /// The count in the summary that includes it.
     tally: &'static str,
     open: bool,
-    file_notes: Vec<String>,
+    /// For each file, what happens to it and the lines of its diff.
+    diffs: Vec<(String, Vec<hunks::Line<'a>>)>,
 }
 
 #[derive(Serialize)]
@@ -67,7 +71,8 @@ fn fill(plan: &PlanView) -> Result<String, minijinja::Error> {
     environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     let values = context! {
-        home => plan.home.as_str(),
+        home => short_path(Path::new(&plan.home)),
+        is_short,
         drift => plan.drift,
         lock => Serde(&plan.lock),
         warnings => Serde(&plan.warnings),
@@ -87,12 +92,15 @@ fn fill(plan: &PlanView) -> Result<String, minijinja::Error> {
 }
 
 fn row(change: &ChangeView, is_short: bool) -> Row<'_> {
+    let diffs = change.files.iter().map(|file| {
+        (wording::file_note(file), hunks::lines(file.diff.as_deref().unwrap_or_default()))
+    });
     Row {
         change,
         symbol: wording::symbol(change.action),
         tally: if change.held_by.is_some() { "held" } else { change.action.name() },
-        open: is_short && matches!(change.action, Action::Update | Action::Conflict),
-        file_notes: change.files.iter().map(wording::file_note).collect(),
+        open: change.action == Action::Conflict || (is_short && change.action == Action::Update),
+        diffs: diffs.collect(),
     }
 }
 

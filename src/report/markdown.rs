@@ -2,11 +2,14 @@
 //!
 //! Other people's text appears only as code, where it can be neither markup, a link nor a mention.
 
+use std::path::Path;
+
 use minijinja::HtmlEscape;
 
 use super::view::{ChangeView, PlanView};
 use super::wording;
 use crate::plan::Action;
+use crate::terminal::short_path;
 use crate::text::{count, one_line, printable};
 use crate::tree::diff::FileChange;
 
@@ -24,7 +27,7 @@ pub fn render(plan: &PlanView) -> String {
     let verdict = if plan.drift { "differs from" } else { "matches" };
     let mut out = format!(
         "### Hermes plan\n\n<p>{} {verdict} the manifest.</p>\n\n**{}**\n",
-        code(&plan.home),
+        code(&short_path(Path::new(&plan.home))),
         wording::summary(&plan.summary)
     );
     if let Some(sentence) = wording::index_tokens(plan.index_tokens) {

@@ -4,6 +4,7 @@ pub mod describe;
 mod drawing;
 pub mod graph;
 pub mod html;
+mod hunks;
 pub mod markdown;
 pub mod text;
 pub mod view;

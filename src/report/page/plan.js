@@ -1,4 +1,4 @@
-// The filter, and the links from the graph and the boards to the list. The page reads without it.
+// The filter, folding, and the links from the graph and the boards to the list. The page reads without it.
 
 const form = document.querySelector("#filter");
 const shown = document.querySelector("#shown");
@@ -23,6 +23,12 @@ function filter(choices) {
 form?.addEventListener("input", () => filter(new FormData(form)));
 form?.addEventListener("reset", () => filter(new FormData()));
 form?.addEventListener("submit", (event) => event.preventDefault());
+
+document.querySelector("#fold")?.addEventListener("click", ({ target }) => {
+  const open = target.classList.toggle("unfolded");
+  target.textContent = open ? "Fold all" : "Unfold all";
+  rows.filter((row) => !open || !row.hidden).forEach((row) => (row.open = open));
+});
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
