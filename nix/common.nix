@@ -16,7 +16,7 @@ let
     if cfg.manifest == null then "${generated}/hermes.yaml"
     else "${cfg.directory}/${baseNameOf cfg.manifest}";
 
-  lock = lib.optionalAttrs (has "hermes.lock" && !has "vendor")
+  lock = lib.optionalAttrs (has "hermes.lock" && !has "vendor/hermesctl.json")
     (lib.importTOML (cfg.directory + "/hermes.lock"));
   pins = lib.filter (pin: pin ? commit)
     (lib.concatMap (kind: lock.${kind} or [ ]) [ "skill" "plugin" "collection" ]);

@@ -157,7 +157,9 @@ impl Content {
         let Some(root) = root.filter(|root| root.is_dir()) else {
             return Ok(None);
         };
-        pinned.verified(local::read_within(&root.join(&pinned.dir), &root)?).map(Some)
+        let tree = local::read_within(&root.join(&pinned.dir), &root)?;
+        let help = format!("the checkout in {CHECKOUTS} is not exact; use `hermesctl vendor`");
+        pinned.verified(tree).map(Some).map_err(|error| error.help(help))
     }
 
     /// Hands each tree to `visit`, in parallel, fetching together all that are not at hand.

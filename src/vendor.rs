@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::fs::{self, Style};
 use crate::hermes::json;
-use crate::tree::{self, Digest, Tree, disk};
+use crate::tree::{Digest, Tree, disk};
 use crate::versioned;
 
 const VERSION: u32 = 1;
@@ -35,8 +35,9 @@ impl Vendor {
     }
 
     fn index(&self) -> Result<Index> {
-        let index: Index = versioned::read(&self.dir.join(INDEX), VERSION)?.unwrap_or_default();
-        index.trees.keys().try_for_each(|name| tree::check_path(name))?;
+        let mut index: Index = versioned::read(&self.dir.join(INDEX), VERSION)?.unwrap_or_default();
+        // What is listed may get removed, so a name that we would not have given is not ours.
+        index.trees.retain(|name, digest| !name.contains('/') && name.ends_with(&digest.short()));
         Ok(index)
     }
 
