@@ -40,12 +40,13 @@ runs:
         INPUT_DIFF: ${{ inputs.diff }}
       run: |
         scratch=$(mktemp -d "$RUNNER_TEMP/hermes-plan.XXXXXX")
-        if [[ -n $INPUT_HOME ]]; then
-          options=(--check --home "${INPUT_HOME/#\~/$HOME}")
-        else
-          options=(--locked --home "$scratch/home")
-        fi
+        home=${INPUT_HOME:-$scratch/home}
+        options=(--home "${home/#\~/$HOME}")
         if [[ -n $INPUT_MANIFEST ]]; then options+=(--file "$INPUT_MANIFEST"); fi
+        # An empty home always differs, so with one only a stale lock calls for `--check`.
+        if [[ -n $INPUT_HOME ]] || ! hermesctl lock --locked "${options[@]}" &> /dev/null; then
+          options+=(--check)
+        fi
         if [[ $INPUT_DIFF == true ]]; then options+=(--diff); fi
 
         status=0
