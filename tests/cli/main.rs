@@ -3,6 +3,7 @@
 mod audit;
 mod conformance;
 mod cron;
+mod deploy;
 mod env;
 mod examples;
 mod front;
@@ -15,5 +16,8 @@ mod network;
 mod plugins;
 mod profiles;
 mod registries;
+mod reports;
 mod sources;
 mod support;
+mod vendor;
+mod volumes;
