@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use similar::{ChangeTag, TextDiff};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike};
 
 pub use crate::yaml::Edit;
@@ -61,7 +62,12 @@ pub fn edit_text(file: &Path, text: &str, edits: &[Edit]) -> Result<String> {
     Node::parse(file, text)?; // Its errors point at the place, and quote no secret.
     let mut document: DocumentMut = without_bom(text).parse().map_err(Error::new)?;
     for edit in edits {
+        let before = matches!(edit, Edit::Remove { .. }).then(|| document.to_string());
         edit_toml(&mut document, edit).map_err(|error| error.about(file.display()))?;
+        if let Some(before) = before {
+            let restored = restore_comments(&before, &document.to_string());
+            document = restored.parse().map_err(Error::new)?;
+        }
     }
     let bom = &text[..text.len() - without_bom(text).len()];
     let edited = format!("{bom}{document}");
@@ -93,7 +99,7 @@ fn edit_toml(document: &mut DocumentMut, edit: &Edit) -> Result<()> {
     }
     match edit {
         Edit::Set { value, .. } => set(table, key, value)?,
-        Edit::Remove { .. } => remove(table, key),
+        Edit::Remove { .. } => drop(table.remove(key)),
         Edit::Push { value, .. } => {
             let list = table.entry(key).or_insert(Array::new().into());
             push(list.as_array_mut().ok_or_else(in_the_way)?, to_toml(value)?);
@@ -118,23 +124,24 @@ fn set(table: &mut dyn TableLike, key: &str, value: &Value) -> Result<()> {
     Ok(())
 }
 
-/// The comment lines above an entry may well be about those after it too, so they stay.
-fn remove(table: &mut dyn TableLike, key: &str) {
-    let prefix = |table: &dyn TableLike, key: &str| {
-        Some(table.key(key)?.leaf_decor().prefix()?.as_str()?.to_owned())
-    };
-    let comments = prefix(table, key).filter(|prefix| prefix.contains('#'));
-    let mut after = table.iter().skip_while(|(other, _)| *other != key).skip(1);
-    let next = after.find(|(_, item)| item.is_value()).map(|(next, _)| next.to_owned());
-    drop(after);
-    table.remove(key);
-    if let (Some(comments), Some(next)) = (comments, next) {
-        let joined = comments + &prefix(table, &next).unwrap_or_default();
-        table
-            .key_mut(&next)
-            .into_iter()
-            .for_each(|mut key| key.leaf_decor_mut().set_prefix(&joined));
+/// Puts back the comment lines that went with a removed entry because they stood above it. They
+/// may well be about the entries after it too, or about the whole file.
+fn restore_comments(before: &str, after: &str) -> String {
+    let diff = TextDiff::from_lines(before, after);
+    let mut restored = String::new();
+    for op in diff.ops() {
+        let lines = |tag| diff.iter_changes(op).filter(move |line| line.tag() == tag);
+        let gone = lines(ChangeTag::Delete).map(|line| line.value());
+        let above = gone.take_while(|it| it.trim().is_empty() || it.trim_start().starts_with('#'));
+        let above: String = above.collect();
+        if above.contains('#') {
+            restored += above.trim_end();
+            restored += "\n";
+        }
+        restored
+            .extend(lines(ChangeTag::Equal).chain(lines(ChangeTag::Insert)).map(|it| it.value()));
     }
+    restored
 }
 
 /// In a list with a line for each item, the new one gets a line too.
