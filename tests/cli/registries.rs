@@ -134,6 +134,23 @@ fn clawhub_is_pinned_by_version() {
 }
 
 #[test]
+fn a_clawhub_zip_becomes_what_hermes_loads() {
+    let (sandbox, server) = (Sandbox::new(), Server::new());
+    publish(&server, "1");
+    declare(&sandbox, &server, "claw = 'clawhub/claw'");
+    for owner in ["ann", "bob"] {
+        let zip = zip_of(&[
+            ("skill.md", skill_text("claw").as_bytes()),
+            ("_meta.json", owner.as_bytes()),
+        ]);
+        server.file("/api/v1/download", zip);
+        sandbox.apply();
+        assert_eq!(sandbox.home.dir("skills/claw").files(), ["SKILL.md"]);
+        sandbox.root.remove("cache").remove("user/.hermes");
+    }
+}
+
+#[test]
 fn clawhub_failures_name_their_cause() {
     let server = Server::new();
     refused(&server, "clawhub/claw").says("404");
@@ -149,6 +166,13 @@ fn clawhub_failures_name_their_cause() {
     ] {
         refused(server.reply("/api/v1/download", reply), "clawhub/claw").says(cause);
     }
+    server
+        .json("/api/v1/skills/claw", json!({"skill": {}, "latestVersion": null, "items": []}))
+        .json(
+            "/api/v1/download",
+            json!({"sourceRef": "public-github", "repo": "a/b", "path": "c"}),
+        );
+    refused(&server, "clawhub/claw").says("declare `a/b/c`");
     let owners = json!({"matches": [{"ownerHandle": "ann", "slug": "claw"}]}).to_string();
     server.reply("/api/v1/skills/claw", Reply::ok(owners).status(409));
     refused(&server, "clawhub/claw").says("clawhub/@ann/claw");
@@ -166,8 +190,9 @@ fn an_index_with_digests_or_archives_is_verified() {
         {"name": "single", "type": "skill-md", "url": "/one.md", "digest": digest(&single)},
         {"name": "packed", "type": "archive", "url": "packed.tar.gz", "digest": digest(&tar)},
     ]);
+    let schema = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
     server
-        .json(INDEX, json!({"skills": entries}))
+        .json(INDEX, json!({"$schema": schema, "skills": entries}))
         .file("/.well-known/skills/listed/SKILL.md", &*listed)
         .file("/one.md", &*single)
         .file("/.well-known/skills/packed.tar.gz", tar);
@@ -187,6 +212,9 @@ fn the_other_sources_name_their_failures() {
     let server = Server::new();
     let site = "well-known:URL/.well-known/skills/notes";
     refused(server.file(INDEX, "<html>"), site).says("not JSON");
+    refused(server.json(INDEX, json!({"$schema": "urn:9"})), site).says("schema is unknown");
+    server.json(INDEX, json!({"skills": [{"name": "notes", "type": "oci", "url": INDEX}]}));
+    refused(&server, site).says("unknown type `oci`");
     server.json(INDEX, json!({"skills": [{"name": "note"}]}));
     refused(&server, site).says("did you mean `note`?");
     server.json(INDEX, json!({"skills": [{"name": "notes", "files": ["SKILL.md", "gone.md"]}]}));

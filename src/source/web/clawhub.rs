@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::{Files, archive, list, text};
 use crate::error::{Error, Result};
-use crate::source::Fetcher;
 use crate::source::http::Reply;
 use crate::source::search::{Hit, Query};
+use crate::source::{Fetcher, SKILL_FILE, join};
 
 const ORIGIN: &str = "https://clawhub.ai";
 
@@ -29,15 +29,36 @@ impl Skill<'_> {
         }
         let versions = self.get(&format!("{path}/versions"), &[])?.json()?;
         let newest = list(&versions, "items").first().and_then(|it| it["version"].as_str());
-        newest.map(str::to_owned).ok_or_else(|| {
-            Error::new(format!("ClawHub has no version of `{}`", self.slug))
-                .help("use the skill's git repository as the source")
-        })
+        newest.map(str::to_owned).ok_or_else(|| self.not_hosted())
+    }
+
+    /// A skill that ClawHub only lists has no versions, and its download says where it is.
+    fn not_hosted(&self) -> Error {
+        let reply = self.get("download", &[("slug", self.slug)]).and_then(Reply::json);
+        let handoff = reply.unwrap_or_default();
+        let help = match handoff["repo"].as_str() {
+            Some(repo) => {
+                format!("it is on GitHub: declare `{}`", join(repo, text(&handoff["path"])))
+            }
+            None => "use the skill's git repository as the source".to_owned(),
+        };
+        Error::new(format!("ClawHub has no version of `{}`", self.slug)).help(help)
     }
 
     pub fn files(&self, version: &str) -> Result<Files> {
         let zip = self.get("download", &[("slug", self.slug), ("version", version)])?.bytes()?;
-        archive::unpack(&zip).map_err(|it| it.about(format!("clawhub/{} {version}", self.slug)))
+        let about = |error: Error| error.about(format!("clawhub/{} {version}", self.slug));
+        let mut files = archive::unpack(&zip).map_err(about)?;
+        // ClawHub adds this file, and changes it within a version when the skill changes hands.
+        files.retain(|(path, _)| path != "_meta.json");
+        // It also takes other names for the one file that Hermes looks for.
+        if files.iter().all(|(path, _)| path != SKILL_FILE) {
+            let place = |name| files.iter().position(|(path, _)| path.eq_ignore_ascii_case(name));
+            if let Some(index) = place(SKILL_FILE).or(place("skills.md")) {
+                files[index].0 = SKILL_FILE.to_owned();
+            }
+        }
+        Ok(files)
     }
 
     fn get(&self, path: &str, query: &[(&str, &str)]) -> Result<Reply> {

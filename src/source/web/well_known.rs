@@ -6,17 +6,20 @@ use url::Url;
 
 use super::{Files, archive, link_to, list, text};
 use crate::error::{Error, Result};
+use crate::source::fetch::Index;
 use crate::source::http::{Reply, cannot_get};
 use crate::source::search::{Hit, Query};
 use crate::source::{Fetcher, Remote, SKILL_FILE, join, without_credentials};
 use crate::text::nearest;
 use crate::tree::{self, Digest, File};
 
+const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
+
 pub fn files(fetcher: &Fetcher, index_url: &Url, name: &str) -> Result<Files> {
     let http = fetcher.http(index_url)?;
     let index = fetcher.index(index_url)?;
     let about = |error: Error| error.about(without_credentials(index_url.as_str()));
-    let entries = list(&index.json, "skills");
+    let entries = entries(&index)?;
     let Some(entry) = entries.iter().find(|entry| entry["name"] == name) else {
         let help = match nearest(name, entries.iter().map(|entry| text(&entry["name"]))) {
             Some(near) => format!("did you mean `{near}`?"),
@@ -28,7 +31,9 @@ pub fn files(fetcher: &Fetcher, index_url: &Url, name: &str) -> Result<Files> {
         let bytes = verified(http.follow(&index.url, link)?, entry)?;
         return match text(&entry["type"]) {
             "archive" => archive::unpack(&bytes).map_err(about),
-            _ => Ok(vec![(SKILL_FILE.to_owned(), File::plain(bytes))]),
+            "skill-md" | "" => Ok(vec![(SKILL_FILE.to_owned(), File::plain(bytes))]),
+            other => Err(about(Error::new(format!("`{name}` has the unknown type `{other}`")))
+                .help("upgrade hermesctl, or use the skill's git repository as the source")),
         };
     }
 
@@ -63,17 +68,40 @@ fn verified(reply: Reply, entry: &Value) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Lists the site whose URL is the query.
+/// An index of an unknown schema may mean something else by the same fields.
+fn entries(index: &Index) -> Result<&[Value]> {
+    match index.json["$schema"].as_str().filter(|schema| *schema != SCHEMA) {
+        Some(schema) => Err(cannot_get(&index.url, format!("its schema is unknown: {schema}"))
+            .help("upgrade hermesctl, or use the skill's git repository as the source")),
+        None => Ok(list(&index.json, "skills")),
+    }
+}
+
+pub fn site(query: &Query) -> Result<Url> {
+    Url::parse(query.text.trim_start_matches("well-known:")).map_err(|cause| {
+        Error::new(format!("the query is not a URL: {cause}")).help("write `https://HOST`")
+    })
+}
+
+/// Lists the site whose URL is the query. Hermes looks below `skills`, the RFC below `agent-skills`.
 pub fn search(fetcher: &Fetcher, query: &Query) -> Result<Vec<Hit>> {
-    let site = query.text.trim_start_matches("well-known:");
-    let mut index = Url::parse(site).map_err(|cause| Error::new(format!("not a URL: {cause}")))?;
-    let base = index.path().trim_end_matches("index.json").trim_end_matches('/');
-    let usual = if base.contains("/.well-known/") { "" } else { "/.well-known/skills" };
-    index.set_path(&format!("{base}{usual}/index.json"));
-    let hit = |entry: &Value| {
-        let name = text(&entry["name"]);
-        let remote = Remote::WellKnown { index: index.clone(), name: name.to_owned() };
-        Hit::new(name, text(&entry["description"]), remote.identifier())
+    let site = site(query)?;
+    let list_at = |place: &str| {
+        let mut url = site.clone();
+        url.set_path(&format!("{place}/index.json"));
+        let hit = |entry: &Value| {
+            let name = text(&entry["name"]);
+            let remote = Remote::WellKnown { index: url.clone(), name: name.to_owned() };
+            Hit::new(name, text(&entry["description"]), remote.identifier())
+        };
+        Ok(entries(&*fetcher.index(&url)?)?.iter().map(hit).collect())
     };
-    Ok(list(&fetcher.index(&index)?.json, "skills").iter().map(hit).collect())
+    let path = site.path().trim_end_matches('/');
+    let (base, below) = path.split_once("/.well-known/").unwrap_or((path, ""));
+    let place = |name: &str| format!("{base}/.well-known/{name}");
+    match below.split('/').next().filter(|name| !name.is_empty()) {
+        Some(name) => list_at(&place(name)),
+        None => list_at(&place("skills"))
+            .or_else(|error| list_at(&place("agent-skills")).map_err(|_: Error| error)),
+    }
 }
