@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::manifest::PackageKind;
 use crate::tree::{File, Tree};
 
-const NAME: &str = "hermesctl";
+pub const NAME: &str = "hermesctl";
 
 const SKILL: &[(&str, &str)] = &[("SKILL.md", include_str!("../skills/hermesctl/SKILL.md"))];
 const PLUGIN: &[(&str, &str)] = &[

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::fs;
-use crate::manifest::{self, PackageKind, Place, SourceFile};
+use crate::manifest::{self, Package, PackageKind, Place, SourceFile};
 use crate::resource::{Facts, is_default};
 use crate::scan::Verdict;
 use crate::source::Revision;
@@ -109,14 +109,32 @@ impl PinnedTree {
 }
 
 impl Pin {
+    /// What the manifest says, but for the patches. It has no trees yet.
+    pub fn declared_by(package: &Package) -> Self {
+        Self {
+            name: package.name.clone(),
+            source: package.spelling.clone(),
+            path: package.path.clone(),
+            git_ref: package.git_ref.clone(),
+            only: package.options.only.iter().map(ToString::to_string).collect(),
+            except: package.options.except.iter().map(ToString::to_string).collect(),
+            ..Self::default()
+        }
+    }
+
     /// Where the content comes from. While this stays, so does the revision.
     pub fn upstream(&self) -> (&str, &str, &Option<String>, &Option<String>) {
         (&self.name, &self.source, &self.path, &self.git_ref)
     }
 
+    /// Which trees it takes from there.
+    pub fn selection(&self) -> impl Ord + std::hash::Hash + '_ {
+        (self.upstream(), &self.only, &self.except)
+    }
+
     /// Everything that the manifest says of it.
     pub fn declaration(&self) -> impl Ord + std::hash::Hash + '_ {
-        (self.upstream(), &self.only, &self.except, &self.patches)
+        (self.selection(), &self.patches)
     }
 
     pub fn revision(&self) -> Revision {
@@ -129,9 +147,8 @@ impl Pin {
 
     /// The revision as people name it.
     pub fn label(&self) -> String {
-        let commit = self.commit.as_ref().map(|commit| commit.chars().take(7).collect());
         let digest = || self.trees.first().map(|tree| tree.unpatched().short());
-        commit.or(self.version.clone()).or_else(digest).unwrap_or_default()
+        self.revision().label().or_else(digest).unwrap_or_default()
     }
 }
 
@@ -175,10 +192,13 @@ impl Lockfile {
         if !fs::exists(path)? {
             return Ok(Self::default());
         }
-        let text = manifest::read_document(path)?;
-        let lock = match toml::from_str::<Self>(without_bom(&text)) {
+        Self::parse(path, without_bom(&manifest::read_document(path)?))
+    }
+
+    fn parse(path: &Path, text: &str) -> Result<Self> {
+        let lock = match toml::from_str::<Self>(text) {
             Ok(lock) if lock.version <= VERSION => lock,
-            other => return Err(explain(path, without_bom(&text), other.err())),
+            other => return Err(explain(path, text, other.err())),
         };
         lock.check().map_err(|error| error.about(path.display()).help(REGENERATE))?;
         Ok(lock)
@@ -187,14 +207,20 @@ impl Lockfile {
     /// These names become paths in a home, and anyone can edit a lock.
     fn check(&self) -> Result<()> {
         for (kind, pin) in self.pins() {
-            let is_single = matches!(&pin.trees[..], [tree] if tree.key == pin.name);
-            if kind == PackageKind::Collection {
-                pin.trees.iter().try_for_each(|tree| manifest::check_name(&tree.key))?;
-            } else if !is_single {
-                return Err(Error::new(format!("the pin of `{}` needs one tree", pin.name)));
+            let flaw = |what| Err(Error::new(format!("the pin of `{}` {what}", pin.name)));
+            let is_id = |id: &String| id.len() == 40 && id.bytes().all(|it| it.is_ascii_hexdigit());
+            match (kind, &pin.trees[..]) {
+                _ if !pin.commit.iter().all(is_id) => flaw("needs a whole commit id"),
+                (PackageKind::Collection, trees @ [_, ..]) => {
+                    trees.iter().try_for_each(|tree| manifest::check_name(&tree.key))
+                }
+                (_, [tree]) if tree.key == pin.name => Ok(()),
+                _ => flaw("needs one tree"),
+            }?;
+            for tree in &pin.trees {
+                let dir = Some(&tree.dir).filter(|dir| !dir.is_empty());
+                tree.copies.iter().chain(dir).try_for_each(|path| crate::tree::check_path(path))?;
             }
-            let mut copies = pin.trees.iter().flat_map(|tree| &tree.copies);
-            copies.try_for_each(|copy| crate::tree::check_path(copy))?;
         }
         Ok(())
     }

@@ -109,6 +109,12 @@ impl Context {
         self.manifest_with(&path, &Drafts::default())
     }
 
+    /// For commands that need none: without one, nothing is declared and all is allowed.
+    pub fn manifest_or_empty(&self) -> Result<Manifest> {
+        let load = |path: PathBuf| self.manifest_with(&path, &Drafts::default());
+        Ok(self.find_manifest()?.map(load).transpose()?.unwrap_or_default())
+    }
+
     /// The manifest as it will be once the drafts are saved.
     pub fn manifest_with(&self, path: &Path, drafts: &Drafts) -> Result<Manifest> {
         Manifest::load(path, &self.host(), &drafts.0)

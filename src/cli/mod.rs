@@ -1,21 +1,27 @@
 //! The command line: one file a command.
 
+mod add;
 mod adopt;
 mod apply;
 mod audit;
+mod choice;
 mod completions;
 mod context;
 mod converge;
 mod gc;
 mod history;
 mod init;
+mod inspect;
 mod lint;
 mod list;
 mod lock;
+mod outdated;
 mod plan;
+mod remove;
 mod review;
 mod rollback;
 mod schema;
+mod search;
 mod subjects;
 mod vendor;
 
@@ -53,6 +59,11 @@ enum Command {
     Plan(plan::Args),
     Apply(apply::Args),
     Lock(lock::Args),
+    Outdated(outdated::Args),
+    Search(search::Args),
+    Inspect(inspect::Args),
+    Add(add::Args),
+    Remove(remove::Args),
     Review(review::Args),
     Adopt(adopt::Args),
     History(history::Args),
@@ -73,6 +84,11 @@ impl Command {
             Self::Plan(args) => args.run(context),
             Self::Apply(args) => args.run(context),
             Self::Lock(args) => args.run(context),
+            Self::Outdated(args) => args.run(context),
+            Self::Search(args) => args.run(context),
+            Self::Inspect(args) => args.run(context),
+            Self::Add(args) => args.run(context),
+            Self::Remove(args) => args.run(context),
             Self::Review(args) => args.run(context),
             Self::Adopt(args) => args.run(context),
             Self::History(args) => args.run(context),

@@ -42,6 +42,15 @@ pub enum Owner {
 }
 
 impl Owner {
+    /// Its address, or the like of one for a collection.
+    pub fn label(&self, kind: PackageKind, name: &str) -> String {
+        match self {
+            Self::Home(None) => format!("{}.{name}", kind.word()),
+            Self::Home(Some(profile)) => format!("{profile}:{}.{name}", kind.word()),
+            Self::Volume(_) => self.address(kind, name).to_string(),
+        }
+    }
+
     pub fn address(&self, kind: PackageKind, name: &str) -> Address {
         match (self, kind) {
             (Self::Volume(volume), _) => {
@@ -82,6 +91,10 @@ pub struct Options {
 }
 
 impl Package {
+    pub fn label(&self) -> String {
+        self.owner.label(self.kind, &self.name)
+    }
+
     pub fn remote(&self) -> Option<&Remote> {
         if let Source::Remote(remote) = &self.source { Some(remote) } else { None }
     }

@@ -7,7 +7,8 @@ mod values;
 
 use std::path::{Path, PathBuf};
 
-pub use pins::{Pinning, PinningMode};
+pub use packages::facts;
+pub use pins::{Pinning, PinningMode, named, want};
 pub use values::secrets;
 
 use crate::content::Content;

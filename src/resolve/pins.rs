@@ -71,24 +71,29 @@ pub fn update<'a>(
     let mut pins = declared(manifest)?;
     let mut by_name: HashMap<_, Vec<&Pin>> = HashMap::new();
     old.pins().for_each(|(kind, pin)| by_name.entry((kind, &*pin.name)).or_default().push(pin));
-    let upgrades = upgrades(mode, &pins.slots, &old)?;
+    let namesakes = |slot: &Slot<'a>| {
+        by_name.get(&(slot.package.kind, &*slot.package.name)).into_iter().flatten().copied()
+    };
+    let exact =
+        |slot: &Slot<'a>| namesakes(slot).find(|old| old.declaration() == slot.pin.declaration());
+    let upgrades = upgrades(mode, &pins.slots, &old, content)?;
 
-    // For each slot that needs pinning: the old pin whose revision it keeps, if any.
+    // For each slot that needs pinning: the old pin whose revision it keeps, and that it replaces.
     let mut open = BTreeMap::new();
-    let mut kept = HashSet::new();
+    let mut kept: HashSet<_> =
+        pins.slots.iter().filter_map(exact).map(std::ptr::from_ref).collect();
     for (index, slot) in pins.slots.iter_mut().enumerate() {
-        let namesakes = by_name.get(&(slot.package.kind, &slot.package.name)).into_iter().flatten();
-        let exact = namesakes.clone().find(|old| old.declaration() == slot.pin.declaration());
-        let kindred = exact.or(namesakes.clone().find(|old| old.upstream() == slot.pin.upstream()));
-        let moves = upgrades(&slot.pin.name);
-        match exact {
-            Some(old) if !moves => {
-                slot.pin = (*old).clone();
-                kept.insert(std::ptr::from_ref(*old));
-            }
-            _ => {
-                let previous = kindred.or(namesakes.clone().next()).copied();
-                open.insert(index, (kindred.copied().filter(|_| !moves), previous));
+        match (exact(slot), upgrades.contains(&index)) {
+            (Some(old), false) => slot.pin = old.clone(),
+            (Some(old), true) => drop(open.insert(index, (None, Some(old)))),
+            (None, moves) => {
+                let is_kindred = |old: &&Pin| old.upstream() == slot.pin.upstream();
+                let free =
+                    || namesakes(slot).filter(|old| !kept.contains(&std::ptr::from_ref(*old)));
+                let previous = free().find(is_kindred).or(free().next());
+                let base = previous.into_iter().chain(namesakes(slot)).find(is_kindred);
+                kept.extend(previous.map(std::ptr::from_ref));
+                open.insert(index, (base.filter(|_| !moves), previous));
             }
         }
     }
@@ -99,7 +104,6 @@ pub fn update<'a>(
     }
     for (index, (_, previous)) in open {
         let slot = &pins.slots[index];
-        kept.extend(previous.map(std::ptr::from_ref));
         pins.changes.extend(describe(slot.package.kind, previous, &slot.pin));
     }
     for (kind, pin) in old.pins().filter(|(_, pin)| !kept.contains(&std::ptr::from_ref(*pin))) {
@@ -146,30 +150,55 @@ fn declared(manifest: &Manifest) -> Result<Pins<'_>> {
     Ok(pins)
 }
 
-/// Whether the pin of a given name is to move. A collection also goes by its skills' names.
+/// The slots whose pins are to move.
 fn upgrades(
     mode: &PinningMode,
     slots: &[Slot],
     old: &Lockfile,
-) -> Result<impl Fn(&str) -> bool + use<>> {
-    let mut names = HashSet::new();
-    let typed = if let PinningMode::Upgrade(typed) = mode { &typed[..] } else { &[] };
-    for typed in typed {
-        let known = || slots.iter().map(|slot| slot.pin.name.as_str());
-        let bare = typed.split_once('.').map_or("", |(_, name)| name);
-        let holder = |name: &str| old.pins().find(|(_, p)| p.trees.iter().any(|t| t.key == name));
-        let name = [typed, bare].into_iter().find_map(|name| {
-            known().find(|known| *known == name).or_else(|| Some(&holder(name)?.1.name))
-        });
-        names.insert(name.map(str::to_owned).ok_or_else(|| {
-            let help = nearest(typed, known()).map(|meant| format!("did you mean `{meant}`?"));
-            Error::new(format!("no remote skill, collection or plugin is called `{typed}`")).help(
-                help.unwrap_or("give its key in the manifest; local sources have no pin".into()),
-            )
-        })?);
+    content: &Content,
+) -> Result<HashSet<usize>> {
+    let PinningMode::Upgrade(names) = mode else { return Ok(HashSet::new()) };
+    // The cache may know an older commit than the lock does.
+    if content.fetcher.is_offline() {
+        return Err(Error::new("moving a pin takes a fetch").help("run without `--offline`"));
     }
-    let all = matches!(mode, PinningMode::Upgrade(typed) if typed.is_empty());
-    Ok(move |name: &str| all || names.contains(name))
+    let packages: Vec<_> = slots.iter().map(|slot| slot.package).collect();
+    named(names, &packages, old)
+}
+
+/// The places of the packages that these names mean, or of all if there is no name. A name may
+/// have its kind in front, and a collection also goes by the names of its skills.
+pub fn named(names: &[String], packages: &[&Package], lock: &Lockfile) -> Result<HashSet<usize>> {
+    let all = 0..packages.len();
+    let mut found = HashSet::from_iter(all.clone().filter(|_| names.is_empty()));
+    for typed in names {
+        // Profiles share their pins.
+        let bare = typed.split_once(':').map_or(&**typed, |(_, rest)| rest);
+        let is = |kind: PackageKind, name| {
+            name == bare || bare.split_once('.') == Some((kind.word(), name))
+        };
+        let holders: Vec<_> = lock
+            .pins()
+            .filter(|(kind, _)| *kind == PackageKind::Collection)
+            .filter(|(_, pin)| pin.trees.iter().any(|tree| is(PackageKind::Skill, &tree.key)))
+            .map(|(kind, pin)| (kind, &pin.name))
+            .collect();
+        let is_meant = |index: &usize| {
+            let Package { kind, name, .. } = packages[*index];
+            is(*kind, name) || holders.contains(&(*kind, name))
+        };
+        let meant: Vec<_> = all.clone().filter(is_meant).collect();
+        if meant.is_empty() {
+            let help = match nearest(bare, packages.iter().map(|package| &*package.name)) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None => "give its key in the manifest; local sources have no pin".to_owned(),
+            };
+            let message = format!("no remote skill, collection or plugin is called `{typed}`");
+            return Err(Error::new(message).help(help));
+        }
+        found.extend(meant);
+    }
+    Ok(found)
 }
 
 /// Fills in these slots, each at the revision of its old pin if it has one.
@@ -180,7 +209,7 @@ fn make(slots: &mut [Slot], open: &[(usize, Option<&Pin>)], content: &mut Conten
         let slot = &slots[index];
         match base {
             // Only the patches differ, so the pinned content serves, from wherever it is.
-            Some(base) if (&base.only, &base.except) == (&slot.pin.only, &slot.pin.except) => {
+            Some(base) if base.selection() == slot.pin.selection() => {
                 let trees = slot.repatch(base, content).map_err(|e| slot.package.blame(e))?;
                 slots[index].fill(base.revision(), trees)?;
             }
@@ -218,18 +247,9 @@ fn make(slots: &mut [Slot], open: &[(usize, Option<&Pin>)], content: &mut Conten
 
 impl<'a> Slot<'a> {
     fn new(package: &'a Package, remote: &'a Remote) -> Result<Self> {
-        let options = &package.options;
-        let patches = Patches::read(&options.patches).map_err(|error| package.blame(error))?;
-        let pin = Pin {
-            name: package.name.clone(),
-            source: package.spelling.clone(),
-            path: package.path.clone(),
-            git_ref: package.git_ref.clone(),
-            only: options.only.iter().map(ToString::to_string).collect(),
-            except: options.except.iter().map(ToString::to_string).collect(),
-            patches: patches.digests(),
-            ..Pin::default()
-        };
+        let patches =
+            Patches::read(&package.options.patches).map_err(|error| package.blame(error))?;
+        let pin = Pin { patches: patches.digests(), ..Pin::declared_by(package) };
         Ok(Self { package, remote, patches, pin })
     }
 
@@ -238,11 +258,7 @@ impl<'a> Slot<'a> {
     }
 
     fn request(&self, base: Option<&Pin>) -> Request {
-        let want = match self.package.kind {
-            PackageKind::Skill => Want::Skill,
-            PackageKind::Plugin => Want::Plugin,
-            PackageKind::Collection => Want::Collection(Box::new(self.package.filter())),
-        };
+        let want = want(self.package.kind, self.package.filter());
         Request { remote: self.remote.clone(), want, at: base.map(Pin::revision) }
     }
 
@@ -291,6 +307,15 @@ impl<'a> Slot<'a> {
         (pin.url, pin.commit, pin.version) = (revision.url, revision.commit, revision.version);
         pin.trees = trees;
         Ok(())
+    }
+}
+
+/// `takes` picks the skills of a collection.
+pub fn want(kind: PackageKind, takes: impl Fn(&str) -> bool + Send + Sync + 'static) -> Want {
+    match kind {
+        PackageKind::Skill => Want::Skill,
+        PackageKind::Plugin => Want::Plugin,
+        PackageKind::Collection => Want::Collection(Box::new(takes)),
     }
 }
 

@@ -32,6 +32,14 @@ pub struct Revision {
     pub version: Option<String>,
 }
 
+impl Revision {
+    /// The short commit id or the version, if it has either.
+    pub fn label(&self) -> Option<String> {
+        let commit = self.commit.as_ref().map(|commit| commit.chars().take(7).collect());
+        commit.or_else(|| self.version.clone())
+    }
+}
+
 pub enum Want {
     Skill,
     Plugin,

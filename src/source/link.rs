@@ -19,14 +19,15 @@ impl Spelling {
         Source::parse(&self.source, self.path.as_deref(), self.git_ref.as_deref())
     }
 
-    /// Rewrites a page on GitHub or a `hermes://skill/install` link. Anything else stays.
+    /// Rewrites the address of a skill's page, or a `hermes://` link. Anything else stays.
     pub fn without_link(self) -> Result<Self> {
         match Url::parse(&self.source) {
             Ok(url) if url.scheme() == "hermes" => self.of_install_link(&url),
             Ok(url) if matches!(url.host_str(), Some("github.com" | "www.github.com")) => {
                 Ok(self.of_github_page(&url))
             }
-            _ => Ok(self),
+            Ok(url) => Ok(Self { source: of_registry_page(&url).unwrap_or(self.source), ..self }),
+            Err(_) => Ok(self),
         }
     }
 
@@ -64,5 +65,15 @@ impl Spelling {
         let source = super::join(&format!("{owner}/{repo}"), dir);
         let git_ref = self.git_ref.or_else(|| (branch != "HEAD").then(|| branch.to_owned()));
         Self { source, path: self.path, git_ref }
+    }
+}
+
+fn of_registry_page(url: &Url) -> Option<String> {
+    let parts: Vec<_> = url.path().trim_matches('/').split('/').collect();
+    match (url.host_str()?.trim_start_matches("www."), &parts[..]) {
+        _ if url.path().ends_with(".md") => None,
+        ("skills.sh", [owner, repo, skill]) => Some(format!("skills-sh/{owner}/{repo}/{skill}")),
+        ("clawhub.ai", [owner, "skills", slug]) => Some(format!("clawhub/@{owner}/{slug}")),
+        _ => None,
     }
 }

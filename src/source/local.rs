@@ -9,6 +9,25 @@ use super::{SKILL_FILE, collection, join, last_part};
 use crate::error::{Error, IoContext, Result};
 use crate::tree::{self, File, Tree};
 
+/// The directory that a spelling means on a command line.
+pub fn locate(spelling: &str) -> Result<PathBuf> {
+    let expanded = shellexpand::full(spelling).map(|path| PathBuf::from(&*path));
+    // The shell has had its turn, so a `$` that is left may be part of a name.
+    let dir = expanded.ok().filter(|_| !Path::new(spelling).exists()).unwrap_or(spelling.into());
+    let is_skill_file = dir.ends_with(SKILL_FILE) && dir.is_file();
+    let dir = if is_skill_file { crate::fs::parent(&dir) } else { &dir };
+    fs::read_dir(dir).cannot("read", dir)?;
+    // A link stays as it was named: it may be meant to lead elsewhere later.
+    match dir.file_name() {
+        Some(name) => Ok(crate::fs::resolved(crate::fs::parent(dir)).join(name)),
+        None => dir.canonicalize().cannot("read", dir),
+    }
+}
+
+pub fn name_of(dir: &Path) -> String {
+    dir.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// Reads a whole directory. A link to a file inside it is read as that file.
 pub fn read(dir: &Path) -> Result<Tree> {
     read_within(dir, dir)

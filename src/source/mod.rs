@@ -17,7 +17,7 @@ use url::{Position, Url};
 pub use credentials::without_credentials;
 pub use fetch::{Fetched, Fetcher, REGISTRIES, Request, Revision, Want};
 pub use link::Spelling;
-pub use search::Hit;
+pub use search::{Hit, Scope};
 
 const SKILL_FILE: &str = "SKILL.md";
 
@@ -98,6 +98,15 @@ impl Remote {
         match self {
             Self::Git(location) => location.trust(),
             _ => Trust::Community,
+        }
+    }
+
+    /// Whether the spelling ends in the skill's own name, and not in a file's or a repository's.
+    pub fn names_its_skill(&self) -> bool {
+        match self {
+            Self::Git(location) => !location.dir.is_empty(),
+            Self::Url(_) | Self::BrowseSh(_) => false,
+            _ => true,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Looks for skills in the declared taps and the registries at once.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::git::{Layout, Location, catalogue};
 use super::web::{self, list, text};
-use super::{Fetcher, Remote, Source, fetch, last_part, without_credentials};
+use super::{Fetcher, Remote, Source, fetch, last_part};
 use crate::error::{Error, Result};
 
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -41,6 +41,14 @@ impl Hit {
         let (name, description) = (name.to_owned(), description.trim().to_owned());
         Self { name, description, source, origin: String::new(), group: None }
     }
+}
+
+/// Where a search goes, and what it may bring back.
+pub struct Scope<'a> {
+    /// The origins that the user named, if any.
+    pub only: &'a [String],
+    pub may_ask: &'a dyn Fn(&str) -> bool,
+    pub may_list: &'a dyn Fn(&str, &Remote) -> bool,
 }
 
 #[derive(Default)]
@@ -84,10 +92,15 @@ impl Query {
 type Search = Box<dyn FnOnce(&Fetcher, &Query) -> Result<Vec<Hit>> + Send>;
 
 impl Fetcher {
-    /// Up to `limit` hits from each origin, or from those in `only`. A URL lists that site's index.
-    pub fn search(&self, query: &str, limit: usize, only: &[String]) -> Result<Found> {
+    /// Up to `limit` hits from each origin in scope. A URL lists that site's index.
+    pub fn search(&self, query: &str, limit: usize, scope: &Scope) -> Result<Found> {
         let query = Query { text: query.trim().to_owned(), limit };
-        let searches = self.searches(&query, only)?;
+        let mut searches = self.searches(&query, scope.only)?;
+        searches.retain(|(origin, _)| (scope.may_ask)(origin));
+        if searches.is_empty() {
+            return Err(Error::new("`policy.allow_sources` leaves nowhere to search")
+                .help("allow a registry, or declare an allowed repository under `taps`"));
+        }
         let patience = fetch::timeout_or(DEADLINE)?;
         let deadline = Instant::now() + patience;
         // Threads that are never joined, so that one which hangs holds up nothing.
@@ -104,7 +117,10 @@ impl Fetcher {
             let answer = answer.recv_timeout(deadline.saturating_duration_since(Instant::now()));
             match answer.unwrap_or_else(|_| Err(too_slow(patience))) {
                 Ok(mut hits) => {
-                    hits.retain(|hit| Source::parse(&hit.source, None, None).is_ok());
+                    hits.retain(|hit| match Source::parse(&hit.source, None, None) {
+                        Ok(Source::Remote(remote)) => (scope.may_list)(&hit.source, &remote),
+                        _ => false,
+                    });
                     hits.sort_by_cached_key(|hit| query.rank(hit));
                     let new = hits.into_iter().filter(|hit| seen.insert(hit.source.clone()));
                     found
@@ -121,15 +137,17 @@ impl Fetcher {
     fn searches(&self, query: &Query, only: &[String]) -> Result<Vec<(String, Search)>> {
         if ["https://", "http://", "well-known:"].iter().any(|start| query.text.starts_with(start))
         {
-            return Ok(vec![("well-known".to_owned(), Box::new(web::well_known::search))]);
+            let site = web::well_known::site(query)?.origin().ascii_serialization();
+            return Ok(vec![(format!("well-known:{site}"), Box::new(web::well_known::search))]);
         }
-        let taps = self.taps.iter().cloned().map(|(repo, path)| {
-            let origin = without_credentials(&repo);
-            (
-                origin,
-                Box::new(move |fetcher: &_, query: &_| tap(fetcher, query, &repo, &path)) as Search,
-            )
-        });
+        let taps =
+            self.taps.iter().cloned().collect::<BTreeSet<_>>().into_iter().map(|(repo, path)| {
+                (
+                    repo.clone(),
+                    Box::new(move |fetcher: &_, query: &_| tap(fetcher, query, &repo, &path))
+                        as Search,
+                )
+            });
         let registries =
             REGISTRIES.map(|(name, search)| (name.to_owned(), Box::new(search) as Search));
         let is_named = |name: &String, origin: &str| {

@@ -1,6 +1,7 @@
 //! Tests of the built programs, as one binary so that it is linked once. `support` is the harness.
 
 mod audit;
+mod choosing;
 mod conformance;
 mod cron;
 mod deploy;
@@ -13,6 +14,7 @@ mod kanban;
 mod lint;
 mod list;
 mod network;
+mod pins;
 mod plugins;
 mod profiles;
 mod registries;

@@ -120,9 +120,12 @@ impl<'a> Selector<'a> {
         };
         let near = text::nearest(last_part(&dir), known.iter().map(|dir| last_part(dir)));
         let below = known.iter().find(|it| dir.is_empty() || it.starts_with(&format!("{dir}/")));
+        let is_plugin = self.snapshot.holds(&dir, PLUGIN_FILES[0])?;
         let help = match (below, known.iter().find(|dir| Some(last_part(dir)) == near)) {
+            _ if is_plugin => "it is a plugin: use `[plugins]`, or `--plugin`".to_owned(),
             (Some(example), _) if markers == [SKILL_FILE] => format!(
-                "name one skill's directory, such as `{example}`, or declare them all as a collection"
+                "name one skill's directory, such as `{example}`; for all of them, use \
+                 `[collections]` or `--collection`"
             ),
             (Some(near), _) | (_, Some(near)) => format!("did you mean `{near}`?"),
             _ => format!("name the directory that holds the {marker}, and check `ref`"),

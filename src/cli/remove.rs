@@ -1,0 +1,261 @@
+//! `hermesctl remove`
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use glob::Pattern;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Context, Exit, Output, choice};
+use crate::error::{Error, Result};
+use crate::lockfile::Lockfile;
+use crate::manifest::edit::{self, Drafts, Edit};
+use crate::manifest::{Manifest, Owner, Package, PackageKind, Place};
+use crate::resource::{Address, Kind, Profile, profile_named};
+use crate::source::local;
+use crate::terminal::short_path;
+use crate::text::{nearest, one_line};
+
+/// Take skills, collections or plugins out of the manifest and the lock
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hermesctl remove pdf
+  hermesctl -p backend remove plugin.hello collection.superpowers")]
+pub struct Args {
+    /// A key in the manifest or a skill of a collection, or either as `plan` names it
+    #[arg(required = true, value_name = "NAME")]
+    names: Vec<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Serialize)]
+struct Removed {
+    address: String,
+    file: PathBuf,
+}
+
+/// Something that can be removed.
+struct Entry<'a> {
+    kind: PackageKind,
+    owner: Owner,
+    name: String,
+    place: &'a Place,
+    /// The collection that brings it, if it has no declaration of its own.
+    collection: Option<&'a Package>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let mut removal =
+            Removal { context, manifest: context.manifest()?, drafts: Drafts::default() };
+        let removed = self.names.iter().map(|name| removal.remove(name));
+        let removed = removed.collect::<Result<Vec<_>>>()?;
+        let lock = context.resolve(&removal.manifest, context.pinning())?.lock;
+        choice::save(&removal.drafts, &lock)?;
+
+        self.output.print(&json!({ "removed": removed, "changes": lock.changes }), || {
+            let line = |it: &Removed| {
+                format!("Removed {} from {}.\n", one_line(&it.address), short_path(&it.file))
+            };
+            let pins = lock.changes.iter().map(|line| one_line(line) + "\n");
+            let lines: String = pins.chain(removed.iter().map(line)).collect();
+            lines + "`hermesctl apply` carries that over to the home.\n"
+        })?;
+        Ok(Exit::Done)
+    }
+}
+
+struct Removal<'a> {
+    context: &'a Context,
+    /// With the drafts in it.
+    manifest: Manifest,
+    drafts: Drafts,
+}
+
+impl Removal<'_> {
+    fn remove(&mut self, typed: &str) -> Result<Removed> {
+        let (profile, name) = match typed.split_once(':') {
+            Some((profile, name)) => (profile_named(profile), name),
+            None => (self.context.profile().flatten(), typed),
+        };
+        let lock = Lockfile::read(&Lockfile::path(&self.manifest.path))?;
+        let address = find(&entries(&self.manifest, &lock), &profile, name)?.label();
+        let mut file = None;
+        // Taking it out of one layer can lay bare another.
+        while let Some(entry) =
+            entries(&self.manifest, &lock).into_iter().find(|it| it.label() == address)
+        {
+            let before = self.drafts.0.clone();
+            let edited = entry.take_out(&self.manifest, &mut self.drafts)?;
+            if self.drafts.0.iter().all(|draft| before.contains(draft)) {
+                let error = Error::new(format!("another layer brings {address} back"));
+                return Err(entry.place.point(error.help("edit the manifest by hand")));
+            }
+            let is_denied = entry.kind == PackageKind::Plugin && entry.is_inherited()?;
+            file.get_or_insert(edited);
+            self.reload(&profile)?;
+            if is_denied {
+                break;
+            }
+        }
+        Ok(Removed { address, file: file.unwrap_or_default() })
+    }
+
+    /// In TOML a profile can be declared by nothing but its last skill, and is not to go with it.
+    fn reload(&mut self, profile: &Profile) -> Result<()> {
+        let path = self.manifest.path.clone();
+        let mut edited = self.context.manifest_with(&path, &self.drafts)?;
+        if let Some(name) = profile {
+            let has_it = |it: &Manifest| {
+                it.declarations.contains_key(&Address::new(&None, Kind::Profile, name))
+            };
+            if has_it(&self.manifest) && !has_it(&edited) {
+                let keys = edit::section(Some(name), &["inherit"]);
+                self.drafts.edit(&path, &[Edit::Set { path: keys, value: false.into() }])?;
+                edited = self.context.manifest_with(&path, &self.drafts)?;
+            }
+        }
+        self.manifest = edited;
+        Ok(())
+    }
+}
+
+/// What any machine is given, this one's first.
+fn entries<'a>(manifest: &'a Manifest, lock: &Lockfile) -> Vec<Entry<'a>> {
+    let packages = || manifest.packages.iter().chain(&manifest.packages_elsewhere);
+    let entry = |package: &'a Package| {
+        let Package { kind, owner, name, place, .. } = package;
+        Entry { kind: *kind, owner: owner.clone(), name: name.clone(), place, collection: None }
+    };
+    let switches = manifest.declarations.iter().filter(|(address, _)| address.kind == Kind::Plugin);
+    let switches = switches.map(|(address, declaration)| Entry {
+        kind: PackageKind::Plugin,
+        owner: Owner::Home(address.profile.clone()),
+        name: address.name.clone(),
+        place: &declaration.place,
+        collection: None,
+    });
+    let members = packages().filter(|it| it.kind == PackageKind::Collection).flat_map(|package| {
+        let (kind, collection) = (PackageKind::Skill, Some(package));
+        let names = members(package, lock).into_iter();
+        names.map(move |name| Entry { kind, name, collection, ..entry(package) })
+    });
+    packages().map(entry).chain(switches).chain(members).collect()
+}
+
+/// As far as they are known without a fetch.
+fn members(collection: &Package, lock: &Lockfile) -> Vec<String> {
+    let local = collection.local_dir.iter().flat_map(|dir| local::skills_below(dir));
+    let pins = lock.pins().filter(|(kind, pin)| {
+        (*kind, &pin.name, &pin.source) == (collection.kind, &collection.name, &collection.spelling)
+    });
+    let pinned = pins.flat_map(|(_, pin)| &pin.trees).map(|tree| tree.key.clone());
+    let takes = collection.filter();
+    local.flatten().map(|(name, _)| name).chain(pinned).filter(|name| takes(name)).collect()
+}
+
+fn find<'a, 'm>(entries: &'a [Entry<'m>], profile: &Profile, name: &str) -> Result<&'a Entry<'m>> {
+    let is_named =
+        |it: &&Entry| it.name == name || name.split_once('.') == Some((it.kind.word(), &it.name));
+    let is_here = |it: &&Entry| it.owner == Owner::Home(profile.clone());
+    let is_meant = |it: &&Entry| match it.owner {
+        Owner::Home(_) => is_here(it) && is_named(it),
+        Owner::Volume(_) => it.label() == name,
+    };
+    let choices = |keep: &dyn Fn(&&Entry) -> bool| {
+        let labels: BTreeSet<_> = entries.iter().filter(keep).map(Entry::label).collect();
+        Vec::from_iter(labels)
+    };
+    if let labels @ [_, _, ..] = &choices(&is_meant)[..] {
+        return Err(Error::new(format!("several things are called `{name}`"))
+            .help(format!("name one: `{}`", labels.join("`, `"))));
+    }
+    entries.iter().find(is_meant).ok_or_else(|| {
+        let near = nearest(name, entries.iter().filter(is_here).map(|it| &*it.name));
+        let help = match (&choices(&is_named)[..], near) {
+            (labels @ [_, ..], _) => format!("did you mean `{}`?", labels.join("` or `")),
+            (_, Some(near)) => format!("did you mean `{near}`?"),
+            _ => "give its key in the manifest".to_owned(),
+        };
+        let place = profile.as_ref().map_or("the top level".into(), |it| format!("profile `{it}`"));
+        Error::new(format!("{place} declares no skill, collection or plugin `{name}`")).help(help)
+    })
+}
+
+impl Entry<'_> {
+    fn label(&self) -> String {
+        self.owner.label(self.kind, &self.name)
+    }
+
+    fn profile(&self) -> Option<&str> {
+        if let Owner::Home(profile) = &self.owner { profile.as_deref() } else { None }
+    }
+
+    /// The keys that lead to its declaration, from the top level or from its overlay.
+    fn keys(&self) -> Result<Vec<String>> {
+        let keys = edit::keys_to(self.place)?;
+        let is_overlaid = keys.first().is_some_and(|key| OVERLAYS.contains(&&**key));
+        Ok(keys.into_iter().skip(if is_overlaid { 2 } else { 0 }).collect())
+    }
+
+    fn is_inherited(&self) -> Result<bool> {
+        Ok(self.profile().is_some() && self.keys()?.first().is_none_or(|key| key != "profiles"))
+    }
+
+    /// Drafts the edit, and returns its file. What a profile inherits, it overrides: the others
+    /// are to stay as they are.
+    fn take_out(&self, manifest: &Manifest, drafts: &mut Drafts) -> Result<PathBuf> {
+        let (file, keys) = match self.is_inherited()? {
+            true => (&manifest.path, [edit::section(self.profile(), &[]), self.keys()?].concat()),
+            false => (&self.place.file.path, edit::keys_to(self.place)?),
+        };
+        if let Some(collection) = self.collection {
+            let edit = self.except(collection, drafts.value(file, &keys)?, keys);
+            drafts.edit(file, &[edit])?;
+        } else if self.is_inherited()? {
+            drafts.edit(file, &[Edit::Set { path: keys, value: false.into() }])?;
+        } else {
+            for file in [file, &manifest.path] {
+                let edits =
+                    in_every_layer(&drafts.value(file, &[])?.unwrap_or_default(), &self.keys()?);
+                if !edits.is_empty() {
+                    drafts.edit(file, &edits)?;
+                }
+            }
+        }
+        Ok(file.clone())
+    }
+
+    /// Adds this skill to the `except` of a collection that is `declared` at `keys`.
+    fn except(&self, collection: &Package, declared: Option<Value>, keys: Vec<String>) -> Edit {
+        let (name, path) = (Pattern::escape(&self.name), [&keys[..], &["except".into()]].concat());
+        let all = collection.options.except.iter().map(Pattern::as_str).chain([&*name]);
+        let all = json!(all.collect::<Vec<_>>());
+        match declared.unwrap_or_default() {
+            source @ Value::String(_) => {
+                Edit::Set { path: keys, value: json!({ "source": source, "except": all }) }
+            }
+            table if table["except"].as_array().is_some_and(|it| !it.contains(&json!(name))) => {
+                Edit::Push { path, value: name.into() }
+            }
+            _ => Edit::Set { path, value: all },
+        }
+    }
+}
+
+const OVERLAYS: [&str; 2] = ["os", "hosts"];
+
+/// Removes `keys` from a file's top level and from each of its overlays, where one that only adds
+/// a `ref` would be left without a source.
+fn in_every_layer(root: &Value, keys: &[String]) -> Vec<Edit> {
+    let overlays = OVERLAYS.into_iter().flat_map(|group| {
+        let names = root[group].as_object().into_iter().flat_map(|overlays| overlays.keys());
+        names.map(move |name| vec![group.to_owned(), name.clone()])
+    });
+    let paths = overlays.chain([Vec::new()]).map(|layer| [&layer, keys].concat());
+    let is_there = |path: &Vec<String>| path.iter().try_fold(root, Value::get).is_some();
+    paths.filter(is_there).map(|path| Edit::Remove { path }).collect()
+}
