@@ -11,6 +11,9 @@ inputs:
   home:
     description: The Hermes home to check for drift. Without one, only the manifest and its lock are checked
     default: ""
+  host:
+    description: The name that the manifest's host overlays match. By default, the runner's
+    default: ""
   diff:
     description: Whether the summary shows what changes inside files
     default: "true"
@@ -37,12 +40,14 @@ runs:
       env:
         INPUT_MANIFEST: ${{ inputs.manifest }}
         INPUT_HOME: ${{ inputs.home }}
+        INPUT_HOST: ${{ inputs.host }}
         INPUT_DIFF: ${{ inputs.diff }}
       run: |
         scratch=$(mktemp -d "$RUNNER_TEMP/hermes-plan.XXXXXX")
         home=${INPUT_HOME:-$scratch/home}
         options=(--home "${home/#\~/$HOME}")
         if [[ -n $INPUT_MANIFEST ]]; then options+=(--file "$INPUT_MANIFEST"); fi
+        if [[ -n $INPUT_HOST ]]; then options+=(--host "$INPUT_HOST"); fi
         # An empty home always differs, so with one only a stale lock calls for `--check`.
         if [[ -n $INPUT_HOME ]] || ! hermesctl lock --locked "${options[@]}" &> /dev/null; then
           options+=(--check)

@@ -76,6 +76,8 @@ fn the_action_fails_on_drift_and_writes_the_plan_to_the_summary() {
     let (outcome, summary) = action(&sandbox, &[("home", "~/.hermes")]);
     outcome.code(0);
     assert!(summary.contains("matches the manifest"), "{summary}");
+    sandbox.project.append("hermes.toml", "[hosts.gpu]\ntaps = ['acme/gpu']\n");
+    action(&sandbox, &[("home", "~/.hermes"), ("host", "gpu")]).0.code(2);
 
     sandbox.home.append("skills/notes/SKILL.md", "An edit.\n");
     for (diff, shows_edit) in [("true", true), ("false", false)] {
