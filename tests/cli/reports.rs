@@ -1,5 +1,7 @@
 //! A plan as Markdown, HTML, DOT and Mermaid.
 
+use std::collections::BTreeSet;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
 use sha2::{Digest, Sha256};
@@ -209,4 +211,46 @@ fn a_thousand_changes_fit_in_a_comment_and_bury_no_conflict() {
     let page = report(&sandbox, "html").stdout;
     assert_eq!(all(r#"id="change-(\d+)""#, &page).len(), 1_001);
     assert!(page.find("skill.zoo") < page.find("id=\"changes\""));
+}
+
+#[test]
+fn the_pages_graph_gathers_crowds_and_runs_no_arrow_behind_a_box() {
+    let sandbox = Sandbox::new();
+    let mut random = fastrand::Rng::with_seed(6);
+    let task = |key: String, parent: &[usize]| {
+        let parents: BTreeSet<_> = parent.iter().map(|number| format!("t{number}")).collect();
+        format!(
+            "boards.default.tasks.{key} = {{ title = 'A task', parents = {:?} }}\n",
+            Vec::from_iter(parents)
+        )
+    };
+    let mut manifest = task("t0".into(), &[]);
+    for number in 1..30 {
+        manifest += &task(format!("t{number}"), &[(); 3].map(|()| random.usize(..number)));
+    }
+    manifest.extend((0..20).map(|number| task(format!("crowd{number}"), &[7])));
+    let page = report(sandbox.manifest(&manifest), "html").stdout;
+    assert!(page.contains("crowd0 and 19 more"));
+
+    let numbers =
+        |text| all(r"(\d+)", text).iter().map(|it| it.parse().unwrap()).collect::<Vec<u32>>();
+    let corners = all(r"translate\((.*)\)", &page).into_iter().map(numbers);
+    let corners: Vec<_> = corners.collect();
+    assert_eq!(corners.len(), 32);
+    for path in all(r#"class="arrow" .* d="([^"]*)""#, &page) {
+        let (mut x, mut y) = (0, 0);
+        for step in all(r"([MHC][\d ]+)", path) {
+            match numbers(step)[..] {
+                [end] => {
+                    let is_crossed = |at: &Vec<_>| {
+                        (x..end).contains(&at[0]) && (at[1]..=at[1] + 26).contains(&y)
+                    };
+                    assert!(!corners.iter().any(is_crossed), "{path}");
+                    x = end;
+                }
+                [.., to_x, to_y] => (x, y) = (to_x, to_y),
+                [] => panic!("{path}"),
+            }
+        }
+    }
 }
