@@ -77,6 +77,12 @@ pub fn read_only_target(home: &Path) -> Option<PathBuf> {
     (is_read_only || fs::check_writable(&target).is_err()).then_some(target)
 }
 
+/// Hermes expands and resolves the directories of a list before it compares them.
+pub fn directory(home: &Path, member: &str) -> PathBuf {
+    let expanded = shellexpand::full(member).unwrap_or_else(|_| shellexpand::tilde(member));
+    fs::resolved(&home.join(&*expanded))
+}
+
 pub struct Config {
     home: PathBuf,
     text: String,
@@ -192,6 +198,14 @@ impl Config {
         self.raw(&list.path()).is_some_and(|value| !value.is_array())
     }
 
+    /// That, in words.
+    pub fn repairs(&self, lists: &[List]) -> Option<String> {
+        let broken = lists.iter().filter(|list| self.needs_repair(**list));
+        let notes: Vec<_> =
+            broken.map(|it| format!("{} is made a list", it.path().join("."))).collect();
+        (!notes.is_empty()).then(|| notes.join("; "))
+    }
+
     /// The members as every version of Hermes sees them.
     pub fn members(&self, list: List) -> Vec<String> {
         match self.raw(&list.path()) {
@@ -201,10 +215,8 @@ impl Config {
         }
     }
 
-    /// Hermes expands and resolves directories before it compares them.
     pub fn directory(&self, member: &str) -> PathBuf {
-        let expanded = shellexpand::full(member).unwrap_or_else(|_| shellexpand::tilde(member));
-        fs::resolved(&self.home.join(&*expanded))
+        directory(&self.home, member)
     }
 
     fn is_same(&self, list: List, a: &str, b: &str) -> bool {

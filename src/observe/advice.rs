@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Observed, Observer, ProfileView, strays};
+use super::{Observed, Observer, ProfileView, Standing, strays};
 use crate::content::Content;
 use crate::fs;
 use crate::hermes::config::{self, Config, List};
+use crate::hermes::dotenv::{self, DotEnv};
 use crate::hermes::{home, plugins, soul};
-use crate::resource::{self, Address, Kind, Profile, Resource, profile_named};
+use crate::resource::{self, Address, Kind, Profile, Resource, Unmanaged, profile_named};
 use crate::yaml;
 
 pub fn warnings(observer: &Observer, observed: &Observed, content: &Content) -> Vec<String> {
@@ -36,6 +37,8 @@ struct Advisor<'a> {
 struct Loadable {
     /// Everything by which a bundle, job or task can name one.
     spellings: HashSet<String>,
+    /// Those of the skills that are on its deny list.
+    disabled: HashSet<String>,
     /// The directories of those that the profile does not declare, by frontmatter name.
     others: HashMap<String, Vec<PathBuf>>,
 }
@@ -70,6 +73,10 @@ impl Advisor<'_> {
                 self.warn(address, "the board is archived, so Hermes runs none of its tasks")
             }
             Resource::Setting { path, value } => self.setting(address, path, value),
+            Resource::Env { .. } if pinned_variable(&address.name).is_some() => {
+                let file = home::env_path(&config::managed_scope());
+                self.warn(address, format!("{} pins it, and wins", file.display()))
+            }
             Resource::File { digest } => self.skin(address, digest),
             Resource::Member if address.kind == Kind::Trusted => {
                 let dir = Path::new(&address.name);
@@ -89,7 +96,8 @@ impl Advisor<'_> {
     fn variables(&mut self, address: &Address, names: &[impl AsRef<str>]) {
         let observer = self.observer;
         let is_provided = |name: &&str| {
-            let entry = || observer.view(address).env().ok()?.get(name);
+            let entry =
+                || pinned_variable(name).or_else(|| observer.view(address).env().ok()?.get(name));
             observer.desired.resources.contains_key(&Address::new(
                 &address.profile,
                 Kind::Env,
@@ -121,19 +129,22 @@ impl Advisor<'_> {
     fn skills_named(&mut self, address: &Address, profile: &Profile, names: &[String]) {
         // A colon marks a plugin's skill, which only the running plugin knows.
         for name in names.iter().filter(|name| !name.contains(':')) {
-            if !self.loadable(profile).spellings.contains(name) {
-                let profile = profile.as_deref().unwrap_or(resource::DEFAULT_PROFILE);
-                self.warn(
-                    address,
-                    format!("names the skill `{name}`, which the profile `{profile}` lacks"),
-                );
-            }
+            let loadable = self.loadable(profile);
+            let profile = profile.as_deref().unwrap_or(resource::DEFAULT_PROFILE);
+            let fault = match name {
+                _ if loadable.disabled.contains(name) => {
+                    format!("is disabled in the profile `{profile}`")
+                }
+                _ if loadable.spellings.contains(name) => continue,
+                _ => format!("the profile `{profile}` lacks"),
+            };
+            self.warn(address, format!("names the skill `{name}`, which {fault}"));
         }
     }
 
     fn task(&mut self, address: &Address, task: &crate::hermes::kanban::Task) {
         let found = self.observed.found.get(address);
-        if let Some(found) = found.filter(|found| found.standing == super::Standing::Settled) {
+        if let Some(found) = found.filter(|found| found.standing == Standing::Settled) {
             let last = self.observer.last.resources.get(address).and_then(Resource::as_task);
             let differs =
                 found.state.as_ref().is_some_and(|state| *state != resource::State::of(task));
@@ -225,6 +236,12 @@ impl Advisor<'_> {
     }
 }
 
+/// The administrator's `.env` wins over every profile's.
+fn pinned_variable(name: &str) -> Option<dotenv::Entry> {
+    let text = std::fs::read_to_string(home::env_path(&config::managed_scope())).ok()?;
+    DotEnv::parse(&text).get(name)
+}
+
 impl Loadable {
     fn of(observer: &Observer, observed: &Observed, profile: &Profile) -> Self {
         let undeclared;
@@ -240,9 +257,17 @@ impl Loadable {
         let shared: Vec<_> =
             external.iter().flat_map(|dir| strays::skills_besides(dir, &observed.found)).collect();
 
+        let removes_strays = observer.desired.unmanaged == Unmanaged::Remove;
+        let removed = observed.found.values().filter(|found| {
+            found.standing == Standing::Unwanted
+                || (removes_strays && found.standing == Standing::Unmanaged)
+        });
+        let removed: HashSet<_> = removed.filter_map(|found| found.path.as_ref()).collect();
+        let denied = members(observer, view, profile, Kind::Disabled);
+
         let mut loadable = Self::default();
-        for skill in own.iter().chain(&shared) {
-            loadable.spellings.extend([&skill.name, skill.key(), &skill.dir].map(str::to_owned));
+        for skill in own.iter().chain(&shared).filter(|skill| !removed.contains(&skill.path)) {
+            loadable.add([&skill.name, skill.key(), &skill.dir], &denied);
             loadable.others.entry(skill.name.clone()).or_default().push(skill.path.clone());
         }
         for (address, resource) in &observer.desired.resources {
@@ -263,20 +288,40 @@ impl Loadable {
                 None if address.profile == *profile => {}
                 _ => continue,
             }
-            loadable.spellings.extend(skill.names().map(str::to_owned));
+            loadable.add(skill.names(), &denied);
         }
         loadable
     }
+
+    /// The first spelling is the frontmatter name, which is what the deny list holds.
+    fn add(&mut self, spellings: [&str; 3], denied: &BTreeSet<String>) {
+        self.spellings.extend(spellings.map(str::to_owned));
+        if denied.contains(spellings[0]) {
+            self.disabled.extend(spellings.map(str::to_owned));
+        }
+    }
+}
+
+/// What the list for `kind` holds once the plan is applied.
+fn members(
+    observer: &Observer,
+    view: &ProfileView,
+    profile: &Profile,
+    kind: Kind,
+) -> BTreeSet<String> {
+    let ours = |resources| {
+        let members = resource::of_kind(resources, kind).filter(|(it, _)| it.profile == *profile);
+        members.map(|(address, _)| address.name.clone()).collect::<BTreeSet<_>>()
+    };
+    let listed = view.config().ok().zip(kind.list()).map(|(config, list)| config.members(list));
+    let theirs = &BTreeSet::from_iter(listed.unwrap_or_default()) - &ours(&observer.last.resources);
+    &theirs | &ours(&observer.desired.resources)
 }
 
 /// A declared volume is given by its declared path, however the list spells it.
 fn external_dirs(observer: &Observer, view: &ProfileView, profile: &Profile) -> BTreeSet<PathBuf> {
-    let listed = view.config().ok().into_iter().flat_map(|config| {
-        config.members(List::ExternalDirs).into_iter().map(|member| config.directory(&member))
-    });
-    let declared = resource::of_kind(&observer.desired.resources, Kind::External);
-    let declared = declared.filter(|(address, _)| address.profile == *profile);
-    let dirs = listed.chain(declared.map(|(address, _)| fs::resolved(Path::new(&address.name))));
+    let listed = members(observer, view, profile, Kind::External);
+    let dirs = listed.iter().map(|member| config::directory(&view.home, member));
     let as_declared = |dir: PathBuf| {
         observer
             .layout

@@ -6,7 +6,7 @@ use super::{Found, Observer, ProfileView, Standing, Subject};
 use crate::error::Result;
 use crate::fs;
 use crate::hermes::{bundled, bundles, home, hub, soul};
-use crate::resource::{Address, Kind, State};
+use crate::resource::{self, Address, Kind, Resource, Resources, State};
 use crate::tree::disk;
 
 pub fn profile(observer: &Observer, address: &Address, declared: &Option<String>) -> Result<Found> {
@@ -46,11 +46,30 @@ pub fn file(view: &ProfileView, subject: Subject) -> Result<Found> {
     Ok(found)
 }
 
-pub fn bundle(view: &ProfileView, address: &Address) -> Result<Found> {
-    match view.bundles()?.get(&bundles::slug(&address.name)) {
-        Some(file) => at(&file.path, Some(State::of(&file.bundle))),
-        None => at(&bundles::path(&view.home, &address.name), None),
+/// Hermes knows a bundle by its slug, so one that is only spelled anew keeps its file.
+pub fn bundle(observer: &Observer, subject: Subject) -> Result<Found> {
+    let (address, view) = (subject.address, observer.view(subject.address));
+    if subject.desired.is_none()
+        && let Some((heir, _)) = same_bundle(address, &observer.desired.resources)
+    {
+        return Ok(Found { heir: Some(heir.clone()), ..Found::default() });
     }
+    let mut found = match view.bundles()?.get(&bundles::slug(&address.name)) {
+        Some(file) => at(&file.path, Some(State::of(&file.bundle)))?,
+        None => at(&bundles::path(&view.home, &address.name), None)?,
+    };
+    if subject.last.is_none()
+        && found.is_as_applied(same_bundle(address, &observer.last.resources).map(|(_, it)| it))
+    {
+        found.standing = Standing::Replaceable;
+    }
+    Ok(found)
+}
+
+fn same_bundle<'a>(address: &Address, among: &'a Resources) -> Option<(&'a Address, &'a Resource)> {
+    let slug = bundles::slug(&address.name);
+    resource::of_kind(among, Kind::Bundle)
+        .find(|(other, _)| other.profile == address.profile && bundles::slug(&other.name) == slug)
 }
 
 /// `state` is what reading `path` gave, through any link. A link can be as desired, but is never

@@ -66,6 +66,8 @@ pub struct Found {
     pub recorded: Option<Digest>,
     /// For people: why it is absent, or what else a write will do.
     pub note: Option<String>,
+    /// It left the manifest, and its place is now declared under this address.
+    pub heir: Option<Address>,
     /// An edit merged with an upgrade, or the paths at which they overlap.
     pub merge: Option<Result<Tree, Vec<String>>>,
 }
@@ -206,7 +208,7 @@ impl<'a> Observer<'a> {
             Resource::Skill(skill) => skills::look(self, subject, skill),
             Resource::Plugin(_) | Resource::Switch { .. } => plugins::look(self, subject),
             Resource::File { .. } => files::file(view, subject),
-            Resource::Bundle(_) => files::bundle(view, address),
+            Resource::Bundle(_) => files::bundle(self, subject),
             Resource::Env { .. } => settings::variable(view, address, &self.last.salt),
             Resource::Setting { path, .. } => settings::setting(self, subject, path),
             Resource::Member => settings::member(view, subject),

@@ -40,8 +40,12 @@ pub fn look(observer: &Observer, subject: Subject) -> Result<Found> {
     let list = list_for(enabled);
     let name = list.path().join(".");
     if subject.desired.is_some() && status != Some(enabled) {
-        found.note = config.needs_repair(list).then(|| format!("{name} is made a list"));
-        let by_hand = || format!("list `{key}` in {name}, and not in the other list");
+        let other = list_for(!enabled);
+        found.note = config.repairs(&[list, other]);
+        let by_hand = || match status {
+            Some(_) => format!("move `{key}` from {} to {name}", other.path().join(".")),
+            None => format!("add `{key}` to {name}"),
+        };
         found.blocked = found.blocked.or_else(|| view.config_block(by_hand));
     } else if subject.desired.is_none() && last.is_none() {
         found.blocked = view.config_block(|| format!("remove `{key}` from {name}"));

@@ -53,7 +53,7 @@ pub fn member(view: &ProfileView, subject: Subject) -> Result<Found> {
     };
     let name = list.path().join(".");
     Ok(Found {
-        note: config.needs_repair(list).then(|| format!("{name} is made a list")),
+        note: config.repairs(&[list]),
         blocked: view.config_block(|| match subject.desired {
             Some(_) => format!("add {member:?} to {name}"),
             None => format!("remove {member:?} from {name}"),

@@ -16,7 +16,15 @@ pub fn config<'a>(batch: &Batch<'a>) -> Option<Document<'a>> {
     if config::read_only_target(&batch.home).is_some() {
         return None;
     }
-    // A leaf may give way to a mapping of the same name.
+    // What leaves goes first. A leaf may give way to a mapping of the same name, and a claim may
+    // be of that very entry under another spelling.
+    let claims = batch.pick(|change| {
+        let kind = change.address.kind;
+        change.action == Action::Claim
+            && (matches!(kind, Kind::Plugin | Kind::Config) || kind.list().is_some())
+            && !change.desired.is_some_and(Resource::holds_secret)
+    });
+    changes.extend(claims.into_iter().flatten());
     changes.sort_by_key(|change| change.desired.is_some());
 
     let own = batch.clone();

@@ -17,9 +17,10 @@ const NAMES_SHOWN: usize = 3;
 pub fn reason(change: &Change, files: &Files, survey: &Survey, released: &[&str]) -> String {
     let found = change.found;
     let cause = match change.reason {
-        Reason::Absent if change.action == Action::Forget => {
-            "no longer declared, and already gone".into()
-        }
+        Reason::Absent if change.action == Action::Forget => match &found.heir {
+            Some(heir) => format!("now declared as {heir}"),
+            None => "no longer declared, and already gone".into(),
+        },
         Reason::Absent => change.desired.map(|it| summary(change, it)).unwrap_or_default(),
         Reason::Outdated => difference(change, files),
         Reason::AsDesired => "already as declared".into(),
