@@ -121,23 +121,3 @@ fn hermes_honours_external_directories_and_disabled_skills() {
 
     assert_eq!(hermes.view("default")["skill_texts"], json!({ "wanted": skill_text("wanted") }));
 }
-
-#[test]
-fn removing_bundled_skills_spares_the_edited_ones() {
-    let mut sandbox = Sandbox::new();
-    let shipped = sandbox.root.mkdir("shipped");
-    shipped.skill("misc/plain", "plain").skill("misc/edited", "edited");
-    shipped.write("misc/plain/a/b", "1").write("misc/plain/a-b", "2");
-    sandbox.env("HERMES_BUNDLED_SKILLS", &*shipped);
-    let Some(hermes) = sandbox.hermes() else { return };
-    let sync =
-        "from tools import skills_sync; report(sorted(skills_sync.sync_skills(True)['copied']))";
-    assert_eq!(hermes.python(sync), json!(["edited", "plain"]));
-    sandbox.home.append("skills/misc/edited/SKILL.md", "Mine.\n");
-
-    sandbox.manifest("bundled_skills = 'remove'").apply();
-    assert_eq!(hermes.python(sync), json!([]));
-    assert!(!sandbox.home.exists("skills/misc/plain"));
-    assert!(sandbox.home.read("skills/misc/edited/SKILL.md").ends_with("Mine.\n"));
-    sandbox.assert_no_drift();
-}

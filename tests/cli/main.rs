@@ -1,10 +1,13 @@
 //! Tests of the built programs, as one binary so that it is linked once. `support` is the harness.
 
 mod audit;
+mod bundled;
 mod choosing;
+mod config;
 mod conformance;
 mod cron;
 mod deploy;
+mod drift;
 mod env;
 mod examples;
 mod front;
@@ -13,6 +16,7 @@ mod hashes;
 mod kanban;
 mod lint;
 mod list;
+mod loading;
 mod network;
 mod pins;
 mod plugins;
@@ -21,5 +25,6 @@ mod registries;
 mod reports;
 mod sources;
 mod support;
+mod taps_and_bundles;
 mod vendor;
 mod volumes;

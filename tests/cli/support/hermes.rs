@@ -68,6 +68,11 @@ fn announce(message: &str) {
     std::io::stderr().write_all(format!("{message}\n").as_bytes()).unwrap();
 }
 
+/// Says that this test cannot run here.
+pub fn skip(reason: &str) {
+    announce(&format!("SKIPPED {}: {reason}", std::thread::current().name().unwrap_or_default()));
+}
+
 pub struct Hermes<'a> {
     sandbox: &'a Sandbox,
     /// The directory of its `hermes` and `python`.
@@ -78,8 +83,7 @@ impl Sandbox {
     /// Hermes on this sandbox's home, or `None` if the test is to be skipped.
     pub fn hermes(&self) -> Option<Hermes<'_>> {
         if variable(SKIP).is_some() {
-            let test = std::thread::current();
-            announce(&format!("SKIPPED {}: {SKIP} is set", test.name().unwrap_or_default()));
+            skip(&format!("{SKIP} is set"));
             return None;
         }
         match &*VENV {

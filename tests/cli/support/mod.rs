@@ -22,7 +22,7 @@ mod sandbox;
 pub mod server;
 
 pub use dir::{Dir, skill_text};
-pub use hermes::Hermes;
+pub use hermes::{Hermes, skip};
 pub use outcome::Outcome;
 pub use repo::Repo;
 pub use sandbox::{FRONT, HERMESCTL, Sandbox, checkout, is_root};
