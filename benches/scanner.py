@@ -64,27 +64,19 @@ def compare(program: Path, label: str, directory: Path) -> None:
     started = time.perf_counter()
     skills = ours(program, directory)
     between = time.perf_counter()
-    theirs = [
-        scan_skill(Path(skill["path"]), source="community").verdict for skill in skills
-    ]
+    theirs = [scan_skill(Path(skill["path"]), source="community").verdict for skill in skills]
     ended = time.perf_counter()
     verdicts = [skill["verdict"] for skill in skills]
-    print(
-        f"| {label}, {len(skills)} | hermesctl | {cells(verdicts, between - started)} |"
-    )
+    print(f"| {label}, {len(skills)} | hermesctl | {cells(verdicts, between - started)} |")
     print(f"| | Hermes | {cells(theirs, ended - between)} |", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description="Compare hermesctl's scanner with Hermes's."
-    )
+    parser = argparse.ArgumentParser(description="Compare hermesctl's scanner with Hermes's.")
     parser.add_argument("program", type=Path, help="a release build of hermesctl")
     parser.add_argument("directories", type=Path, nargs="*", metavar="DIR")
     arguments = parser.parse_args()
-    print(
-        "| Skills | Scanner | Safe | Caution | Dangerous | Seconds |\n|---|---|--:|--:|--:|--:|"
-    )
+    print("| Skills | Scanner | Safe | Caution | Dangerous | Seconds |\n|---|---|--:|--:|--:|--:|")
     for directory in arguments.directories:
         compare(arguments.program, directory.name, directory)
     with tempfile.TemporaryDirectory() as samples:

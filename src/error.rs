@@ -5,7 +5,9 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::Path;
 
-use miette::{Diagnostic, LabeledSpan, NamedSource, SourceCode};
+use miette::{
+    Diagnostic, LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents,
+};
 
 use crate::text::printable;
 
@@ -18,8 +20,37 @@ pub struct Error(Box<Details>);
 struct Details {
     message: String,
     help: Option<String>,
-    snippet: Option<(NamedSource<String>, Range<usize>)>,
+    snippet: Option<(Line, Range<usize>)>,
     others: Vec<Error>,
+}
+
+/// The one line of a file that an error quotes. Its neighbours could hold secrets.
+#[derive(Debug, Clone)]
+pub struct Line {
+    pub file: String,
+    /// From zero.
+    pub number: usize,
+    pub text: String,
+}
+
+impl SourceCode for Line {
+    fn read_span<'a>(
+        &'a self,
+        span: &SourceSpan,
+        _lines_before: usize,
+        _lines_after: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let (name, text) = (printable(&self.file).into_owned(), self.text.as_bytes());
+        let whole = (0..text.len()).into();
+        Ok(Box::new(MietteSpanContents::new_named(
+            name,
+            text,
+            whole,
+            self.number,
+            span.offset(),
+            1,
+        )))
+    }
 }
 
 impl Error {
@@ -49,9 +80,9 @@ impl Error {
         self
     }
 
-    /// Points into a file. `text` is shown, so it must hold no secret.
-    pub fn pointing(mut self, name: &str, text: String, span: Range<usize>) -> Self {
-        self.0.snippet = Some((NamedSource::new(printable(name), text), span));
+    /// Points into a line, which is shown and so must hold no secret.
+    pub fn pointing(mut self, line: Line, span: Range<usize>) -> Self {
+        self.0.snippet = Some((line, span));
         self
     }
 

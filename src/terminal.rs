@@ -65,8 +65,7 @@ pub fn report(errors: &Error) {
     let theme =
         if is_colored { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     // Wrapping would break the paths and digests that people copy from a message.
-    let handler =
-        GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_wrap_lines(false);
+    let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
     let rendered = errors.each().map(|error| {
         let mut text = String::new();
         handler.render_report(&mut text, error).map_or_else(|_| format!("{error}\n"), |()| text)

@@ -84,22 +84,17 @@ impl<'a> Adoption<'a> {
                     .map_err(|error| error.about(address))?;
             }
         }
-        for (mut address, item) in inventory.of_kind(target.kind) {
-            // Hermes knows a bundle by its slug, however it is spelt.
-            if address.kind == Kind::Bundle {
-                let is_same = |other: &&Address| {
-                    other.kind == Kind::Bundle
-                        && other.profile == address.profile
-                        && bundles::slug(&other.name) == bundles::slug(&address.name)
-                };
-                address = desired.keys().chain([target]).find(is_same).unwrap_or(&address).clone();
-            }
+        for (address, item) in inventory.of_kind(target.kind) {
             let is_failed_kind = address.name.is_empty() && item.is_err();
-            let has_tree = desired.get(&address).is_some_and(|it| it.digest().is_some());
-            if (target.covers(&address) || is_failed_kind) && !has_tree && self.is_new(&address) {
-                is_known = true;
-                item.and_then(|item| self.value(&address, item))
-                    .map_err(|error| error.about(&address))?;
+            if !(target.covers(&address) || is_same_bundle(target, &address) || is_failed_kind) {
+                continue;
+            }
+            is_known = true;
+            let address =
+                desired.keys().find(|it| is_same_bundle(it, &address)).unwrap_or(&address);
+            if desired.get(address).and_then(Resource::digest).is_none() && self.is_new(address) {
+                let declared = item.and_then(|item| self.value(address, item));
+                declared.map_err(|error| error.about(address))?;
             }
         }
         is_known.then_some(()).ok_or_else(|| {
@@ -156,6 +151,10 @@ impl<'a> Adoption<'a> {
             return Err(Error::new("it is a link").help("declare what it leads to as the source"));
         }
         let present = disk::read_exactly(path, &last.unwrap_or(resource).ignored())?;
+        if resource.as_skill().is_some() && present.get("SKILL.md").is_none() {
+            let error = Error::new(format!("{} has no SKILL.md", path.display()));
+            return Err(error.help("if it is a category, give the skill another name"));
+        }
         let (content, applied) =
             (&self.goal.content, last.and_then(Resource::digest).or(found.recorded));
         let source = content.tree(wanted)?;
@@ -295,6 +294,13 @@ impl<'a> Adoption<'a> {
         }
         Ok(())
     }
+}
+
+/// Hermes knows a bundle by its slug, however its name is spelt.
+fn is_same_bundle(a: &Address, b: &Address) -> bool {
+    [a.kind, b.kind] == [Kind::Bundle; 2]
+        && a.profile == b.profile
+        && bundles::slug(&a.name) == bundles::slug(&b.name)
 }
 
 /// The edits that clear what a new declaration of `item` would not overwrite.

@@ -43,6 +43,7 @@ impl Args {
         let desired = Desired { resources: old.ledger.resources, ..Desired::default() };
         let mut goal =
             Goal::new(desired, context.stored_content()?, &format!("rollback to {}", old.number));
+        goal.command = format!("rollback {}", old.number);
         (goal.profile, goal.request) = (context.profile(), self.selection.into());
         // No generation holds a secret's value.
         for (address, resource) in goal.desired.resources.iter().filter(|(_, it)| it.holds_secret())

@@ -149,11 +149,10 @@ pub fn exchange(ours: &Path, theirs: &Path) -> Result<bool> {
 
 /// Moves `from` to `to` unless something is there. Returns whether it did.
 pub fn rename_if_free(from: &Path, to: &Path) -> Result<bool> {
-    match rename_if_supported("place", from, to, RenameFlags::NOREPLACE) {
-        Ok(true) => Ok(true),
-        _ if exists(to)? => Ok(false),
-        Ok(false) => rename(from, to).map(|()| true),
-        Err(error) => Err(error),
+    match rename_if_supported("place", from, to, RenameFlags::NOREPLACE)? {
+        true => Ok(true),
+        false if exists(to)? => Ok(false),
+        false => rename(from, to).map(|()| true),
     }
 }
 
@@ -163,7 +162,7 @@ fn rename_if_supported(verb: &str, from: &Path, to: &Path, flags: RenameFlags) -
     }
     step(verb, to, || match rustix::fs::renameat_with(CWD, from, CWD, to, flags) {
         Ok(()) => Ok(true),
-        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP | Errno::XDEV) => Ok(false),
+        Err(Errno::EXIST | Errno::INVAL | Errno::NOSYS | Errno::NOTSUP | Errno::XDEV) => Ok(false),
         Err(cause) => Err(cause.into()),
     })
 }

@@ -66,20 +66,23 @@ pub fn read_document(path: &Path) -> Result<String> {
 impl Node {
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         let file = Arc::new(SourceFile { path: path.to_owned(), text: without_bom(text).into() });
-        let invalid = |language: &str, message: &str, span| {
-            let error = Error::new(format!("invalid {language}: {message}"));
+        let invalid = |message: String, span: Range<usize>| {
+            // A fault at the very end is one of the last line that holds anything.
+            let end = file.text.trim_end().len();
+            let (error, span) = (Error::new(message), span.start.min(end)..span.end.min(end));
             Place { file: file.clone(), span }.point(error.help("mend the syntax at this place"))
         };
         match Syntax::of(path) {
             Syntax::Toml => {
-                let table = DeTable::parse(&file.text)
-                    .map_err(|e| invalid("TOML", e.message(), e.span().unwrap_or_default()))?;
+                let table = DeTable::parse(&file.text).map_err(|e| {
+                    invalid(format!("invalid TOML: {}", e.message()), e.span().unwrap_or_default())
+                })?;
                 Self::from_toml(&file, 0..0, 0..0, DeValue::Table(table.into_inner()), 0)
             }
             Syntax::Yaml => match yaml::load_spanned(&file.text) {
                 Ok(root) => Ok(Self::from_yaml(&file, 0..0, root)),
                 Err(error) => Err(match error.offset {
-                    Some(offset) => invalid("YAML", &error.message, offset..offset),
+                    Some(offset) => invalid(error.message, offset..offset),
                     None => error.in_file(path),
                 }),
             },

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::error::Error;
+use crate::error::{Error, Line};
 use crate::secret::is_secret_name;
 use crate::source::without_credentials;
 use crate::text::is_unprintable;
@@ -53,9 +53,10 @@ impl Place {
         {
             return error.about(self.position());
         }
-        let column = |offset: usize| lines_before + offset.saturating_sub(start).min(line.len());
-        let quoted = format!("{}{line}\n", "\n".repeat(lines_before));
-        error.pointing(&self.file_name(), quoted, column(self.span.start)..column(self.span.end))
+        let column = |offset: usize| offset.saturating_sub(start).min(line.len());
+        let quoted =
+            Line { file: self.file_name(), number: lines_before, text: format!("{line}\n") };
+        error.pointing(quoted, column(self.span.start)..column(self.span.end))
     }
 
     /// The file may not even parse, so this judges by the line and by the section above it.

@@ -1,7 +1,7 @@
 //! Reads typed values from nodes, and gathers every mistake instead of stopping at the first.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 use std::path::{Component, PathBuf};
 
 use super::node::Node;
@@ -13,9 +13,8 @@ const MOST_ERRORS: usize = 30;
 
 #[derive(Default)]
 pub struct Reader {
-    errors: RefCell<Vec<Error>>,
-    /// One value can be read for many profiles and overlays, and is reported once.
-    reported: RefCell<HashSet<(PathBuf, usize, String)>>,
+    /// By file, offset and message. One value can be read for many profiles and overlays.
+    errors: RefCell<BTreeMap<(PathBuf, usize, String), Error>>,
     /// Another machine's overlay may use variables that are not set on this one.
     pub is_elsewhere: bool,
 }
@@ -24,8 +23,8 @@ impl Reader {
     pub fn fail(&self, place: &Place, error: Error) {
         let mut errors = self.errors.borrow_mut();
         let identity = (place.file.path.clone(), place.span.start, error.to_string());
-        if errors.len() < MOST_ERRORS && self.reported.borrow_mut().insert(identity) {
-            errors.push(place.point(error));
+        if errors.len() < MOST_ERRORS {
+            errors.entry(identity).or_insert_with(|| place.point(error));
         }
     }
 
@@ -34,7 +33,7 @@ impl Reader {
     }
 
     pub fn finish(self) -> Result<()> {
-        Error::all(self.errors.into_inner())
+        Error::all(self.errors.into_inner().into_values())
     }
 
     /// Reads a table of fixed keys. Any key that `read` does not ask for is a mistake.

@@ -47,7 +47,7 @@ pub struct Rules<'a> {
 pub fn decide(subject: Subject, found: &Found, rules: &Rules) -> (Action, Reason) {
     let (action, reason) = match (subject.desired, subject.last) {
         (Some(desired), last) => converge(desired, last, found, rules.force),
-        (None, Some(last)) => release(last, found, rules.prior),
+        (None, Some(last)) => release(last, found, rules),
         (None, None) if found.standing == Standing::Unwanted => (Action::Delete, Reason::Bundled),
         (None, None) if rules.unmanaged == Unmanaged::Remove => (Action::Delete, Reason::Unmanaged),
         (None, None) => (Action::Unmanaged, Reason::Unmanaged),
@@ -118,7 +118,11 @@ fn mend(desired: &Resource, last: Option<&Resource>, found: &Found) -> (Action, 
     }
 }
 
-fn release(last: &Resource, found: &Found, prior: Option<&Value>) -> (Action, Reason) {
+fn release(last: &Resource, found: &Found, rules: &Rules) -> (Action, Reason) {
+    let prior = rules.prior;
+    // Once forgotten it would be unmanaged, and the next apply would remove it.
+    let is_unwanted = rules.unmanaged == Unmanaged::Remove
+        && matches!(last, Resource::Skill(_) | Resource::Plugin(_) | Resource::Bundle(_));
     let value = found.state.as_ref().and_then(State::value);
     let stays = match last {
         Resource::Profile { .. } | Resource::Volume { .. } | Resource::Board(_) => {
@@ -129,7 +133,10 @@ fn release(last: &Resource, found: &Found, prior: Option<&Value>) -> (Action, Re
         // Archiving keeps a task's text, while leaving it would let it run.
         Resource::Task { .. } => return (Action::Delete, Reason::Undeclared),
         Resource::Marker(mode) if !mode.has_marker() => Reason::AsBefore,
-        _ if !found.is_as_applied(Some(last)) => Reason::Edited,
+        _ if !found.is_as_applied(Some(last)) => match is_unwanted {
+            true => return (Action::Delete, Reason::Unmanaged),
+            false => Reason::Edited,
+        },
         _ if prior.is_some_and(|prior| Some(prior) == value || secret::is_sealed(prior)) => {
             Reason::AsBefore
         }

@@ -98,7 +98,7 @@ pub fn plan<'a>(
         let subject = Subject::new(address, &desired.resources, &last.resources);
         let rules = decide::Rules {
             force: request.force && request.targets(address),
-            unmanaged: desired.unmanaged,
+            unmanaged: desired.unmanaged_in(&address.profile),
             prior: last.priors.get(address),
         };
         let (action, reason) = decide::decide(subject, found, &rules);

@@ -341,6 +341,13 @@ pub struct Desired {
 }
 
 impl Desired {
+    /// The policy has no say in a profile that is not declared.
+    pub fn unmanaged_in(&self, profile: &Profile) -> Unmanaged {
+        let is_declared =
+            |name| self.resources.contains_key(&Address::new(&None, Kind::Profile, name));
+        if profile.as_ref().is_none_or(is_declared) { self.unmanaged } else { Unmanaged::Keep }
+    }
+
     /// Seals compare equal only under one salt, which is the home's.
     pub fn seal(&mut self, salt: &str) {
         for (address, plain) in &self.secrets {

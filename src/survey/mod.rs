@@ -26,6 +26,8 @@ pub struct Goal {
     pub lock: Option<LockUpdate>,
     /// How the history describes the run.
     pub cause: String,
+    /// What to type to run it again.
+    pub command: String,
     /// The one profile that the run is about.
     pub profile: Option<Profile>,
     pub request: Request,
@@ -43,6 +45,7 @@ impl Goal {
             manifest: None,
             lock: None,
             cause: cause.to_owned(),
+            command: "apply".to_owned(),
             profile: None,
             request: Request::default(),
             frozen: BTreeSet::new(),

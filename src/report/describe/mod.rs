@@ -36,7 +36,7 @@ pub fn describe(goal: &Goal, survey: &Survey, plan: &Plan, detail: Detail) -> Re
             profile: change.address.owner().unwrap_or(DEFAULT_PROFILE).to_owned(),
             runs_code: runs_code(change),
             held_by: change.held_by.map(Address::to_string),
-            hints: reasons::hints(change),
+            hints: reasons::hints(change, &goal.command),
             files: files.unwrap_or_default(),
         }
     });

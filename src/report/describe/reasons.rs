@@ -187,12 +187,15 @@ fn some_of(mut names: Vec<String>) -> String {
     names.join(", ") + &if others > 0 { format!(" and {others} more") } else { String::new() }
 }
 
-pub fn hints(change: &Change) -> Vec<String> {
+pub fn hints(change: &Change, command: &str) -> Vec<String> {
     let address = shell_word(&change.address.to_string());
     let can_adopt = change.found.note.is_none()
         && match change.desired {
             Some(Resource::Plugin(plugin)) => {
                 plugin.pin().is_none() && plugin.origin.source != "builtin"
+            }
+            Some(Resource::Skill(_)) => {
+                change.found.path.iter().any(|it| it.join("SKILL.md").exists())
             }
             None if change.address.kind == Kind::Volume => false,
             _ => change.address.kind.is_adoptable(),
@@ -202,7 +205,7 @@ pub fn hints(change: &Change) -> Vec<String> {
         (Action::Conflict, Reason::Blocked) => Vec::new(),
         (Action::Conflict, _) => adopt
             .into_iter()
-            .chain([format!("drop it: hermesctl apply --force --target {address}")])
+            .chain([format!("drop it: hermesctl {command} --force --target {address}")])
             .collect(),
         (Action::Unmanaged, _) => adopt.into_iter().collect(),
         _ => Vec::new(),

@@ -22,7 +22,9 @@ def view():
     skills = [skill["name"] for skill in json.loads(skills_tool.skills_list())["skills"]]
     return {
         "skills": {name: skill_usage.provenance(name) for name in skills},
-        "skill_texts": {name: json.loads(skills_tool.skill_view(name))["content"] for name in skills},
+        "skill_texts": {
+            name: json.loads(skills_tool.skill_view(name))["content"] for name in skills
+        },
         "taps": {tap["repo"]: tap["path"] for tap in skills_hub.TapsManager().list_taps()},
         "bundles": {bundle["slug"]: bundle["skills"] for bundle in skill_bundles.list_bundles()},
         "plugins": {

@@ -1,0 +1,100 @@
+//! What holds for every command: help, exit codes, pipes and terminals.
+
+use std::fs::File;
+use std::io::Write;
+
+use crate::support::Sandbox;
+
+#[test]
+fn every_command_has_an_example_a_completion_and_a_place_in_the_docs() {
+    let sandbox = Sandbox::new();
+    let help = sandbox.run("--help").code(0).stdout;
+    let commands = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands =
+        commands.take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("   "));
+    let commands: Vec<_> = commands.filter_map(|line| line.split_whitespace().next()).collect();
+    assert!(commands.len() > 12, "{help}");
+    let completions =
+        ["bash", "zsh", "fish"].map(|shell| sandbox.run(&format!("completions {shell}")).code(0));
+    let docs = crate::support::checkout().read("docs/commands.md");
+    for command in commands.into_iter().filter(|command| *command != "help") {
+        let help = sandbox.run(&format!("{command} --help")).code(0).stdout;
+        assert!(
+            help.split_once("Example").unwrap().1.contains(&format!("hermesctl {command}")),
+            "{help}"
+        );
+        assert!(completions.iter().all(|script| script.stdout.contains(command)));
+        assert!(docs.contains(&format!("`{command}")), "{command}");
+    }
+}
+
+#[test]
+fn a_usage_error_is_not_mistaken_for_drift() {
+    let sandbox = Sandbox::new();
+    for line in
+        ["", "plna", "plan --chek", "plan --format xml", "plan --target nonsense", "gc --keep 0"]
+    {
+        assert_eq!(sandbox.run(line).code(1).stdout, "", "{line}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_does_not_stop_an_apply_or_change_an_exit_code() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest("config.a = 1");
+    for (line, code) in
+        [("plan --check", 2), ("apply --yes", 0), ("plan --check", 0), ("schema", 0), ("--help", 0)]
+    {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(sandbox.finish(sandbox.command(line).stdout(writer)).code(code).stderr, "");
+    }
+}
+
+#[test]
+fn control_characters_in_a_skill_never_reach_the_terminal() {
+    let sandbox = Sandbox::new();
+    let hostile = "\u{1b}]0;title\u{7}\u{9b}2J\r\u{202e}";
+    sandbox.project.skill("notes", "notes").write(&format!("notes/{hostile}.md"), hostile);
+    sandbox.home.skill(&format!("skills/{hostile}"), "x").write("config.yaml", "a: \"\\e[2J\"");
+    sandbox.manifest("skills.notes = './notes'\nconfig.a = 1\npolicy.unmanaged = 'report'");
+    for line in
+        ["plan --diff", "plan --diff --format json", "review", "init --from-home -f new.toml"]
+    {
+        let outcome = sandbox.finish(sandbox.command(line).env("CLICOLOR_FORCE", "1")).code(0);
+        let colors = regex::Regex::new("\u{1b}\\[[0-9;]*m").unwrap();
+        let text = colors.replace_all(&outcome.stdout, "");
+        assert!(
+            text.contains("title")
+                && !text.contains(['\u{1b}', '\u{7}', '\u{9b}', '\r', '\u{202e}']),
+            "{line}: {text:?}"
+        );
+    }
+}
+
+/// Runs `apply` on a terminal, does something once it asks, and answers.
+fn answer(sandbox: &Sandbox, reply: &str, meanwhile: impl FnOnce()) -> crate::support::Outcome {
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+    let mut keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+    grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
+    let name = ptsname(&keyboard, Vec::new()).unwrap().into_string().unwrap();
+    let terminal = || File::options().read(true).write(true).open(&name).unwrap();
+    let child = sandbox.command("apply").stdin(terminal()).stderr(terminal()).spawn().unwrap();
+    let asked =
+        std::io::BufRead::split(std::io::BufReader::new(&keyboard), b']').next().unwrap().unwrap();
+    assert!(String::from_utf8_lossy(&asked).contains("[y/N"));
+    meanwhile();
+    keyboard.write_all(reply.as_bytes()).unwrap();
+    sandbox.wait(child)
+}
+
+#[test]
+fn apply_asks_on_a_terminal_and_does_only_what_it_showed() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest("config.a = 1");
+    answer(&sandbox, "\n", || ()).code(1).says("+ config.a");
+    assert!(!sandbox.home.exists(""));
+    answer(&sandbox, "y\n", || _ = sandbox.home.write("config.yaml", "a: 2\n")).code(1);
+    assert_eq!(sandbox.home.read("config.yaml"), "a: 2\n");
+    answer(&sandbox, "y\n", || ()).code(0).says("Applied 1 change");
+}

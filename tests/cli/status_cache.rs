@@ -1,0 +1,87 @@
+//! The cache of file statuses makes a check fast, and never wrong.
+
+use std::fs::File;
+use std::time::Duration;
+
+use crate::support::Sandbox;
+
+/// Both the installed skill and its local source are in the cache.
+fn cached() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.project.skill("notes", "notes").write("notes/sub/a.md", "aaaa");
+    sandbox.manifest("skills.notes = './notes'").apply();
+    // Files are remembered only once they are older than a tick of the clock.
+    while sandbox.cache.dir("status").files_with("skills/notes").is_empty() {
+        std::thread::sleep(Duration::from_millis(30));
+        sandbox.assert_no_drift();
+    }
+    sandbox
+}
+
+#[test]
+fn an_edit_that_keeps_size_and_mtime_is_drift() {
+    for file in ["user/.hermes/skills/notes/sub/a.md", "project/notes/sub/a.md"] {
+        let sandbox = cached();
+        let path = sandbox.root.join(file);
+        let modified = path.metadata().unwrap().modified().unwrap();
+        sandbox.root.write(file, "bbbb");
+        File::open(&path).unwrap().set_modified(modified).unwrap();
+        sandbox.run("plan --check").code(2);
+    }
+}
+
+#[test]
+fn a_file_that_is_added_removed_or_made_executable_is_drift() {
+    for dir in ["user/.hermes/skills/notes/sub", "project/notes/sub"] {
+        let edits: [fn(&crate::support::Dir); 3] = [
+            |dir| _ = dir.write("b.md", ""),
+            |dir| _ = dir.remove("a.md"),
+            |dir| _ = dir.chmod("a.md", 0o755),
+        ];
+        for edit in edits {
+            let sandbox = cached();
+            edit(&sandbox.root.dir(dir));
+            sandbox.run("plan --check").code(2);
+        }
+    }
+}
+
+#[test]
+fn an_edit_straight_after_a_check_is_drift() {
+    let sandbox = cached();
+    for _ in 0..20 {
+        sandbox.home.write("skills/notes/sub/a.md", "aaaa");
+        sandbox.assert_no_drift();
+        sandbox.home.write("skills/notes/sub/a.md", "bbbb");
+        sandbox.run("plan --check").code(2);
+    }
+}
+
+#[test]
+fn a_damaged_cache_is_only_slower() {
+    let sandbox = cached();
+    let mut random = fastrand::Rng::with_seed(1);
+    let sound: Vec<_> =
+        sandbox.cache.files().into_iter().map(|it| (sandbox.cache.bytes(&it), it)).collect();
+    for round in 0..40 {
+        for (bytes, file) in &sound {
+            let mut damaged = bytes.clone();
+            match round % 4 {
+                0 => damaged.truncate(random.usize(..bytes.len())),
+                _ => damaged[random.usize(..bytes.len())] ^= 1 << random.u8(..8),
+            }
+            sandbox.cache.write(file, damaged);
+        }
+        sandbox.assert_no_drift();
+    }
+    sandbox.root.remove("cache").write("cache", "not a directory");
+    sandbox.assert_no_drift();
+}
+
+#[test]
+fn rehash_neither_reads_nor_writes_the_cache() {
+    let sandbox = cached();
+    sandbox.root.remove("cache");
+    sandbox.run("plan --check --rehash").code(0);
+    assert!(!sandbox.cache.exists(""));
+}
