@@ -150,6 +150,13 @@ fn a_private_authority_is_trusted_once_it_is_named() {
 }
 
 #[test]
+fn a_repositorys_name_is_not_taken_for_the_cause_of_a_failure() {
+    let (sandbox, server) = serving_notes();
+    let source = format!("{}/acme/certificates.git", server.url);
+    refused(&sandbox, &source).says("check the name").never_says("SSL_CERT_FILE");
+}
+
+#[test]
 fn proxies_are_used_by_scheme_and_not_for_exempt_hosts() {
     let (mut sandbox, server) = serving_notes();
     let zip = zip_of(&[("SKILL.md", skill_text("notes").as_bytes())]);
@@ -163,6 +170,10 @@ fn proxies_are_used_by_scheme_and_not_for_exempt_hosts() {
     declare(&sandbox, "clawhub/notes").apply();
     assert_eq!(server.requests()[0].header("host"), Some("clawhub.ai"));
     declare(sandbox.env("NO_PROXY", "a.example, 127.0.0.0/8"), &direct).apply();
+
+    sandbox.unset("HTTPS_PROXY").env("all_proxy", server.url.replace("http", "socks5h"));
+    declare(&sandbox, "clawhub/notes").apply();
+    assert_eq!(server.hits("/api/v1/download"), 2);
 }
 
 #[test]

@@ -43,6 +43,8 @@ const REPOSITORY_VARIABLES: [&str; 12] = [
 const SETTINGS: &[(&str, &str)] = &[
     ("remote.hermesctl.promisor", "true"),
     ("remote.hermesctl.partialCloneFilter", "blob:none"),
+    // Larger blobs are streamed, and not held in memory.
+    ("core.bigFileThreshold", "16m"),
     ("core.hooksPath", "/dev/null"),
     ("core.logAllRefUpdates", "false"),
     ("core.packedGitLimit", "64m"),
@@ -70,6 +72,7 @@ const TOKEN_HELPER: &str = "!f() { echo username=x-access-token; \
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     NoGit,
+    OldGit,
     NoSuchRef,
     /// The server has no such object, or serves only what its refs name.
     RefusedId,
@@ -83,7 +86,9 @@ pub enum Cause {
 }
 
 /// What git says for each cause, in lower case. The first match decides.
-const SYMPTOMS: [(Cause, &[&str]); 8] = [
+const SYMPTOMS: [(Cause, &[&str]); 9] = [
+    // Before 2.31, git takes no settings from the environment, and so knows no such remote.
+    (Cause::OldGit, &["unknown option", "'hermesctl' does not appear"]),
     (Cause::NoSuchRef, &["couldn't find remote ref"]),
     (Cause::RefusedId, &["not our ref", "unadvertised object", " not valid\n"]),
     (Cause::NoShallow, &["does not support shallow"]),
@@ -131,7 +136,10 @@ impl Failure {
         };
         let lines = stderr.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
         let lines: Vec<_> = lines.filter(|line| !is_progress(line)).collect();
-        let lower = lines.join("\n").to_lowercase() + "\n";
+        // A repository may be called `certificates`.
+        let text = lines.join("\n").to_lowercase() + "\n";
+        let words = text.split_inclusive(char::is_whitespace);
+        let lower: String = words.filter(|word| !word.contains('/')).collect();
         let symptom = SYMPTOMS.iter().find(|(_, signs)| signs.iter().any(|it| lower.contains(it)));
         let lines = lines.iter().filter(|line| !line.starts_with("warning:")).take(6);
         let said: Vec<_> = lines.map(|line| line.trim_start_matches("fatal: ")).collect();
@@ -141,6 +149,7 @@ impl Failure {
     pub fn error(&self, url: &str) -> Error {
         let help = match self.cause {
             Cause::NoGit => "install git, or commit the output of `hermesctl vendor`",
+            Cause::OldGit => "upgrade git to 2.36 or later",
             Cause::Denied => {
                 "check the name; a private repository needs an SSH key, a git credential helper or, \
                  on github.com, a valid GITHUB_TOKEN"

@@ -201,6 +201,18 @@ fn accept(mut stream: TcpStream, state: &Mutex<State>) -> io::Result<()> {
             stream.write_all(b"HTTP/1.1 200 Connected\r\n\r\n")?;
             accept(stream, state)
         }
+        // SOCKS 5: a list of ways to log in, then a host by name.
+        [5] => {
+            for (fixed, trailing, answer) in
+                [(2, 0, &[5, 0][..]), (5, 2, &[5, 0, 0, 1, 0, 0, 0, 0, 0, 0])]
+            {
+                let mut head = vec![0; fixed];
+                stream.read_exact(&mut head)?;
+                stream.read_exact(&mut vec![0; usize::from(head[fixed - 1]) + trailing])?;
+                stream.write_all(answer)?;
+            }
+            accept(stream, state)
+        }
         [0x16] => {
             let mut tls = StreamOwned::new(ServerConnection::new(TLS.1.clone()).unwrap(), stream);
             answer(&mut tls, state)?;
