@@ -250,3 +250,6 @@ fn explain(path: &Path, text: &str, cause: Option<toml::de::Error>) -> Error {
     let message = cause.as_ref().map_or("", toml::de::Error::message);
     Place { file, span }.point(Error::new(format!("invalid lock: {message}")).help(REGENERATE))
 }
+
+#[cfg(test)]
+mod tests;

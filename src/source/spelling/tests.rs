@@ -1,7 +1,7 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::source::Spelling;
 use crate::source::Trust::{self, Builtin, Community, Trusted};
 
 fn remote(spelling: &str, path: Option<&str>, git_ref: Option<&str>) -> Remote {
@@ -92,11 +92,7 @@ const PIECES: &str = "(https://|git\\+https://|ssh://|file://|well-known:|github
     [/:@#?.-]|/|[a-c]{1,2}|\\PC){0,9}";
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::testing::seeded())]
 
     #[test]
     fn an_identifier_never_climbs(spelling in PIECES, path in proptest::option::of(PIECES)) {
@@ -106,6 +102,18 @@ proptest! {
             prop_assert!(!address.split('/').any(|part| matches!(part, "." | "..")), "{identifier}");
             prop_assert!(!identifier.starts_with('-') && !remote.label().is_empty());
             prop_assert_ne!(remote.default_name(), Some("..".to_owned()));
+        }
+    }
+
+    #[test]
+    fn a_link_never_becomes_something_on_this_machine(
+        start in "https://github\\.com/a/b/tree/|https://skills\\.sh/|hermes://skill/install\\?identifier=",
+        rest in PIECES,
+    ) {
+        let link = Spelling { source: start + &rest, path: None, git_ref: None };
+        match link.without_link().and_then(|spelling| spelling.parse()) {
+            Ok(Source::Remote(remote)) => prop_assert!(!remote.identifier().starts_with("file:")),
+            other => prop_assert!(other.is_err(), "{other:?}"),
         }
     }
 
