@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::support::{Dir, Sandbox};
+use crate::support::server::Server;
+use crate::support::{Dir, Sandbox, skill_text};
 
 const MANIFEST: &str = "
 [skills]
@@ -192,4 +193,18 @@ fn checkouts_stand_in_for_repositories_and_are_verified() {
     skills.remove("train/extra.md");
     sandbox.run(APPLY).code(0);
     assert_installed(&sandbox);
+}
+
+#[test]
+fn a_skill_from_a_url_is_vendored_and_never_asked_for_again() {
+    let (sandbox, server) = (Sandbox::new(), Server::new());
+    server.file("/notes/SKILL.md", skill_text("notes"));
+    sandbox.manifest(&format!("skills.notes = '{}/notes/SKILL.md'", server.url));
+    sandbox.run("vendor").code(0).says("1 copied");
+    sandbox.root.remove("cache");
+    let asked = server.requests().len();
+
+    sandbox.run("apply --yes --locked").code(0);
+    assert_eq!(sandbox.home.read("skills/notes/SKILL.md"), skill_text("notes"));
+    assert_eq!(server.requests().len(), asked);
 }
