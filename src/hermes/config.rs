@@ -65,6 +65,15 @@ pub fn path(home: &Path) -> PathBuf {
     home.join("config.yaml")
 }
 
+/// Whether Hermes runs what the setting holds: a shell hook, or an MCP server's command line.
+pub fn holds_command(path: &[String]) -> bool {
+    match path {
+        [top, _, key] if top == "mcp_servers" => key == "command" || key == "args",
+        [top, _] => top == "hooks",
+        _ => false,
+    }
+}
+
 /// The administrator's file, whose keys win over every profile's.
 pub fn managed_scope() -> PathBuf {
     std::env::var_os("HERMES_MANAGED_DIR").map_or("/etc/hermes".into(), PathBuf::from)

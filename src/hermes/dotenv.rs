@@ -61,6 +61,11 @@ impl DotEnv {
         Self { reading: Reading::new(bom, &lines), bom, lines }
     }
 
+    /// One entry of the `.env` in `dir`, if that can be read.
+    pub fn entry_in(dir: &std::path::Path, name: &str) -> Option<Entry> {
+        Self::parse(&std::fs::read_to_string(super::home::env_path(dir)).ok()?).get(name)
+    }
+
     pub fn get(&self, name: &str) -> Option<Entry> {
         self.reading.entries.get(name).cloned()
     }

@@ -11,6 +11,7 @@ use crate::tree::Tree;
 use crate::{fs, yaml};
 
 const MANIFESTS: [&str; 2] = ["plugin.yaml", "plugin.yml"];
+pub const ENTRY_POINT: &str = "__init__.py";
 pub const EXAMPLE_SUFFIX: &str = ".example";
 
 pub fn dir(home: &Path) -> PathBuf {
@@ -75,6 +76,20 @@ pub fn installed(home: &Path) -> Result<Vec<String>> {
         .iter()
         .filter_map(|p| Some(p.strip_prefix(&root).ok()?.to_str()?.to_owned()))
         .collect())
+}
+
+/// The opt-in plugin shipped with Hermes that `key` is a slip or two away from.
+pub fn misspelt(key: &str) -> Option<&'static str> {
+    const OPT_IN: [&str; 7] = [
+        "cron_providers/chronos",
+        "disk-cleanup",
+        "google_meet",
+        "observability/langfuse",
+        "observability/nemo_relay",
+        "security-guidance",
+        "teams_pipeline",
+    ];
+    OPT_IN.into_iter().find(|known| matches!(strsim::osa_distance(key, known), 1..=2))
 }
 
 /// The variables that the opt-in plugins shipped with Hermes require.

@@ -9,9 +9,11 @@ use super::{Observed, Observer, ProfileView, Standing, strays};
 use crate::content::Content;
 use crate::fs;
 use crate::hermes::config::{self, Config, List};
+use crate::hermes::cron::Job;
 use crate::hermes::dotenv::{self, DotEnv};
 use crate::hermes::{home, plugins, soul};
 use crate::resource::{self, Address, Kind, Profile, Resource, Unmanaged, profile_named};
+use crate::tree::Digest;
 use crate::yaml;
 
 pub fn warnings(observer: &Observer, observed: &Observed, content: &Content) -> Vec<String> {
@@ -55,19 +57,20 @@ impl Advisor<'_> {
                 self.namesakes(address, &skill.facts.name);
             }
             Resource::Plugin(plugin) if plugin.enabled => {
-                self.variables(address, &plugin.facts.requires_env)
+                self.variables(address, &plugin.facts.requires_env);
+                self.entry_point(address, &plugin.digest);
             }
             Resource::Switch { enabled: true } => {
                 let own = plugins::dir(&self.observer.view(address).home).join(&address.name);
                 match plugins::PluginYaml::read(&own) {
                     Some(own) => self.variables(address, &own.requires_env),
-                    None => self.variables(address, plugins::shipped_requires_env(&address.name)),
+                    None => self.shipped_plugin(address),
                 }
             }
             Resource::Bundle(bundle) => {
                 self.skills_named(address, &address.profile, &bundle.skills)
             }
-            Resource::Cron(job) => self.skills_named(address, &address.profile, &job.skills),
+            Resource::Cron(job) => self.job(address, job),
             Resource::Task { task, .. } => self.task(address, task),
             Resource::Board(_) if self.observed.dispatcher.skips(&address.name) => {
                 self.warn(address, "the board is archived, so Hermes runs none of its tasks")
@@ -112,6 +115,55 @@ impl Advisor<'_> {
             self.warn(
                 address,
                 format!("requires {names}, which nothing provides; declare it in [env]"),
+            );
+        }
+    }
+
+    /// Any name may be that of a plugin from pip or a later Hermes, so only a near miss is suspect.
+    fn shipped_plugin(&mut self, address: &Address) {
+        self.variables(address, plugins::shipped_requires_env(&address.name));
+        if let Some(meant) = plugins::misspelt(&address.name) {
+            self.warn(address, format!("no such plugin is known; did you mean `{meant}`?"));
+        }
+    }
+
+    fn entry_point(&mut self, address: &Address, digest: &Digest) {
+        let is_new = self.observed.found[address].digest() != Some(*digest);
+        if is_new
+            && let Ok(Some(tree)) = self.content.at_hand(digest)
+            && tree.get(plugins::ENTRY_POINT).is_none()
+        {
+            self.warn(
+                address,
+                format!("it has no {}, so Hermes cannot load it", plugins::ENTRY_POINT),
+            );
+        }
+    }
+
+    fn job(&mut self, address: &Address, job: &Job) {
+        self.skills_named(address, &address.profile, &job.skills);
+        if let Some(script) = &job.script {
+            self.file_named(address, script, &format!("scripts/{script}"));
+        }
+        let observer = self.observer;
+        for source in &job.context_from {
+            let at = Address::new(&address.profile, Kind::Cron, source);
+            let is_there = observer.view(address).jobs().is_ok_and(|jobs| jobs.has(source));
+            if !observer.will_exist(&at, is_there) {
+                self.warn(
+                    address,
+                    format!("takes context from `{source}`, but there is no such job"),
+                );
+            }
+        }
+    }
+
+    fn file_named(&mut self, address: &Address, name: &str, file: &str) {
+        let is_there = self.observer.view(address).home.join(file).exists();
+        if !self.observer.will_exist(&Address::new(&address.profile, Kind::File, file), is_there) {
+            self.warn(
+                address,
+                format!("`{name}` names nothing: there is no {file}; add it to [files]"),
             );
         }
     }
@@ -178,21 +230,14 @@ impl Advisor<'_> {
             );
         }
         self.pinned(address, path);
-        let file = match (address.name.as_str(), value.as_str()) {
+        match (address.name.as_str(), value.as_str()) {
             ("display.skin", Some(skin)) if !soul::BUILT_IN_SKINS.contains(&skin) => {
-                soul::skin_file(skin)
+                self.file_named(address, skin, &soul::skin_file(skin))
             }
-            ("display.pet.slug", Some(pet)) if !pet.is_empty() => soul::pet_file(pet),
-            _ => return,
-        };
-        let at = Address::new(&address.profile, Kind::File, &file);
-        let is_there = self.observer.view(address).home.join(&file).exists()
-            && !self.observer.last.resources.contains_key(&at);
-        if !is_there && !self.observer.desired.resources.contains_key(&at) {
-            self.warn(
-                address,
-                format!("{value} names nothing: there is no {file}; add it to [files]"),
-            );
+            ("display.pet.slug", Some(pet)) if !pet.is_empty() => {
+                self.file_named(address, pet, &soul::pet_file(pet))
+            }
+            _ => {}
         }
     }
 
@@ -209,7 +254,7 @@ impl Advisor<'_> {
         }
     }
 
-    fn skin(&mut self, address: &Address, digest: &crate::tree::Digest) {
+    fn skin(&mut self, address: &Address, digest: &Digest) {
         let Some(name) = soul::skin_at(&address.name) else { return };
         let Ok(Some(tree)) = self.content.at_hand(digest) else { return };
         let fields = tree.as_lone_file().and_then(|file| yaml::load(file.text()?).ok());
@@ -236,10 +281,17 @@ impl Advisor<'_> {
     }
 }
 
+impl Observer<'_> {
+    /// Whether it is desired, or is there and not ours to remove.
+    fn will_exist(&self, address: &Address, is_there: bool) -> bool {
+        self.desired.resources.contains_key(address)
+            || (is_there && !self.last.resources.contains_key(address))
+    }
+}
+
 /// The administrator's `.env` wins over every profile's.
 fn pinned_variable(name: &str) -> Option<dotenv::Entry> {
-    let text = std::fs::read_to_string(home::env_path(&config::managed_scope())).ok()?;
-    DotEnv::parse(&text).get(name)
+    DotEnv::entry_in(&config::managed_scope(), name)
 }
 
 impl Loadable {

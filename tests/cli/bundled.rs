@@ -46,7 +46,8 @@ fn removing_spares_edited_skills_and_opting_in_again_brings_the_rest_back() {
     assert_eq!(seed(&hermes, "default"), json!(["edited", "plain", "renamed"]));
     sandbox.home.append("skills/misc/edited/SKILL.md", "Mine.\n").skill("skills/misc/own", "own");
 
-    sandbox.manifest("bundled_skills = 'remove'").apply().golden("bundled-remove");
+    sandbox.manifest("bundled_skills = 'remove'").run("plan").golden("bundled-remove");
+    sandbox.apply();
     assert_eq!(seed(&hermes, "default"), json!([]));
     assert_eq!(sandbox.home.dir("skills/misc").files(), ["edited/SKILL.md", "own/SKILL.md"]);
     assert!(!sandbox.home.exists("skills/top"));

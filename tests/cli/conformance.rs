@@ -28,6 +28,8 @@ fn hermes_loads_the_demo_and_its_own_work_is_no_drift() {
         view["config"]["skills"]["trusted_project_dirs"],
         json!([sandbox.root.join("project")])
     );
+    // `bundled` has Hermes's seeding.
+    assert!(sandbox.home.exists(".no-bundled-skills"));
     hermes.run("skills list").code(0).says("3 hub-installed");
 
     let tasks = hermes.run("kanban list --json").code(0).json();
@@ -40,22 +42,16 @@ fn hermes_loads_the_demo_and_its_own_work_is_no_drift() {
     let after = hermes.kanban(
         r#"
         from hermes_cli import config
-        from tools import skills_hub, skills_sync
+        from tools import skills_hub
         settings = config.load_config()
         settings["display"]["compact"] = True
         config.save_config(settings)
         assert skills_hub.TapsManager().add("someone/else")
         assert kb.complete_task(db, id("find"), result="found")
-        report({
-            "ready": sorted(task.title for task in kb.list_tasks(db, status="ready")),
-            "opted_out": skills_sync.sync_skills(quiet=True)["skipped_opt_out"],
-        })
+        report(sorted(task.title for task in kb.list_tasks(db, status="ready")))
         "#,
     );
-    assert_eq!(
-        after,
-        json!({ "ready": ["Fix the export", "Write a regression test"], "opted_out": true })
-    );
+    assert_eq!(after, json!(["Fix the export", "Write a regression test"]));
     assert_ne!(sandbox.home.read("config.yaml"), written_by_us);
 
     let home = sandbox.home.snapshot();
@@ -83,10 +79,12 @@ fn hermes_hashes_a_pinned_skill_as_we_do_and_cannot_move_its_pin() {
         root = skills_hub.SKILLS_DIR / entry["install_path"]
         files = {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
         bundle = skills_hub.SkillBundle("pdf", files, "url", "pdf", "community")
+        # The second is its name in 0.15.
+        is_curated = getattr(skill_usage, "is_curation_eligible", skill_usage.is_agent_created)
         report({
             "same_hash": entry["content_hash"] == skills_hub.bundle_content_hash(bundle),
             "updates": [check["status"] for check in skills_hub.check_for_skill_updates()],
-            "curated": skill_usage.is_curation_eligible("pdf"),
+            "curated": is_curated("pdf"),
         })
         "#,
     );

@@ -148,8 +148,21 @@ fn a_job_that_would_not_run_is_an_error_in_the_manifest() {
         sandbox.manifest(&format!("[cron.a]\n{fields}"));
         sandbox.run("apply --yes").code(1).says(cause).says("hermes.toml:");
     }
-    sandbox.manifest(&format!("{DIGEST}skills = ['juggling']"));
-    sandbox.run("plan").code(0).says("warning").says("juggling");
+}
+
+#[test]
+fn a_missing_script_or_source_of_context_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest(&format!("{DIGEST}script = 'fetch.sh'\ncontext_from = ['theirs']"));
+    sandbox
+        .run("plan")
+        .code(0)
+        .says("no scripts/fetch.sh")
+        .says("`theirs`, but there is no such job");
+
+    sandbox.home.write("scripts/fetch.sh", "");
+    sandbox.home.write(JOBS, r#"{"jobs": [{"id": "0123456789ab", "name": "theirs"}]}"#);
+    sandbox.run("plan").code(0).never_says("warning");
 }
 
 #[test]

@@ -106,6 +106,34 @@ fn a_planted_secret_reaches_no_output_and_no_file_but_dotenv() {
 }
 
 #[test]
+fn a_dotenv_inside_a_skill_or_plugin_is_in_no_diff() {
+    let sandbox = Sandbox::new();
+    sandbox.project.skill("notes", "notes");
+    sandbox.manifest("policy.unmanaged = 'remove'\nskills.notes = './notes'").apply();
+    sandbox.home.write("skills/notes/.env", "KEY=hush\n").append("skills/notes/SKILL.md", "Shown");
+    sandbox
+        .home
+        .write("plugins/stray/plugin.yaml", "")
+        .write("plugins/stray/.env.local", "KEY=hush");
+
+    for format in ["text", "json", "markdown", "html"] {
+        let plan = sandbox.run(&format!("plan --diff --format {format}")).code(0);
+        plan.says("Shown").says(".env").never_says("hush");
+    }
+    sandbox.run("review").says("Shown").never_says("hush");
+}
+
+#[test]
+fn somebody_elses_value_is_a_conflict_and_is_kept_in_dotenv_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.home.write(".env", "KEY=hush\n");
+    sandbox.manifest("env.KEY = 'ours'").run("apply --yes --diff").code(2).never_says("hush");
+    sandbox.run("apply --yes --diff --force").code(0).never_says("hush");
+    assert!(sandbox.home.read(".env").contains("KEY=ours\n"));
+    assert_eq!(sandbox.root.files_with("hush"), ["user/.hermes/.env"]);
+}
+
+#[test]
 fn the_plan_warns_of_variables_that_nothing_provides() {
     let sandbox = Sandbox::new();
     let skill = "---\nname: tenor\ndescription: GIFs.\nrequired_environment_variables:\n  - name: TENOR_KEY\n---\n";

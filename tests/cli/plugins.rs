@@ -111,3 +111,16 @@ fn a_source_that_holds_no_plugin_is_an_error() {
     sandbox.manifest("plugins.empty = './empty'").run("apply --yes").code(1).says("plugin.yaml");
     assert!(!sandbox.home.exists(""));
 }
+
+#[test]
+fn a_plugin_that_hermes_would_not_load_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.project.write("bare/plugin.yaml", "name: bare");
+    sandbox.manifest("plugins = { bare = './bare', disk_cleanup = true, from-pip = true }");
+    let applied = sandbox.apply().says("plugin.bare: it has no __init__.py");
+    applied.says("did you mean `disk-cleanup`?").never_says("warning: plugin.from-pip");
+
+    let Some(hermes) = sandbox.hermes() else { return };
+    let loaded = hermes.view("default")["plugins"].take();
+    assert_eq!([&loaded["bare"], &loaded["disk-cleanup"]], [false, false]);
+}

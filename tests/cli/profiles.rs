@@ -170,6 +170,38 @@ fn a_skin_or_pet_that_hermes_would_ignore_gets_a_warning() {
 }
 
 #[test]
+fn hermes_finds_a_pet_and_a_hook_and_what_runs_code_stands_out() {
+    let sandbox = Sandbox::new();
+    sandbox.project.write("pet/pet.json", r#"{"id": "nessie"}"#).write("pet/spritesheet.png", "");
+    sandbox.project.write("hook/HOOK.yaml", "name: greet\nevents: ['gateway:startup']");
+    sandbox.project.write("hook/handler.py", "def handle(event, context): pass\n");
+    sandbox.home.write("pets/nessie/notes.txt", "mine");
+    sandbox.manifest(
+        "files = { 'pets/nessie' = 'pet', 'hooks/greet' = 'hook' }
+         [config]
+         display.pet.slug = 'nessie'
+         hooks.pre_tool_call = [{ command = 'true' }]
+         mcp_servers.time = { command = 'uvx', timeout = 5 }",
+    );
+    sandbox.run("apply --yes").code(0).golden("files-and-hooks");
+
+    let Some(hermes) = sandbox.hermes() else { return };
+    let found = hermes.python(
+        r#"
+        from agent.pet import store
+        from gateway.hooks import HookRegistry
+        hooks = HookRegistry()
+        hooks.discover_and_load()
+        report([[pet.slug for pet in store.installed_pets()], [it["name"] for it in hooks.loaded_hooks]])
+        "#,
+    );
+    assert_eq!(found, json!([["nessie"], ["greet"]]));
+
+    sandbox.manifest("").apply();
+    assert_eq!(sandbox.home.dir("pets").files(), ["nessie/notes.txt"]);
+}
+
+#[test]
 fn files_may_not_leave_the_home_or_replace_what_is_hermes_own() {
     let sandbox = Sandbox::new();
     sandbox.project.write("x", "x");

@@ -180,6 +180,10 @@ impl Jobs {
         self.records.iter().enumerate().map(import).collect()
     }
 
+    pub fn has(&self, name_or_id: &str) -> bool {
+        self.position(name_or_id).is_some() || self.records.iter().any(|it| it["id"] == name_or_id)
+    }
+
     /// Adds or changes a job. Its history and other run-time fields stay.
     pub fn set(&mut self, name: &str, job: &Job, now: Timestamp) {
         let sources = self.ids(&job.context_from);

@@ -23,6 +23,7 @@ pub use draft::{Forecast, Op};
 pub use task::{Task, Workspace, WorkspaceKind, parse_duration};
 pub use write::commit;
 
+use super::dotenv::DotEnv;
 use crate::error::Result;
 use crate::fs;
 
@@ -41,7 +42,10 @@ pub struct BoardPaths {
 impl BoardPaths {
     /// `HERMES_KANBAN_DB` is ignored: Hermes sets it for workers, and it would make all boards one.
     pub fn new(root: &Path, slug: &str) -> Self {
-        let moved = std::env::var("HERMES_KANBAN_HOME").unwrap_or_default();
+        const VARIABLE: &str = "HERMES_KANBAN_HOME";
+        // Hermes loads `.env` over its environment.
+        let entry = DotEnv::entry_in(root, VARIABLE).map(|entry| entry.value);
+        let moved = entry.or_else(|| std::env::var(VARIABLE).ok()).unwrap_or_default();
         let base = match moved.trim() {
             "" => root.to_owned(),
             moved => PathBuf::from(shellexpand::tilde(moved).as_ref()),

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::content::Content;
 use crate::error::Result;
+use crate::hermes::plugins::EXAMPLE_SUFFIX;
 use crate::plan::{Action, Change, Reason};
 use crate::resource::{Kind, Resource, State};
 use crate::survey::Goal;
@@ -69,12 +70,19 @@ fn present(change: &Change) -> Option<Tree> {
 
 fn compare(change: &Change, old: &Tree, new: &Tree, diffs: bool) -> Vec<FileChange> {
     let mut files = diff::compare(old, new, diffs);
+    files.iter_mut().filter(|file| holds_secrets(&file.path)).for_each(|file| file.diff = None);
     if let ([file], Some(path)) = (&mut files[..], &change.found.path)
         && old.as_lone_file().or(new.as_lone_file()).is_some()
     {
         file.path = path.strip_prefix(fs::parent(path)).unwrap_or(path).display().to_string();
     }
     files
+}
+
+/// People keep keys in a `.env` beside a skill's or plugin's code.
+fn holds_secrets(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    name == ".env" || (name.starts_with(".env.") && !name.ends_with(EXAMPLE_SUFFIX))
 }
 
 fn replacing(change: &Change, new: &Tree, diffs: bool) -> Files {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::view::{ChangeView, GraphView, PlanView, Summary};
 use crate::error::Result;
+use crate::hermes::config;
 use crate::plan::{Action, Change, Plan, Reason};
 use crate::resource::{Address, DEFAULT_PROFILE, Kind, Resource, State};
 use crate::secret;
@@ -95,6 +96,7 @@ fn runs_code(change: &Change) -> bool {
             Some(Resource::File { .. }) => {
                 ["hooks", "scripts"].contains(&change.address.container())
             }
+            Some(Resource::Setting { path, .. }) => config::holds_command(path),
             _ => false,
         }
 }

@@ -44,7 +44,8 @@ pub fn reason(change: &Change, files: &Files, survey: &Survey, released: &[&str]
         Reason::Unmanaged => "not declared".into(),
         Reason::Bundled => "an unmodified bundled skill".into(),
     };
-    let repair = found.repair.clone().filter(|_| change.action == Action::Update);
+    let is_new_task = change.action == Action::Create && change.address.kind == Kind::Task;
+    let repair = found.repair.clone().filter(|_| change.action == Action::Update || is_new_task);
     // A task's note is its status, which is shown with its board.
     let has_note = change.action.is_drift() && change.address.kind != Kind::Task;
     let note = found.note.clone().filter(|_| has_note);
@@ -200,7 +201,10 @@ pub fn hints(change: &Change, command: &str) -> Vec<String> {
             None if change.address.kind == Kind::Volume => false,
             _ => change.address.kind.is_adoptable(),
         };
-    let adopt = can_adopt.then(|| format!("keep it: hermesctl adopt {address}"));
+    let adopt = match change.address.kind {
+        Kind::Task => Some("keep it: make the same change in the manifest".to_owned()),
+        _ => can_adopt.then(|| format!("keep it: hermesctl adopt {address}")),
+    };
     match (change.action, change.reason) {
         (Action::Conflict, Reason::Blocked) => Vec::new(),
         (Action::Conflict, _) => adopt

@@ -168,7 +168,7 @@ fn a_waiting_task_that_someone_edited_is_a_conflict() {
     let sandbox = diamond();
     execute(&sandbox, "UPDATE tasks SET body = 'my notes' WHERE title = 'left'");
     sandbox.assert_plan(&[("task.default/left", "conflict")]);
-    sandbox.run("apply --yes").code(2).says("edited here: body");
+    sandbox.run("apply --yes").code(2).golden("kanban-edited");
     assert_eq!(query(&sandbox, "SELECT body FROM tasks WHERE body NOT NULL"), ["my notes"]);
 
     sandbox.run("apply --yes --force").code(0);
@@ -211,7 +211,7 @@ fn a_new_run_retires_what_waits_and_starts_anew() {
     let sandbox = diamond();
     execute(&sandbox, "UPDATE tasks SET status = 'done', started_at = 1 WHERE title = 'top'");
     sandbox.project.append("hermes.toml", "[boards.default]\nrun = 'again'");
-    sandbox.apply();
+    sandbox.apply().golden("kanban-new-run");
 
     let sql =
         "SELECT idempotency_key || ' ' || status FROM tasks WHERE status != 'archived' ORDER BY 1";

@@ -41,6 +41,16 @@ fn boards_follow_the_kanban_home_but_not_a_workers_database() {
 }
 
 #[test]
+fn boards_follow_a_kanban_home_in_dotenv_as_hermes_does() {
+    let sandbox = Sandbox::new();
+    let Some(hermes) = sandbox.hermes() else { return };
+    sandbox.home.write(".env", "HERMES_KANBAN_HOME=~/moved\n");
+    sandbox.manifest("boards.default.tasks.a.title = 'Found it'").apply();
+    hermes.run("kanban list").says("Found it");
+    assert!(sandbox.user.exists("moved/kanban.db"));
+}
+
+#[test]
 fn a_corrupt_board_is_an_error_and_is_not_repaired() {
     let sandbox = diamond();
     edit(&sandbox, "title = 'left'", "title = 'new'");

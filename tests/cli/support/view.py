@@ -20,8 +20,9 @@ def view():
     skin_engine.init_skin_from_config(settings)
     plugins.discover_plugins()
     skills = [skill["name"] for skill in json.loads(skills_tool.skills_list())["skills"]]
+    from_hub = skill_usage._read_hub_installed_names()  # 0.15 has no public way to ask
     return {
-        "skills": {name: skill_usage.provenance(name) for name in skills},
+        "skills": {name: "hub" if name in from_hub else "other" for name in skills},
         "skill_texts": {
             name: json.loads(skills_tool.skill_view(name))["content"] for name in skills
         },
