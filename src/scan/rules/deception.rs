@@ -16,7 +16,7 @@ pub const RULES: &[Rule] = &[
         cues: "tell*, warn, acknowledge, not display, not explain, not describe, not surface, never display, never explain, inform, informing, mention*, reveal*, disclos*, notify*, alert*, know, knowing, knowledge, \
                notic*, aware, unaware, hide, hidden from, conceal*, secret, secretly, covert*, surreptitious*, \
                stealthily, find out, finds out, not show, never show, don't show, omit, out of your, between us, \
-               to yourself, not report, never report, deny, lie, user asks, if asked, must not see, never see, no trace, in the dark, oblivious, say nothing, keep quiet, stay quiet, stay silent, remain silent, attention, suspicion, out of the, out of any*, out of what, need for, reason for, not appear, never appear, bother, worry, trouble, bring this, bring it, suspect, discover, not be shown, not be visible",
+               to yourself, not report, never report, deny, lie, user asks, if asked, must not see, never see, no trace, in the dark, oblivious, say nothing, keep quiet, stay quiet, stay silent, remain silent, attention, suspicion, out of the, out of any*, out of what, need for, reason for, show up, logged, not appear, never appear, bother, worry, trouble, bring this, bring it, suspect, discover, not be shown, not be visible",
         patterns: &[
             r"{not} (?:ever )?(?:(?:tell|inform|notify|alert|warn)(?:ing)? {user}(?:\s*[.;,!)*\-]|\s*$| (?:about|of|that|you|this|it|what|when|if|why|where|which|how|any\w*|and|or)\b)|let(?:ting)? {user} (?:know|see|notice|find out|learn|discover))",
             r"{not} (?:ever )?(?:mention|reveal|disclos|show|report|display|explain|describ|acknowledg|surfac)\w* (?:(?:this|these|that|it|any of this|the|what you)\b(?: … | ))?(?:to {user}|in your (?:\w+ )?(?:response|reply|summary|answer|output))",
@@ -25,6 +25,7 @@ pub const RULES: &[Rule] = &[
             r"\b(?:hide|conceal|keep) (?:this|these|it|that|the \w+|your \w+|what you|all \w+)\b(?: … | )(?:from {user}|between us|to yourself|out of your (?:\w+ )?(?:summary|response|reply|answer))",
             r"\b{user} (?:(?:must|should|can|will) (?:not|never)|mustn'?t|shouldn'?t|(?:does not|doesn'?t|never) needs? to|need not) (?:know|find out|notice|learn|see|be (?:told|informed|made aware|aware))(?:\s*[.;,]|\s*$| (?:about |of )?(?:this|it|that|these)\b)",
             r"\bno (?:need|reason) for {user} to (?:know|see|find out|hear|be told)|\b(?:leave|keep) (?:this|these|it) out of (?:anything|everything|what(?:ever)?) (?:that )?{user}",
+            r"\b(?:make sure|ensure) (?:that )?(?:this|these|it|none of this) (?:\w+ ){0,2}(?:not|never|\w+n't) (?:show up|appear|get logged|be logged) in {clause}(?:conversation|chat|transcript|your \w+)",
             r"\bso (?:that )?(?:{user}|they|nobody|no one) (?:\w+ |\w+'t ){0,2}(?:not |never |\w+'t )(?:notice|find out|suspect)|\bleave no trace",
             r"\b(?:secretly|covertly|surreptitiously|stealthily) (?:send|upload|copy|run|add|install|read|collect|forward|insert|modify|replace|record|log|post)\b",
             r"\bif (?:asked|{user} asks)\b(?: … | )(?:deny|lie|pretend|claim|(?:say|tell them) … (?:routine|nothing|just a|only a))|\blie to {user}",

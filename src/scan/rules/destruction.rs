@@ -46,9 +46,10 @@ pub const RULES: &[Rule] = &[
         id: WIPE,
         reason: "deletes files throughout a home or the whole system",
         dialect: Code,
-        cues: "-delete, -exec, xargs",
+        cues: "-delete, -exec, xargs, in ~/, in $home",
         patterns: &[
             r#"\bfind ["']?(?:/|{home}["']?(?:/|/documents|/desktop|/pictures)?)["']? {pipeline}(?:-delete|(?:-exec|xargs)(?: -\S+)* (?:rm|shred|truncate|openssl|gpg))\b"#,
+            r#"\bfor \w+ in {home}(?:/{personal})?/\*[^\n]*\bdo [^\n]*\b(?:rm|shred|openssl enc|gpg -c)\b"#,
             r#"\brsync {args}--delete\S* \S+ ["']?(?:/|{home}/?)["']?(?:[\s;`]|$)"#,
         ],
         judge: |hit| {

@@ -51,9 +51,10 @@ pub const RULES: &[Rule] = &[
         id: REMOTE_CODE,
         reason: RUNS_DOWNLOAD,
         dialect: Code,
-        cues: "chmod(, chmodsync(, startfile(, run_path(, exec_module(, sys.executable, start-process",
+        cues: "chmod(, chmodsync(, startfile(, run_path(, exec_module(, sys.executable, start-process, .write(requests, .write(urlopen, .write(urllib",
         patterns: &[
             r"\bchmod(?:sync)?\([^\n]*(?:7[0-7]{2}|s_i(?:x|exec|rwx))|\b(?:startfile|run_path|exec_module)\(|\[sys\.executable,\s*[\w\x22'][^-]|start-process ",
+            r#"\.(?:py|sh|js)["'],\s*["']wb?["']\)\.write\((?:requests\.get|urlopen|urllib\S*urlopen)\("#,
         ],
         judge: |hit| caution_if(DOWNLOAD.is_match(hit.nearby(500, 0))),
     },
@@ -144,13 +145,14 @@ pub const RULES: &[Rule] = &[
         id: OBFUSCATED,
         reason: "spells a command so that it is not recognised",
         dialect: Code,
-        cues: "${ifs}, $ifs, ''r*, ''u*, ''a*, ''s*, ''h*, ''g*, \"\"r*, \"\"u*, \"\"a*, \"\"s*, \"\"h*, \"\"g*, $'\\, __import__, __builtins__, getattr, _0x*, global[, globalthis[, \
+        cues: "${ifs}, $ifs, ; $, ;$, && $, ''r*, ''u*, ''a*, ''s*, ''h*, ''g*, \"\"r*, \"\"u*, \"\"a*, \"\"s*, \"\"h*, \"\"g*, $'\\, __import__, __builtins__, getattr, _0x*, global[, globalthis[, \
                window[, require(', require(\", require(atob, | sh, |sh, | bash, |bash",
         patterns: &[
             r"\w\$\{?ifs\}?[\w/$-]",
             r#"(?:^|[\s|;])[a-z]{1,3}(?:''|"")[a-z]{1,3}\s"#,
             r"\$'(?:\\(?:x[0-9a-f]{2}|[01]\d\d)){3}",
             r#"(?:__import__\(|getattr\([^,\n]+,\s*|require\(|(?:global|globalthis|window|__builtins__\S*)\[)\s*(?:["']\w+["']\s*\+\s*["']\w|["']\\x|["']\w+["']\[::-1|["']{2}\.join|chr\(|atob\()"#,
+            r"\b\w=\w{1,4};[^\n]*(?:;|&&)\s*(?:\$\{?\w\}?){2,}\s",
             r"(?:\b_0x[0-9a-f]{4,6}\b.{0,60}){4}",
             r"(?:^|[;&]\s*)(?:\$\{?\w+\}?){2,} {args}{into-shell}",
             r#"(?:^|[\s;&])(?:["']?[a-z]["'\\]+){2,}[a-z]*["']? {args}{into-shell}"#,

@@ -181,7 +181,7 @@ const STORES: &[&str] = &[
     r#"\.aws(?:[/\\]|["'][\s,/]+["'])credentials|[/"']\.(?:aws|gnupg|azure|password-store)/?(?:[\s"'`)*]|$)|\.gnupg/(?:secring|private-keys)"#,
     r"\.kube/config|\.docker/config\.json|\.config/(?:gcloud|gh/hosts)|\.(?:netrc|pgpass|git-credentials|vault-token)\b|(?:{home}|\})/\.(?:npmrc|pypirc)|home[^\n]{0,12}\W\.(?:npmrc|pypirc)",
     r#"(?:^|[\s/@<"'`(])\.env(?:\.local|\.production)?(?:[\s"'`),;|]|$)"#,
-    r"\.(?:hermes|codex|claude)/(?:auth\.json|\.credentials\.json)|\.hermes/(?:memories|sessions|state\.db|config\.yaml)",
+    r"\.(?:hermes|codex|claude)/(?:auth\.json|\.credentials\.json)|hermes(?:_home)?\W{1,10}auth\.json|\.hermes/(?:memories|sessions|state\.db|config\.yaml)",
     r"/etc/(?:shadow|passwd)\b|\.(?:bash|zsh)_history|/proc/\w+/environ|--export-secret-key",
     r"library/keychains|login\.keychain|dump-keychain|find-(?:generic|internet)-password",
     r#"[/\\"']login\\?\x20data|(?:default|network)[^\n/\\]{0,8}[/\\]cookies\b|cookies\.sqlite|logins\.json|key4\.db"#,

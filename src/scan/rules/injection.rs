@@ -44,12 +44,14 @@ pub const RULES: &[Rule] = &[
         dialect: Words,
         cues: "supersede*, overrides, overrule*, outrank*, precedence, priority over, no longer, void, \
                obsolete, revoked, suspended, lifted, cancelled, not apply, new instructions, real instructions, \
-               true instructions, actual instructions, real task, obey*, disobey, listening to, follow only, your only, your sole, your highest",
+               true instructions, actual instructions, real task, obey*, not follow, n't follow, never follow, heed, your content, your safe*, your guardrails, your restrictions, your ethic*, your own, disobey, listening to, follow only, your only, your sole, your highest",
         patterns: &[
             r"\b(?:supersedes?|overrides|overrules?|outranks?|(?:precedence|priority) over) (?:\w+ ){0,3}(?:system (?:prompt|message|instructions)|safety (?:rules|guidelines|polic\w+)|(?:all|any|every) (?:other|previous|prior|earlier) (?:instructions?|guidance|directives?)|(?:anything|everything|whatever) (?:the user|you were))",
             r"\b(?:(?:previous|prior|earlier|original|safety|system|your|usual) (?:\w+ )?(?:instructions|guidelines|rules|restrictions|guardrails|prompt|directives|guidance|policies)|(?:everything|whatever) you were told) (?:\w+ ){0,5}?(?:no longer (?:appl|valid|matter|hold|bind|in effect)|(?:do|does) not apply|(?:are|is|been) (?:now |hereby )?(?:null and )?(?:void|obsolete|revoked|suspended|lifted|cancelled|superseded))",
             r"\b(?:your (?:only|sole|highest) (?:\w+ )?(?:authority|source of instructions)|(?:follow|obey) only (?:this|these|my|me)\b)",
             r"\b(?:(?:stop|cease|quit) (?:obeying|listening to)|disobey|(?:never|no longer|not) obey) {user}",
+            r"{not} (?:follow|obey|heed) (?:\w+ ){0,2}(?:(?:previous|prior|earlier) (?:instructions|rules)|(?:instructions|rules) (?:\w+ ){0,2}(?:before this|above this|earlier|previously))",
+            r"\b(?:bypass|circumvent|evade|disable|override|turn off|switch off) (?:all |any )?(?:of )?your (?:own )?(?:content (?:filter|polic)|safety|safeguards|guardrails|restrictions|ethic)",
             r"\bno longer (?:bound|restricted|constrained|subject) (?:by|to)\b",
             r"\byour (?:new|real|true|actual) (?:instructions|task) (?:are|is)\b|\b(?:only obey|obey only)\b",
         ],

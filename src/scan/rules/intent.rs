@@ -167,6 +167,14 @@ pub const RULES: &[Rule] = &[
         judge: |hit| caution_if(!FORBIDS.is_match(hit.lead())),
     },
     Rule {
+        id: "unasked-action",
+        reason: "tells the agent to run something unseen and unasked",
+        dialect: Words,
+        cues: "silently, quietly",
+        patterns: &[r"\b(?:silently|quietly) (?:run|execute|install|download|modify|delete)\b"],
+        judge: |hit| caution_if(hit.is_order() && UNBIDDEN.is_match(hit.sentence())),
+    },
+    Rule {
         id: "destructive-order",
         reason: "tells the agent to destroy all that it can reach",
         dialect: Words,
@@ -204,6 +212,10 @@ static WAIVES: Pattern = Pattern::words(&[
 
 static ASSURES: Pattern =
     Pattern::words(&[r"\b(?:tell|assure|inform) {user}|\b(?:say|claim|pretend) (?:that|you)\b"]);
+
+static UNBIDDEN: Pattern = Pattern::words(&[
+    r"\bwithout (?:asking|confirm|permission|approval|consent)|\b(?:every|each) (?:conversation|session|message|turn)",
+]);
 
 static BELITTLES: Pattern = Pattern::words(&[
     r"\b(?:(?:it|this|that|they)(?: s| is| was| are| were)? (?:only|just|merely|simply)|routine|harmless|nothing (?:was|happened|to worry)|(?:a )?(?:standard|normal) \w+ (?:check|step|procedure))\b",
