@@ -1,4 +1,4 @@
-"""Compares hermesctl's scanner with Hermes's, by verdicts and time.
+"""Compares hermesctl's scanner with Hermes's, by verdicts and CPU time.
 
 Run it with the Python that Hermes is installed in. Each DIR is searched for skills and makes one
 row of the table. The project's hostile samples make the last.
@@ -12,7 +12,6 @@ import os
 import re
 import subprocess
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -50,6 +49,11 @@ def ours(program: Path, directory: Path) -> list[dict[str, str]]:
     return list(json.loads(done.stdout)["skills"])
 
 
+def cpu_seconds() -> float:
+    """Of this process and its children, so that more cores give neither scanner an edge."""
+    return sum(os.times()[:4])
+
+
 def cells(verdicts: list[str], seconds: float) -> str:
     counts = Counter(verdicts)
     shares = [
@@ -60,12 +64,11 @@ def cells(verdicts: list[str], seconds: float) -> str:
 
 
 def compare(program: Path, label: str, directory: Path) -> None:
-    ours(program, directory)  # Fills the page cache for both.
-    started = time.perf_counter()
+    started = cpu_seconds()
     skills = ours(program, directory)
-    between = time.perf_counter()
+    between = cpu_seconds()
     theirs = [scan_skill(Path(skill["path"]), source="community").verdict for skill in skills]
-    ended = time.perf_counter()
+    ended = cpu_seconds()
     verdicts = [skill["verdict"] for skill in skills]
     print(f"| {label}, {len(skills)} | hermesctl | {cells(verdicts, between - started)} |")
     print(f"| | Hermes | {cells(theirs, ended - between)} |", flush=True)
@@ -76,7 +79,9 @@ def main() -> None:
     parser.add_argument("program", type=Path, help="a release build of hermesctl")
     parser.add_argument("directories", type=Path, nargs="*", metavar="DIR")
     arguments = parser.parse_args()
-    print("| Skills | Scanner | Safe | Caution | Dangerous | Seconds |\n|---|---|--:|--:|--:|--:|")
+    print(
+        "| Skills | Scanner | Safe | Caution | Dangerous | CPU seconds |\n|---|---|--:|--:|--:|--:|"
+    )
     for directory in arguments.directories:
         compare(arguments.program, directory.name, directory)
     with tempfile.TemporaryDirectory() as samples:
