@@ -18,6 +18,9 @@ pub const REPOSITORY_PATHS: usize = 1_000_000;
 
 /// One HTTP reply.
 pub const DOWNLOAD_BYTES: u64 = 128 * MIB;
+pub const JSON_VALUES: usize = 1_000_000;
+/// A path in an archive. macOS takes no longer one.
+pub const PATH_BYTES: usize = 1024;
 
 pub fn mebibytes(bytes: u64) -> String {
     format!("{} MiB", bytes / MIB)

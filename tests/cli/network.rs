@@ -243,13 +243,25 @@ fn what_is_past_a_limit_is_refused_before_it_is_read() {
         "/.well-known",
         json!({"skills": [{"name": "notes", "type": "archive", "url": "/z"}]}),
     );
+    let site = format!("{}/.well-known/skills/notes", server.url);
     for (declared, cause) in [(1_u32 << 30, "more than 256 MiB"), (10, "cannot unpack")] {
         let mut zip = zip_of(&[("SKILL.md", &[b'a'; 5000])]);
         let record = zip.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
         zip[record + 24..record + 28].copy_from_slice(&declared.to_le_bytes());
         server.file("/z", zip);
-        refused(&sandbox, &format!("{}/.well-known/skills/notes", server.url)).says(cause);
+        refused(&sandbox, &site).says(cause);
     }
+    for (length, cause) in [(2_000, "longer than 1024 bytes"), (100_000, "header is too long")] {
+        let mut tar =
+            tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), Default::default()));
+        let mut header = tar::Header::new_gnu();
+        header.set_size(0);
+        tar.append_data(&mut header, "a".repeat(length), &b""[..]).unwrap();
+        server.file("/z", tar.into_inner().unwrap().finish().unwrap());
+        refused(&sandbox, &site).says(cause);
+    }
+    server.json("/.well-known", json!(vec![0; 1_000_001]));
+    refused(&sandbox, &site).says("more than 1000000 values");
 }
 
 #[test]

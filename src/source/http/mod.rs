@@ -178,6 +178,9 @@ impl Reply {
         let bytes = self.bytes()?;
         let reason = if bytes.len() as u64 > limits::DOCUMENT_BYTES {
             format!("it is larger than {}, the limit", limits::mebibytes(limits::DOCUMENT_BYTES))
+        } else if memchr::memchr3_iter(b',', b'[', b'{', &bytes).count() > limits::JSON_VALUES {
+            // Each value takes far more memory than text. Commas in strings only add caution.
+            format!("it holds more than {} values, the limit", limits::JSON_VALUES)
         } else {
             match serde_json::from_str(text::without_bom(&String::from_utf8_lossy(&bytes))) {
                 Ok(value) => return Ok(value),

@@ -1,13 +1,17 @@
 //! Unpacks a skill from a ZIP or a gzipped tar, in memory and within the limits.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::io::{Cursor, Read};
+use std::io::{self, Cursor, Read};
 
 use super::Files;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::tree::{self, File};
+
+/// What a tar may spend on describing one entry.
+const HEADER_BYTES: u64 = 16 * 1024;
 
 pub fn unpack(bytes: &[u8]) -> Result<Files> {
     let files = if bytes.starts_with(&[0x1f, 0x8b]) { untar(bytes) } else { unzip(bytes) }?;
@@ -19,6 +23,8 @@ pub fn unpack(bytes: &[u8]) -> Result<Files> {
 }
 
 fn unzip(bytes: &[u8]) -> Result<Files> {
+    // Counts the directory's records, since opening the archive would hold them all.
+    tree::check_size(memchr::memmem::find_iter(bytes, b"PK\x01\x02").count(), 0)?;
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(invalid)?;
     let mut total = 0_u64;
     for index in 0..archive.len() {
@@ -42,16 +48,15 @@ fn unzip(bytes: &[u8]) -> Result<Files> {
 }
 
 fn untar(bytes: &[u8]) -> Result<Files> {
-    // Headers count against this limit too, as a long name can be of any length.
-    let stream =
-        flate2::read::GzDecoder::new(bytes).take(limits::TREE_BYTES + limits::DOCUMENT_BYTES);
-    let mut archive = tar::Archive::new(stream);
+    let ration = Cell::new(HEADER_BYTES);
+    let mut archive = tar::Archive::new(Rationed(flate2::read::GzDecoder::new(bytes), &ration));
     let mut files = Vec::new();
     let mut total = 0_u64;
     for (index, entry) in archive.entries().map_err(invalid)?.enumerate() {
         let entry = entry.map_err(invalid)?;
         total = total.saturating_add(entry.size());
         tree::check_size(index + 1, total)?;
+        ration.set(entry.size() + HEADER_BYTES);
         let path = String::from_utf8(entry.path_bytes().into_owned()).map_err(invalid)?;
         let kind = entry.header().entry_type();
         if kind.is_file() {
@@ -63,8 +68,23 @@ fn untar(bytes: &[u8]) -> Result<Files> {
     Ok(files)
 }
 
+/// Fails past a number of bytes. The tar library reads a long name whole, however long it is.
+struct Rationed<'a, R>(R, &'a Cell<u64>);
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        let left = self.1.get().checked_sub(length as u64);
+        self.1.set(left.ok_or_else(|| io::Error::other("an entry's header is too long"))?);
+        Ok(length)
+    }
+}
+
 /// Reads no more than the size that was declared, and so checked.
 fn member(path: &str, mode: u32, size: u64, content: impl Read) -> Result<(String, File)> {
+    if path.len() > limits::PATH_BYTES {
+        return Err(invalid(format!("a path is longer than {} bytes", limits::PATH_BYTES)));
+    }
     let path = path.replace('\\', "/");
     let path = path.trim_start_matches("./");
     tree::check_path(path)?;
