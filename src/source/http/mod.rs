@@ -178,7 +178,8 @@ impl Reply {
         let bytes = self.bytes()?;
         let reason = if bytes.len() as u64 > limits::DOCUMENT_BYTES {
             format!("it is larger than {}, the limit", limits::mebibytes(limits::DOCUMENT_BYTES))
-        } else if memchr::memchr3_iter(b',', b'[', b'{', &bytes).count() > limits::JSON_VALUES {
+        } else if memchr::memchr3_iter(b',', b'[', b'{', &bytes).nth(limits::JSON_VALUES).is_some()
+        {
             // Each value takes far more memory than text. Commas in strings only add caution.
             format!("it holds more than {} values, the limit", limits::JSON_VALUES)
         } else {
