@@ -108,10 +108,12 @@ fn refusal(
     }
     let mut help = match package.kind {
         PackageKind::Collection => format!(
-            "leave it out with `except`, or read it and add to the collection:\nreviewed.{key:?} = \"{digest}\""
+            "leave it out with `except`, or read it and add to the collection (`add` takes `--reviewed`):\nreviewed.{key:?} = \"{digest}\""
         ),
         _ => {
-            format!("if you have read it and accept it, add to the skill:\nreviewed = \"{digest}\"")
+            format!(
+                "if you have read it and accept it, add to the skill (`add` takes `--reviewed`):\nreviewed = \"{digest}\""
+            )
         }
     };
     if verdict == Verdict::Dangerous {
