@@ -61,6 +61,7 @@ pub fn edit_text(file: &Path, text: &str, edits: &[Edit]) -> Result<String> {
     }
     Node::parse(file, text)?; // Its errors point at the place, and quote no secret.
     let mut document: DocumentMut = without_bom(text).parse().map_err(Error::new)?;
+    let original = document.to_string();
     for edit in edits {
         let before = matches!(edit, Edit::Remove { .. }).then(|| document.to_string());
         edit_toml(&mut document, edit).map_err(|error| error.about(file.display()))?;
@@ -70,12 +71,24 @@ pub fn edit_text(file: &Path, text: &str, edits: &[Edit]) -> Result<String> {
         }
     }
     let bom = &text[..text.len() - without_bom(text).len()];
-    let edited = format!("{bom}{document}");
+    let edited = format!("{bom}{}", keep_last_comments(&original, &document));
     Ok(if text.contains("\r\n") {
         edited.replace("\r\n", "\n").replace('\n', "\r\n")
     } else {
         edited
     })
+}
+
+/// New tables go after the comments that end the file, which belong to what is above them.
+fn keep_last_comments(original: &str, document: &DocumentMut) -> String {
+    let (edited, comments) =
+        (document.to_string(), document.trailing().as_str().unwrap_or_default());
+    let body = original.strip_suffix(comments).filter(|_| comments.contains('#'));
+    let added = body.and_then(|body| edited.strip_prefix(body)?.strip_suffix(comments));
+    match added.map(str::trim_start).filter(|added| added.starts_with('[')) {
+        Some(tables) => format!("{}\n\n{tables}", original.trim_end()),
+        None => edited,
+    }
 }
 
 fn edit_toml(document: &mut DocumentMut, edit: &Edit) -> Result<()> {

@@ -199,6 +199,16 @@ fn add_then_remove_leaves_a_manifest_as_it_was() {
 }
 
 #[test]
+fn a_new_table_goes_after_the_last_comments() {
+    for text in ["# Ours\n", "[config]\n# a = 1\n"] {
+        let sandbox = Sandbox::new();
+        sandbox.project.skill("a", "a");
+        sandbox.manifest(text).run("add ./a").code(0);
+        assert_eq!(manifest(&sandbox), format!("{text}\n[skills]\na = \"./a\"\n"));
+    }
+}
+
+#[test]
 fn remove_keeps_the_comments_above_an_entry() {
     for (file, before, after) in [
         ("hermes.toml", "# Ours\nskills.a = './a'\n", "# Ours\n"),
