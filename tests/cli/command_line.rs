@@ -58,11 +58,11 @@ fn control_characters_in_a_skill_never_reach_the_terminal() {
     sandbox.project.skill("notes", "notes").write(&format!("notes/{hostile}.md"), hostile);
     sandbox.home.skill(&format!("skills/{hostile}"), "x").write("config.yaml", "a: \"\\e[2J\"");
     sandbox.manifest("skills.notes = './notes'\nconfig.a = 1\npolicy.unmanaged = 'report'");
+    let colors = regex::Regex::new("\u{1b}\\[[0-9;]*m").unwrap();
     for line in
         ["plan --diff", "plan --diff --format json", "review", "init --from-home -f new.toml"]
     {
         let outcome = sandbox.finish(sandbox.command(line).env("CLICOLOR_FORCE", "1")).code(0);
-        let colors = regex::Regex::new("\u{1b}\\[[0-9;]*m").unwrap();
         let text = colors.replace_all(&outcome.stdout, "");
         assert!(
             text.contains("title")
