@@ -46,8 +46,9 @@ pub fn task(subject: Subject, boards: &BTreeMap<String, Board>, ledger: &Ledger)
     match board.row(key) {
         Some(row) => {
             let sides: Vec<_> = [task].into_iter().chain(this_run).collect();
-            found.state = Some(State::of(row.as_declared(&sides)));
-            let changed = this_run.filter(|last| *last != task);
+            let present = row.as_declared(&sides);
+            let changed = this_run.filter(|last| *last != task || present != *task);
+            found.state = Some(State::of(present));
             found.as_last = changed.map(|last| as_last(row, last, task));
             found.note = Some(row.status.clone());
             if row.is_settled() {
@@ -63,13 +64,16 @@ pub fn task(subject: Subject, boards: &BTreeMap<String, Board>, ledger: &Ledger)
     found
 }
 
-/// A field that is already as desired holds no edit that an update would lose.
+/// A field holds no edit that an update would lose if it is already as desired, or is empty
+/// because Hermes has only since added its column.
 fn as_last(row: &Row, last: &Task, desired: &Task) -> State {
-    let unlike =
-        |sides: [&Task; 2]| json::differing_keys(&json!(row.as_declared(&sides)), &json!(sides[0]));
-    let pending = unlike([desired, last]);
-    match unlike([last, desired]).iter().any(|field| pending.contains(field)) {
-        true => State::of(row.as_declared(&[last, desired])),
+    let present = json!(row.as_declared(&[last, desired]));
+    let pending = json::differing_keys(&json!(row.as_declared(&[desired, last])), &json!(desired));
+    let is_new_column =
+        |field: &str| kanban::LATER_FIELDS.contains(&field) && present[field].is_null();
+    let differing = json::differing_keys(&present, &json!(last));
+    match differing.iter().any(|field| pending.contains(field) && !is_new_column(field)) {
+        true => State::Value(present),
         false => State::of(last),
     }
 }

@@ -67,6 +67,9 @@ pub fn slugs(root: &Path) -> Result<Vec<String>> {
     Ok(slugs.into_iter().filter(|slug| super::home::is_slug(slug)).map(str::to_owned).collect())
 }
 
+/// The fields of a task that a board from Hermes 0.13 has no column for.
+pub const LATER_FIELDS: [&str; 3] = ["branch", "goal", "goal_max_turns"];
+
 /// The fields of `board.json` that a manifest can declare.
 pub const METADATA_FIELDS: [&str; 5] = ["name", "description", "icon", "color", "default_workdir"];
 

@@ -79,7 +79,7 @@ fn a_board_keeps_its_rollback_journal() {
 }
 
 #[test]
-fn a_board_from_hermes_0_13_gets_only_its_own_columns() {
+fn a_board_from_hermes_0_13_gets_only_its_own_columns_until_hermes_adds_the_rest() {
     let sandbox = diamond();
     execute(&sandbox, "DROP INDEX idx_tasks_session_id; DROP TABLE task_attachments");
     let newer = "branch_name model_override session_id goal_mode goal_max_turns project_id \
@@ -96,6 +96,13 @@ fn a_board_from_hermes_0_13_gets_only_its_own_columns() {
     assert_eq!(statuses(&sandbox)[4], "x ready");
     assert_eq!(schema(), old_schema);
     sandbox.assert_no_drift();
+
+    let Some(hermes) = sandbox.hermes() else { return };
+    hermes.run("kanban init").code(0);
+    sandbox.assert_plan(&[("task.default/x", "update")]);
+    sandbox.apply();
+    let sql = "SELECT branch_name || goal_mode FROM tasks WHERE title = 'x'";
+    assert_eq!(query(&sandbox, sql), ["x1"]);
 }
 
 #[test]
