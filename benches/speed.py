@@ -21,7 +21,7 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target")).resolve()
 FILES = ["SKILL.md", "scripts/run.sh", *(f"references/{n}.md" for n in range(6))]
 FILE_BYTES = 5000
-WORDS = """the a of to and in is for with that when then each you your it this not before after
+WORDS = """the a of to and in is for with that when then each you your it this also before after
 run read write check build test open close list create update review fix keep use return report
 file directory project branch commit change error result value input output command script user
 request response server client config option default example step first next last new old small
@@ -101,7 +101,9 @@ class Work:
         run("git", "gc", "--quiet", cwd=self.source)
 
         self.url = self.source.as_uri()
-        collection = f'[collections.all]\nsource = "{self.url}"\npath = "skills"\n'
+        # Among so many random words, a few read like something that the scanner cautions against.
+        policy = f'policy.trusted_sources = ["{self.url}"]\n'
+        collection = policy + f'[collections.all]\nsource = "{self.url}"\npath = "skills"\n'
         entries = (f'{n} = {{ source = "{self.url}", path = "skills/{n}" }}\n' for n in names)
         parents = ("" if n == 0 else f'"t{(n - 1) // 2}"' for n in range(size))
         tasks = (
@@ -109,7 +111,7 @@ class Work:
         )
         self.write("git/hermes.toml", collection)
         self.write("fresh/hermes.toml", collection)
-        self.write("each/hermes.toml", "[skills]\n" + "".join(entries))
+        self.write("each/hermes.toml", policy + "[skills]\n" + "".join(entries))
         self.write("local/hermes.toml", f'collections.all = "{self.source}/skills"\n')
         self.write("tasks/hermes.toml", "[boards.default.tasks]\n" + "".join(tasks))
 
