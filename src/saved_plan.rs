@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -77,7 +78,20 @@ fn lock_digest(lock: &LockUpdate) -> Result<Digest> {
 }
 
 impl SavedPlan {
+    /// Whether the file is a saved plan, of any version.
+    pub fn is_at(path: &Path) -> bool {
+        let bytes = path.is_file().then(|| std::fs::read(path).ok()).flatten();
+        let fields =
+            serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(&bytes.unwrap_or_default());
+        fields.is_ok_and(|fields| fields.contains_key("consent"))
+    }
+
     pub fn write(path: &Path, goal: &Goal, survey: &Survey, plan: &Plan, host: &str) -> Result<()> {
+        // The manifest's name is one slip of the tab key away. `mktemp` leaves an empty file.
+        if path.metadata().is_ok_and(|it| !it.is_file() || it.len() > 0) && !Self::is_at(path) {
+            return Err(Error::new(format!("{} exists, and is not a saved plan", path.display()))
+                .help("give `--out` another name"));
+        }
         let listed = plan.changes.iter().filter(|change| change.action != Action::None);
         let only = Some(listed.map(|change| change.address.clone()).collect());
         let digests: BTreeSet<_> = plan.applied().filter_map(|it| it.desired?.digest()).collect();

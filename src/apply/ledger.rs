@@ -7,18 +7,19 @@ use super::documents::Document;
 use super::stage::Staged;
 use crate::error::Result;
 use crate::plan::{Action, Change, Plan, Reason};
-use crate::resource::{Address, Kind, Resource, State};
+use crate::resource::{Address, Kind, Profile, Resource, State};
 use crate::state::{Generation, Intent, Ledger, task_id};
 use crate::survey::{Goal, Record, Survey};
 
 pub fn intent(run: Run, record: &Record, staged: &Staged, documents: &[Document]) -> Intent {
-    let site = &record.site;
-    let salt = if site.volume.is_none() { &run.survey.last.salt } else { "" };
+    let (site, last) = (&record.site, &run.survey.last);
+    let salt = if site.volume.is_none() { &last.salt } else { "" };
     let mut intent = Intent::new(record.latest.number + 1, salt);
     for change in run.plan.applied().filter(|change| site.holds(change.address)) {
         let address = || change.address.clone();
         intent.resources.extend(change.desired.map(|desired| (address(), desired.clone())));
-        intent.priors.extend(prior(change).map(|prior| (address(), prior.clone())));
+        intent.priors.extend(prior(change, last).map(|prior| (address(), prior)));
+        intent.claimed.extend(is_claimed(change, last).then(address));
         intent.retired_tasks.extend(retired_task(change, run.survey));
         if let (Reason::Merged, Some(Ok(merged))) = (change.reason, &change.found.merge) {
             intent.merged.insert(address(), merged.digest());
@@ -32,10 +33,49 @@ pub fn intent(run: Run, record: &Record, staged: &Staged, documents: &[Document]
     intent
 }
 
-/// What a setting was, if this change is the first to manage it.
-fn prior<'a>(change: &Change<'a>) -> Option<&'a Value> {
-    let is_new_setting = change.address.kind == Kind::Config && change.last.is_none();
-    change.found.state.as_ref().filter(|_| is_new_setting).and_then(State::value)
+/// What it goes back to when it leaves, if this change is the first to manage it.
+fn prior(change: &Change, last: &Ledger) -> Option<Value> {
+    let present = change.found.state.as_ref().and_then(State::value);
+    match change.desired.filter(|_| change.last.is_none())? {
+        Resource::Setting { path, .. } => {
+            unmanaged_value(&change.address.profile, path, present, last)
+        }
+        Resource::Tap { .. } | Resource::Switch { .. } if change.replaces() => present.cloned(),
+        _ => None,
+    }
+}
+
+/// What would be at `path` without us: a setting above or below it may have been ours until now.
+fn unmanaged_value(
+    profile: &Profile,
+    path: &[String],
+    present: Option<&Value>,
+    last: &Ledger,
+) -> Option<Value> {
+    for (above, below) in (1..=path.len()).map(|end| path.split_at(end)) {
+        let address = Address::of_setting(profile, above);
+        if last.resources.contains_key(&address) {
+            let prior = last.priors.get(&address)?;
+            return below.iter().try_fold(prior, |value, key| value.get(key)).cloned();
+        }
+    }
+    let Value::Object(entries) = present? else { return present.cloned() };
+    let entries = entries.iter().filter_map(|(key, value)| {
+        let path = [path, std::slice::from_ref(key)].concat();
+        Some((key.clone(), unmanaged_value(profile, &path, Some(value), last)?))
+    });
+    Some(entries.collect())
+}
+
+/// Whether it is in [`Ledger::claimed`] once the change is made. A setting has its prior instead,
+/// and a task or a skill can show by itself that we made it.
+fn is_claimed(change: &Change, last: &Ledger) -> bool {
+    let was_there = change.last.is_none()
+        && change.found.recorded.is_none()
+        && !matches!(change.address.kind, Kind::Config | Kind::Task);
+    change.desired.is_some()
+        && !change.replaces()
+        && (was_there || last.claimed.contains(change.address))
 }
 
 /// A task that we archive may be declared again, and is then made again.
@@ -45,10 +85,10 @@ fn retired_task(change: &Change, survey: &Survey) -> Option<String> {
 }
 
 pub fn successor(run: Run, record: &Record, overtaken: &[(Address, bool)]) -> Generation {
-    let site = &record.site;
+    let (site, last) = (&record.site, &run.survey.last);
     let mut next = record.latest.successor(&run.goal.cause);
     if site.volume.is_none() {
-        next.ledger = run.survey.last.clone();
+        next.ledger = last.clone();
         next.manifest = run.goal.manifest.clone().or(next.manifest);
     }
     let was_overtaken = |change: &Change| overtaken.iter().any(|(at, _)| at == change.address);
@@ -57,7 +97,8 @@ pub fn successor(run: Run, record: &Record, overtaken: &[(Address, bool)]) -> Ge
     {
         if change.is_applied() {
             let address = change.address.clone();
-            next.ledger.priors.extend(prior(change).map(|prior| (address.clone(), prior.clone())));
+            next.ledger.priors.extend(prior(change, last).map(|prior| (address.clone(), prior)));
+            next.ledger.set_claimed(&address, is_claimed(change, last));
             retired_task(change, run.survey).map(|task| next.ledger.spent_tasks.remove(&task));
             next.changes.entry(change.action.name().to_owned()).or_default().push(address);
             match change.desired {

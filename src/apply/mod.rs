@@ -15,15 +15,18 @@ mod swap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use serde_json::Value;
+
 pub use documents::rehearse_settings;
 pub use ledger::refresh;
 pub use recover::recover;
+pub use rescue::rescues_since;
 
 use crate::error::{Error, Result};
 use crate::fs;
-use crate::plan::{Change, Plan};
+use crate::plan::{Change, LONGEST_SHOWN, Plan};
 use crate::resource::{Address, Kind};
-use crate::state::Site;
+use crate::state::{Ledger, Site};
 use crate::survey::{Goal, Record, Survey};
 use documents::{Document, Phase};
 use rescue::Rescue;
@@ -102,7 +105,7 @@ fn prepare_and_commit(run: Run, records: &[&Record], outcome: &mut Outcome) -> R
     let rescues: Vec<_> = rescues.collect();
     for change in run.plan.applied() {
         let rescue = rescues.iter().find(|rescue| rescue.site.holds(change.address));
-        if let Some((rescue, value)) = rescue.zip(displaced_value(change)) {
+        if let Some((rescue, value)) = rescue.zip(displaced_value(change, &run.survey.last)) {
             outcome.rescued.push(rescue.keep_value(change.address, value)?);
         }
     }
@@ -134,10 +137,19 @@ fn commit(run: Run, staged: &Staged, documents: &[Document], outcome: &mut Outco
     edit(Phase::Last)
 }
 
-/// A job or a task that somebody edited, and that is about to be overwritten. Variables are not
-/// among these: a secret stays in `.env`, as a comment.
-fn displaced_value<'a>(change: &Change<'a>) -> Option<&'a serde_json::Value> {
-    let holds_work = matches!(change.address.kind, Kind::Cron | Kind::Task);
-    let is_foreign = holds_work && change.replaces() && !change.found.is_as_applied(change.last);
-    change.found.state.as_ref().filter(|_| is_foreign)?.value()
+/// A value that we did not write, and that is about to go. Variables are not among these: a secret
+/// stays in `.env`, as a comment.
+fn displaced_value<'a>(change: &Change<'a>, last: &Ledger) -> Option<&'a Value> {
+    let value = change.found.state.as_ref()?.value()?;
+    let is_edited = change.replaces() && !change.found.is_as_applied(change.last);
+    let is_displaced = match change.address.kind {
+        Kind::Cron => {
+            is_edited || (change.action.writes() && last.claimed.contains(change.address))
+        }
+        Kind::Task => is_edited,
+        // The plan shows a short one whole.
+        Kind::Config => is_edited && value.to_string().chars().count() > LONGEST_SHOWN,
+        _ => false,
+    };
+    is_displaced.then_some(value)
 }

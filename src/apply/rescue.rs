@@ -16,6 +16,15 @@ pub struct Rescue<'a> {
     dir: PathBuf,
 }
 
+/// The directories of the generations after this one.
+pub fn rescues_since(site: &Site, generation: u64) -> Result<Vec<PathBuf>> {
+    let number = |dir: &Path| dir.file_name()?.to_str()?.split_once('-')?.0.parse::<u64>().ok();
+    let mut dirs = fs::children(&site.rescued_dir())?;
+    dirs.retain(|dir| number(dir) > Some(generation));
+    dirs.sort_by_key(|dir| number(dir));
+    Ok(dirs)
+}
+
 impl<'a> Rescue<'a> {
     pub fn new(site: &'a Site, generation: u64) -> Self {
         let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ");

@@ -131,12 +131,14 @@ fn placement<'a>(run: Run<'a>, change: &Change<'a>) -> Option<Placement<'a>> {
         after.digest = made.digest();
     }
     let recorded = change.found.recorded.map(|digest| Version { digest, copies: Vec::new() });
+    let before = change.last.and_then(|last| version(address, last)).or(recorded);
     let site = run.site(address);
     let swap = Swap {
         target: site.relative(target),
         from: (target != present).then(|| site.relative(present)),
         slot: PathBuf::new(),
-        before: change.last.and_then(|last| version(address, last)).or(recorded),
+        before,
+        is_claimed: run.survey.last.claimed.contains(address),
         after,
         area: site.relative(&area),
     };

@@ -109,6 +109,6 @@ fn is_disposable(path: &Path, swap: &Swap, target: &Path) -> bool {
             && copies.iter().all(is_kept_elsewhere)
     };
     fs::exists(path).is_ok_and(|exists| !exists)
-        || swap.before.iter().chain(&swap.after).any(is_version)
+        || swap.before.iter().filter(|_| !swap.is_claimed).chain(&swap.after).any(is_version)
         || disk::digest(path, &[]).is_ok_and(|digest| digest.is_none())
 }

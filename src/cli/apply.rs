@@ -7,7 +7,7 @@ use super::converge::Converge;
 use super::plan::Selection;
 use super::{Context, Exit};
 use crate::error::{Error, Result};
-use crate::manifest::Manifest;
+use crate::manifest::{FILE_NAMES, Manifest};
 use crate::resolve;
 use crate::saved_plan::{Consent, SavedPlan};
 use crate::survey::Goal;
@@ -42,6 +42,11 @@ impl Args {
 }
 
 fn saved_goal(path: &Path, context: &Context) -> Result<(Goal, Consent)> {
+    let has_extension = |name: &&str| Path::new(name).extension() == path.extension();
+    if path.is_dir() || (FILE_NAMES.iter().any(has_extension) && !SavedPlan::is_at(path)) {
+        return Err(Error::new(format!("{} is not a saved plan", path.display()))
+            .help("to apply a manifest, put `-f` before its name"));
+    }
     let saved = SavedPlan::read(path, &context.root()?)?;
     let wanted = saved.secret_addresses();
     let mut secrets = BTreeMap::new();

@@ -1,12 +1,16 @@
 //! `hermesctl rollback`
 
+use std::collections::BTreeSet;
+
 use super::converge::Converge;
 use super::plan::Selection;
 use super::{Context, Exit};
+use crate::apply;
 use crate::error::{Error, Result};
 use crate::resource::Desired;
-use crate::state::{Generation, RECOVERY, Site};
+use crate::state::{Generation, Ledger, RECOVERY, Site};
 use crate::survey::Goal;
+use crate::terminal::short_path;
 
 /// Go back to an earlier generation; needs no source, cache or network
 #[derive(clap::Args)]
@@ -40,9 +44,13 @@ impl Args {
             None => previous(&site, latest.number)?,
         };
 
-        let desired = Desired { resources: old.ledger.resources, ..Desired::default() };
+        let desired = as_it_was(&site, &old, &latest)?;
         let mut goal =
             Goal::new(desired, context.stored_content()?, &format!("rollback to {}", old.number));
+        for dir in apply::rescues_since(&site, old.number)? {
+            let dir = short_path(&dir);
+            goal.warnings.push(format!("what was displaced into {dir} is not put back"));
+        }
         goal.command = format!("rollback {}", old.number);
         (goal.profile, goal.request) = (context.profile(), self.selection.into());
         // No generation holds a secret's value.
@@ -56,6 +64,27 @@ impl Args {
         }
         self.converge.run(goal, None, context)
     }
+}
+
+/// The old generation's resources, and what has been claimed since, which was in the home then.
+fn as_it_was(site: &Site, old: &Generation, latest: &Generation) -> Result<Desired> {
+    let mut desired = Desired { resources: old.ledger.resources.clone(), ..Desired::default() };
+    let mut seen: BTreeSet<_> = desired.resources.keys().cloned().collect();
+    for number in site.generation_numbers()?.into_iter().filter(|number| *number > old.number) {
+        let Ledger { resources, claimed, .. } = site.generation(number)?.ledger;
+        for (address, resource) in resources {
+            if !seen.insert(address.clone()) || !claimed.contains(&address) {
+                continue;
+            }
+            let now = latest.ledger.resources.get(&address);
+            if now.is_some_and(|now| now.state() == resource.state()) {
+                desired.spared.insert(address);
+            } else {
+                desired.resources.insert(address, resource);
+            }
+        }
+    }
+    Ok(desired)
 }
 
 fn generation(site: &Site, number: u64) -> Result<Generation> {

@@ -8,6 +8,7 @@ use read::Reading;
 
 use super::python::is_space;
 use crate::error::{Error, Result};
+use crate::secret::Known;
 use crate::text::without_bom;
 
 /// Hermes's own writer refuses these, since they steer which code runs or where the home is.
@@ -73,6 +74,11 @@ impl DotEnv {
     /// Every name that has a value, in alphabetical order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.reading.entries.keys().map(String::as_str)
+    }
+
+    /// Adds the values that look secret.
+    pub fn add_secrets_to(&self, known: &mut Known) {
+        self.reading.entries.iter().for_each(|(name, it)| known.add_if_secret(name, &it.value));
     }
 
     /// Leaves one line for `name`. The value must have passed [`check_entry`].

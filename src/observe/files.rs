@@ -37,6 +37,11 @@ pub fn marker(view: &ProfileView) -> Result<Found> {
 pub fn file(view: &ProfileView, subject: Subject) -> Result<Found> {
     let is_soul = subject.address.kind == Kind::Soul;
     let path = if is_soul { soul::path(&view.home) } else { view.home.join(&subject.address.name) };
+    let mut above = path.ancestors().skip(1).take_while(|dir| *dir != view.home);
+    if let Some(file) = above.find(|dir| dir.is_file()) {
+        let blocked = Some(format!("{} is a file; move it", file.display()));
+        return Ok(Found { path: Some(path), blocked, ..Found::default() });
+    }
     let tree = path.is_file().then(|| disk::read_lone_file(&path)).transpose()?;
     let text = tree.as_ref().and_then(|tree| tree.as_lone_file()?.text());
     let mut found = at(&path, tree.as_ref().map(|tree| State::Content(tree.digest())))?;

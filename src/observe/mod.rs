@@ -10,6 +10,7 @@ mod skills;
 mod strays;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Excluded, Unbounded};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -70,6 +71,8 @@ pub struct Found {
     pub heir: Option<Address>,
     /// An edit merged with an upgrade, or the paths at which they overlap.
     pub merge: Option<Result<Tree, Vec<String>>>,
+    /// All that a merge lacks is the upgrade.
+    pub awaits_fetch: bool,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
@@ -186,6 +189,7 @@ impl<'a> Observer<'a> {
         let boards = boards::read(self.layout, &subjects)?;
         let look = |subject: &Subject| Ok((subject.address.clone(), self.look(*subject, &boards)?));
         let mut found = subjects.par_iter().map(look).collect::<Result<BTreeMap<_, _>>>()?;
+        note_successions(&subjects, &mut found);
         strays::add(self, &mut found)?;
         found.retain(|address, _| is_wanted(address));
         let dispatcher = match boards.is_empty() {
@@ -215,6 +219,27 @@ impl<'a> Observer<'a> {
             Resource::Cron(job) => settings::job(view, subject, job),
             Resource::Board(fields) => boards::board(self.layout, address, fields),
             Resource::Task { .. } => Ok(boards::task(subject, boards, self.last)),
+        }
+    }
+}
+
+/// Deletions come last, so nothing can be put inside or around what leaves in the same apply.
+fn note_successions(subjects: &[Subject], found: &mut BTreeMap<Address, Found>) {
+    let leaving = subjects.iter().filter(|it| it.desired.is_none()).filter_map(|subject| {
+        let left = found.get(subject.address).filter(|it| it.is_as_applied(subject.last))?;
+        Some((left.path.clone()?, subject.address))
+    });
+    let leaving: BTreeMap<PathBuf, _> = leaving.collect();
+    for subject in subjects.iter().filter(|it| it.desired.is_some() && !leaving.is_empty()) {
+        let Some(Found { path: Some(path), blocked, .. }) = found.get_mut(subject.address) else {
+            continue;
+        };
+        let around = path.ancestors().skip(1).find_map(|dir| leaving.get(dir));
+        let next = leaving.range::<Path, _>((Excluded(&**path), Unbounded)).next();
+        let inside = next.filter(|(other, _)| other.starts_with(&path)).map(|(_, it)| it);
+        if let Some(leaver) = around.or(inside) {
+            *blocked =
+                Some(format!("its place is free once {leaver} is deleted; then apply again"));
         }
     }
 }

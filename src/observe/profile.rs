@@ -16,6 +16,7 @@ use crate::hermes::plugins::Provenance;
 use crate::hermes::taps::Taps;
 use crate::hermes::usage::Usage;
 use crate::hermes::{home, hub};
+use crate::secret::Known;
 
 type Lazy<T> = OnceLock<Result<T>>;
 
@@ -36,6 +37,7 @@ pub struct ProfileView {
     bundles: Lazy<BTreeMap<String, BundleFile>>,
     config: Lazy<Config>,
     env: Lazy<DotEnv>,
+    secrets: OnceLock<Known>,
     jobs: Lazy<Jobs>,
     provenance: Lazy<Provenance>,
 }
@@ -73,6 +75,15 @@ impl ProfileView {
     pub fn env(&self) -> Result<&DotEnv> {
         let parse = |text: Option<&str>| Ok(DotEnv::parse(text.unwrap_or_default()));
         load(&self.env, || read_patiently(&home::env_path(&self.home), parse))
+    }
+
+    /// The secrets in `.env`, if that can be read.
+    pub fn secrets(&self) -> &Known {
+        self.secrets.get_or_init(|| {
+            let mut known = Known::default();
+            self.env().iter().for_each(|env| env.add_secrets_to(&mut known));
+            known
+        })
     }
 
     pub fn jobs(&self) -> Result<&Jobs> {

@@ -36,7 +36,15 @@ pub fn setting(observer: &Observer, subject: Subject, path: &[String]) -> Result
             .help(format!("make it one, or declare `{start}` as a whole")));
     }
     let key = path.last().map_or("", String::as_str);
-    let value = config.get(path).map(|value| secret::seal_setting(key, value, &observer.last.salt));
+    let salt = &observer.last.salt;
+    let value = config.get(path).map(|value| {
+        let value = secret::seal_setting(key, value, salt);
+        let mut ours = [subject.desired, subject.last].into_iter().flatten().map(Resource::state);
+        match ours.any(|state| state.value() == Some(&value)) {
+            true => value,
+            false => view.secrets().seal_foreign(&value, salt),
+        }
+    });
     let blocked = view.config_block(|| match subject.desired {
         Some(Resource::Setting { value, .. }) => {
             format!("set {} to {}", subject.address.name, secret::masked(value))

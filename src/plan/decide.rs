@@ -23,6 +23,8 @@ pub enum Reason {
     NotOurs,
     /// An edit is carried across an upgrade.
     Merged,
+    /// An edit meets an upgrade that this run may not fetch.
+    Unfetched,
     /// An edit and an upgrade change the same lines.
     Overlap,
     Blocked,
@@ -31,7 +33,7 @@ pub enum Reason {
     Settled,
     /// A profile, volume or board holds more than we put there, and is never removed.
     Container,
-    /// A setting leaves the manifest, and cannot or need not be changed back.
+    /// It leaves, and cannot or need not be changed back.
     AsBefore,
     Unmanaged,
     Bundled,
@@ -42,6 +44,7 @@ pub struct Rules<'a> {
     pub unmanaged: Unmanaged,
     /// What a setting was before it was managed.
     pub prior: Option<&'a Value>,
+    pub is_spared: bool,
 }
 
 pub fn decide(subject: Subject, found: &Found, rules: &Rules) -> (Action, Reason) {
@@ -53,7 +56,9 @@ pub fn decide(subject: Subject, found: &Found, rules: &Rules) -> (Action, Reason
         (None, None) => (Action::Unmanaged, Reason::Unmanaged),
     };
     match found.blocked {
-        Some(_) if action.writes() => (Action::Conflict, Reason::Blocked),
+        Some(_) if action.writes() || action == Action::Conflict => {
+            (Action::Conflict, Reason::Blocked)
+        }
         _ => (action, reason),
     }
 }
@@ -92,6 +97,7 @@ fn converge(
         },
         (OnEdit::Merge, Some(Ok(_))) => (Action::Update, Reason::Merged),
         (OnEdit::Merge, Some(Err(_))) => (Action::Conflict, Reason::Overlap),
+        (OnEdit::Merge, None) if found.awaits_fetch => (Action::Update, Reason::Unfetched),
         (OnEdit::Merge, None) => (Action::Conflict, reason),
     }
 }
@@ -130,6 +136,7 @@ fn release(last: &Resource, found: &Found, rules: &Rules) -> (Action, Reason) {
         }
         _ if found.standing == Standing::Settled => Reason::Settled,
         _ if found.state.is_none() => Reason::Absent,
+        _ if rules.is_spared => Reason::AsBefore,
         // Archiving keeps a task's text, while leaving it would let it run.
         Resource::Task { .. } => return (Action::Delete, Reason::Undeclared),
         Resource::Marker(mode) if !mode.has_marker() => Reason::AsBefore,

@@ -17,6 +17,9 @@ use crate::resource::{Address, Desired, Resource};
 use crate::state::Ledger;
 use crate::text::nearest;
 
+/// The characters of a value that a plan shows.
+pub const LONGEST_SHOWN: usize = 60;
+
 /// Which resources a run is about.
 #[derive(Default, Clone, serde::Serialize, serde::Deserialize)]
 pub struct Request {
@@ -100,6 +103,7 @@ pub fn plan<'a>(
             force: request.force && request.targets(address),
             unmanaged: desired.unmanaged_in(&address.profile),
             prior: last.priors.get(address),
+            is_spared: desired.spared.contains(address),
         };
         let (action, reason) = decide::decide(subject, found, &rules);
         Change {

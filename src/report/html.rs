@@ -76,7 +76,7 @@ fn fill(plan: &PlanView) -> Result<String, minijinja::Error> {
         drift => plan.drift,
         lock => Serde(&plan.lock),
         warnings => Serde(&plan.warnings),
-        summary => wording::summary(&plan.summary),
+        summary => wording::summary(plan),
         tallies => Serde(wording::tallies(&plan.summary)),
         index_tokens => wording::index_tokens(plan.index_tokens),
         profiles => Serde(profiles),

@@ -28,7 +28,7 @@ pub fn render(plan: &PlanView) -> String {
     let mut out = format!(
         "### Hermes plan\n\n<p>{} {verdict} the manifest.</p>\n\n**{}**\n",
         code(&short_path(Path::new(&plan.home))),
-        wording::summary(&plan.summary)
+        wording::summary(plan)
     );
     if let Some(sentence) = wording::index_tokens(plan.index_tokens) {
         out += &format!("{sentence}\n");

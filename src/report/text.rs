@@ -25,7 +25,7 @@ pub fn render(plan: &PlanView) -> String {
     sections.push(plan.changes.iter().map(|it| change(it, width)).collect());
     sections.extend(plan.boards.iter().map(board));
     let tokens = wording::index_tokens(plan.index_tokens).map(|line| styled(DIM, line) + "\n");
-    let summary = styled(BOLD, wording::summary(&plan.summary));
+    let summary = styled(BOLD, wording::summary(plan));
     sections.push(format!("{summary}\n{}", tokens.unwrap_or_default()));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")

@@ -1,6 +1,6 @@
 //! The symbols and sentences that all views of a plan share.
 
-use super::view::Summary;
+use super::view::{PlanView, Summary};
 use crate::plan::Action;
 use crate::text::count;
 use crate::tree::diff::{FileChange, FileStatus};
@@ -39,9 +39,10 @@ pub fn tallies(summary: &Summary) -> Vec<(&'static str, usize, String)> {
 }
 
 /// `1 to create, 1 conflict. 41 unchanged.`
-pub fn summary(summary: &Summary) -> String {
+pub fn summary(PlanView { summary, lock, .. }: &PlanView) -> String {
+    let nothing = if lock.is_empty() { "No changes" } else { "No other changes" };
     let phrases: Vec<String> = tallies(summary).into_iter().map(|(.., phrase)| phrase).collect();
-    let changes = if phrases.is_empty() { "No changes".to_owned() } else { phrases.join(", ") };
+    let changes = if phrases.is_empty() { nothing.to_owned() } else { phrases.join(", ") };
     match summary.unchanged {
         0 => format!("{changes}."),
         unchanged => format!("{changes}. {unchanged} unchanged."),

@@ -2,7 +2,7 @@
 
 mod address;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -338,6 +338,9 @@ pub struct Desired {
     /// The plain values behind the seals.
     #[serde(skip)]
     pub secrets: BTreeMap<Address, Value>,
+    /// What is no longer to be ours, and yet stays: a rollback undoes a claim by forgetting it.
+    #[serde(skip)]
+    pub spared: BTreeSet<Address>,
 }
 
 impl Desired {

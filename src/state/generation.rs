@@ -40,8 +40,11 @@ impl Generation {
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Ledger {
     pub resources: Resources,
-    /// What each setting was before it was managed, where it was anything.
+    /// What each setting, tap or plugin's switch was before it was managed, where it was anything.
     pub priors: BTreeMap<Address, Value>,
+    /// What was there before us, and is still as we found it. We did not write it, so it is
+    /// rescued when it goes.
+    pub claimed: BTreeSet<Address>,
     /// Tasks that were created and that we did not retire. A board cannot tell one that someone
     /// deleted from one that never was.
     pub spent_tasks: BTreeSet<String>,
@@ -64,8 +67,16 @@ impl Ledger {
         }
     }
 
+    pub fn set_claimed(&mut self, address: &Address, is_claimed: bool) {
+        match is_claimed {
+            true => self.claimed.insert(address.clone()),
+            false => self.claimed.remove(address),
+        };
+    }
+
     pub fn forget(&mut self, address: &Address) {
         self.resources.remove(address);
         self.priors.remove(address);
+        self.claimed.remove(address);
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::resource::{Address, Resources};
+use crate::resource::{Address, Resources, is_default};
 use crate::tree::Digest;
 
 /// Its paths are relative to the site.
@@ -21,6 +21,8 @@ pub struct Intent {
     /// Where a merge is written in place of the resource's own content.
     pub merged: BTreeMap<Address, Digest>,
     pub priors: BTreeMap<Address, Value>,
+    /// Those of the resources that are then in `Ledger::claimed`.
+    pub claimed: BTreeSet<Address>,
     /// Tasks to retire, as in `Ledger::spent_tasks`.
     pub retired_tasks: BTreeSet<String>,
     pub swaps: Vec<Swap>,
@@ -43,6 +45,9 @@ pub struct Swap {
     pub slot: PathBuf,
     /// What we wrote last. Anything else that comes out is rescued.
     pub before: Option<Version>,
+    /// We found that version there, so it is rescued too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_claimed: bool,
     /// What is staged in the slot. With none, the target goes, or only moves.
     pub after: Option<Version>,
     /// The directory up to which parents are removed once they are empty.

@@ -3,6 +3,8 @@
 mod generation;
 mod intent;
 
+use std::collections::BTreeMap;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 
 pub use generation::{Generation, Ledger, task_id};
@@ -133,7 +135,9 @@ impl Site {
             Error::new(format!("there is no generation {number}"))
                 .help("`hermesctl history` lists them")
         })?;
-        generation.ledger.resources = self.as_ours(generation.ledger.resources);
+        let ledger = &mut generation.ledger;
+        ledger.resources = self.with_our_keys(take(&mut ledger.resources));
+        ledger.claimed = take(&mut ledger.claimed).into_iter().map(|it| self.as_ours(it)).collect();
         Ok(generation)
     }
 
@@ -156,8 +160,9 @@ impl Site {
     pub fn intent(&self) -> Result<Option<Intent>> {
         let intent: Option<Intent> = versioned::read(&self.intent_path(), VERSION)?;
         Ok(intent.map(|intent| Intent {
-            resources: self.as_ours(intent.resources),
-            merged: self.as_ours(intent.merged),
+            resources: self.with_our_keys(intent.resources),
+            merged: self.with_our_keys(intent.merged),
+            claimed: intent.claimed.into_iter().map(|it| self.as_ours(it)).collect(),
             ..intent
         }))
     }
@@ -177,18 +182,17 @@ impl Site {
     }
 
     /// Another host's manifest may know this volume by another name.
-    fn as_ours<T, M>(&self, entries: M) -> M
-    where
-        M: IntoIterator<Item = (Address, T)> + FromIterator<(Address, T)>,
-    {
-        let Some(volume) = &self.volume else {
-            return entries;
-        };
-        let rename = |address: Address| {
-            let name = format!("{volume}{}", &address.name[address.container().len()..]);
-            Address { name, ..address }
-        };
-        entries.into_iter().map(|(address, value)| (rename(address), value)).collect()
+    fn as_ours(&self, address: Address) -> Address {
+        let Some(volume) = &self.volume else { return address };
+        let name = format!("{volume}{}", &address.name[address.container().len()..]);
+        Address { name, ..address }
+    }
+
+    fn with_our_keys<T>(&self, entries: BTreeMap<Address, T>) -> BTreeMap<Address, T> {
+        match self.volume {
+            Some(_) => entries.into_iter().map(|(at, value)| (self.as_ours(at), value)).collect(),
+            None => entries,
+        }
     }
 }
 

@@ -63,6 +63,7 @@ fn salvage(intent: &Intent, ledger: &mut Ledger, layout: &Layout) -> Result<usiz
             skill.protect |= last.protect;
         }
         ledger.priors.extend(intent.priors.get(&address).map(|it| (address.clone(), it.clone())));
+        ledger.set_claimed(&address, intent.claimed.contains(&address));
         ledger.record(&address, &resource);
         salvaged += 1;
     }
@@ -76,7 +77,11 @@ pub fn combined(home: &Record, volumes: &[Record], layout: &Layout) -> Ledger {
         address.kind != Kind::Volume
             || matches!(resource, Resource::Volume { .. } if !layout.volumes.contains_key(&address.name))
     });
-    ledger.resources.extend(volumes.iter().flat_map(|it| it.latest.ledger.resources.clone()));
+    ledger.claimed.retain(|address| address.kind != Kind::Volume);
+    for volume in volumes.iter().map(|it| &it.latest.ledger) {
+        ledger.resources.extend(volume.resources.clone());
+        ledger.claimed.extend(volume.claimed.iter().cloned());
+    }
     if ledger.salt.is_empty() {
         ledger.salt = secret::new_salt();
     }

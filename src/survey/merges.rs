@@ -35,10 +35,9 @@ pub fn prepare(observed: &mut Observed, goal: &mut Goal, last: &Ledger) -> Resul
             true => goal.content.at_hand(&wanted)?,
             false => Some(goal.content.tree(wanted)?),
         };
-        if let (Some(edited), Some(upgrade), Some(found)) =
-            (edited, upgrade, observed.found.get_mut(address))
-        {
-            found.merge = Some(merge::merge(&base, &edited, &upgrade));
+        if let (Some(edited), Some(found)) = (edited, observed.found.get_mut(address)) {
+            found.awaits_fetch = upgrade.is_none();
+            found.merge = upgrade.map(|upgrade| merge::merge(&base, &edited, &upgrade));
         }
     }
     Ok(())

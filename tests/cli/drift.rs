@@ -224,3 +224,16 @@ fn the_locks_of_two_branches_merge() {
     let plan = run("apply --yes --locked --format json").json();
     assert_eq!(json!([plan["applied"], plan["lock"]]), json!([5, []]));
 }
+
+#[test]
+fn a_file_and_a_directory_can_take_each_others_place() {
+    let sandbox = Sandbox::new();
+    sandbox.project.write("scripts/x", "file");
+    sandbox.manifest("files.scripts = 'scripts'").apply();
+    for file in ["scripts/x/inner", "scripts/x"] {
+        sandbox.project.remove("scripts/x").write(file, "new");
+        sandbox.run("apply --yes").code(2).says("then apply again").never_says("--force");
+        sandbox.apply();
+        assert_eq!(sandbox.home.read(file), "new");
+    }
+}

@@ -114,3 +114,21 @@ fn review_needs_no_manifest_and_survives_a_damaged_request() {
     sandbox.home.skill("profiles/work/skills/idea", "idea").write("pending/skills/1.json", "{");
     sandbox.run("review").code(0).golden("review-untidy");
 }
+
+#[test]
+fn a_check_that_cannot_fetch_an_upgrade_does_not_call_its_merge_a_conflict() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("acme/skills");
+    repo.skill("", "notes");
+    repo.commit();
+    sandbox.manifest("skills.notes = { source = 'acme/skills', on_edit = 'merge' }").apply();
+    sandbox.home.write("skills/notes/mine.md", "mine");
+    repo.write("theirs.md", "theirs");
+    repo.commit();
+    sandbox.run("lock --upgrade").code(0);
+    sandbox.root.remove("cache");
+    sandbox.run("plan --check").code(2).says("once fetched").never_says("--force");
+    sandbox.run("apply --yes --offline").code(1);
+    sandbox.apply();
+    assert_eq!(sandbox.home.dir("skills/notes").files(), ["SKILL.md", "mine.md", "theirs.md"]);
+}

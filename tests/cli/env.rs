@@ -156,3 +156,36 @@ fn the_plan_warns_of_variables_that_nothing_provides() {
     sandbox.home.write(".env", "HERMES_LANGFUSE_PUBLIC_KEY=3\nHERMES_LANGFUSE_SECRET_KEY=4\n");
     assert_eq!(warnings(), json!([]));
 }
+
+#[test]
+fn a_secret_in_a_setting_that_is_replaced_is_neither_shown_nor_stored() {
+    let sandbox = Sandbox::new();
+    sandbox.home.write(".env", "API_KEY=planted-key\n").write(
+        "config.yaml",
+        "x:\n  env: {OR: planted-key}\n  args: [--token, planted-flag]\n  \
+         url: https://x.example/?token=planted-query\n  auth: Bearer planted0123456789abcdefgh\n",
+    );
+    sandbox.manifest("[config.x]\nenv.OR = '${API_KEY}'\nargs = []\nurl = 'a'\nauth = 'b'");
+    sandbox.apply().says("4 to update").says("--token").never_says("planted");
+    assert_eq!(sandbox.root.files_with("planted"), ["user/.hermes/.env"]);
+}
+
+#[test]
+fn a_secret_that_was_pasted_into_a_skill_is_masked_in_diffs() {
+    let sandbox = Sandbox::new();
+    sandbox.project.skill("notes", "notes");
+    sandbox.home.write(".env", "OTHER_TOKEN=planted-other\n");
+    sandbox.manifest("skills.notes = './notes'\nenv.PLAIN = 'planted-ours'").apply();
+    sandbox.home.append("skills/notes/SKILL.md", "Use planted-ours or planted-other.\n");
+    for line in ["plan --diff", "plan --format html"] {
+        sandbox.run(line).code(0).says("(secret)").never_says("planted");
+    }
+}
+
+#[test]
+fn a_setting_that_only_looks_like_a_seal_is_written_as_declared() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest("config.a = '(secret sauce)'").apply();
+    assert!(sandbox.home.read("config.yaml").contains("(secret sauce)"));
+    sandbox.assert_no_drift();
+}

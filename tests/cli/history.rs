@@ -108,3 +108,80 @@ fn a_home_with_no_history_stays_missing() {
     sandbox.run("rollback --yes").code(1).says("nothing has been applied");
     assert!(!sandbox.home.exists(""));
 }
+
+/// A home that somebody has lived in, and a manifest that declares it as it is.
+fn claimed() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.home.skill("skills/mine", "mine").write("SOUL.md", "my soul");
+    sandbox.home.write("config.yaml", "skills:\n  disabled: [noisy]\n").write(".env", "KEY=only\n");
+    sandbox.project.skill("mine", "mine").write("soul.md", "my soul");
+    sandbox.manifest(
+        "soul = 'soul.md'\ndisabled_skills = ['noisy']\nenv.KEY = 'only'\nskills.mine = './mine'",
+    );
+    sandbox.apply().says("4 to claim");
+    sandbox
+}
+
+#[test]
+fn rolling_back_a_claim_forgets_it_and_deletes_nothing() {
+    let sandbox = claimed();
+    sandbox.run("rollback --yes").code(0).says("4 to forget");
+    assert!(sandbox.home.exists("skills/mine/SKILL.md"));
+    assert_eq!(sandbox.home.read("SOUL.md"), "my soul");
+    assert_eq!(sandbox.home.read(".env"), "KEY=only\n");
+    assert!(sandbox.home.read("config.yaml").contains("noisy"));
+}
+
+#[test]
+fn rolling_back_past_a_claim_restores_what_was_claimed() {
+    let sandbox = claimed();
+    sandbox.project.write("soul.md", "a later soul");
+    sandbox.manifest("soul = 'soul.md'").apply();
+    sandbox.run("rollback 0 --yes").code(0);
+    assert_eq!(sandbox.home.read("SOUL.md"), "my soul");
+    assert!(sandbox.home.exists("skills/mine/SKILL.md"));
+}
+
+#[test]
+fn what_was_claimed_is_rescued_when_it_leaves_the_manifest() {
+    let sandbox = claimed();
+    sandbox.manifest("").apply().says("stays as a comment");
+    sandbox.run("gc --keep 1").code(0);
+    let rescued = sandbox.home.dir(".hermesctl/rescued");
+    assert_eq!([rescued.files_with("my soul").len(), rescued.files_with("# mine").len()], [1, 1]);
+    let env = sandbox.home.read(".env");
+    assert!(env.starts_with('#') && env.contains("KEY=only"), "{env}");
+}
+
+#[test]
+fn rollback_says_where_the_things_are_that_it_does_not_put_back() {
+    let sandbox = Sandbox::new();
+    sandbox.home.skill("skills/stray", "stray");
+    sandbox.manifest("policy.unmanaged = 'remove'").apply();
+    sandbox.run("rollback --yes").code(0).says(".hermesctl/rescued/1-").says("is not put back");
+}
+
+#[test]
+fn switches_and_taps_return_to_what_they_were() {
+    let sandbox = Sandbox::new();
+    sandbox.home.write("config.yaml", "plugins:\n  enabled: [a]\n  disabled: [b]\n");
+    sandbox.home.write("skills/.hub/taps.json", r#"{"taps": [{"repo": "x/y", "path": "old/"}]}"#);
+    sandbox.manifest("taps = ['x/y']\nplugins = { a = false, b = true }").apply();
+    sandbox.run("rollback --yes").code(0).says("back to enabled");
+    assert_eq!(sandbox.home.read("config.yaml"), "plugins:\n  enabled: [a]\n  disabled: [b]\n");
+    assert_eq!(sandbox.home.json("skills/.hub/taps.json")["taps"][0]["path"], "old/");
+}
+
+#[test]
+fn a_setting_returns_to_what_it_was_however_it_was_declared_meanwhile() {
+    for [first, second] in [["a = 'flat'", "a.b = 'x'"], ["a.b = 'x'", "a = 'flat'"]] {
+        let sandbox = Sandbox::new();
+        sandbox.home.write("config.yaml", "a:\n  b: mine\n  c: 2\n");
+        for settings in [first, second, ""] {
+            sandbox.manifest(&format!("[config]\n{settings}")).apply();
+        }
+        let config: serde_json::Value =
+            serde_yaml::from_str(&sandbox.home.read("config.yaml")).unwrap();
+        assert_eq!(config, serde_json::json!({ "a": { "b": "mine", "c": 2 } }), "{first}");
+    }
+}

@@ -212,3 +212,13 @@ fn unmanaged_things_are_kept_reported_or_removed_with_a_copy() {
     assert!(!sandbox.home.exists("skills/ideas") && sandbox.home.exists("plugins/data/state.db"));
     sandbox.assert_no_drift();
 }
+
+#[test]
+fn a_setting_too_long_for_the_plan_to_show_is_rescued() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest("config.agent.system_prompt = 'Be brief.'").apply();
+    let prompt = "Weigh each word. ".repeat(40);
+    sandbox.home.edit("config.yaml", "Be brief.", prompt.trim());
+    sandbox.apply().says("Rescued");
+    assert_eq!(sandbox.home.dir(".hermesctl/rescued").files_with(prompt.trim()).len(), 1);
+}

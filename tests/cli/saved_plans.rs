@@ -80,3 +80,14 @@ fn a_forced_plan_overwrites_only_the_edit_that_was_reviewed() {
     sandbox.home.write("skills/notes/v.md", "first edit");
     sandbox.run("apply plan.json --yes").code(0).says("Rescued");
 }
+
+#[test]
+fn a_manifest_is_neither_overwritten_by_a_plan_nor_taken_for_one() {
+    let sandbox = planned();
+    let project = sandbox.project.snapshot();
+    sandbox.run("plan --out hermes.toml").code(1).says("is not a saved plan");
+    sandbox.run("apply --yes hermes.toml").code(1).says("put `-f` before");
+    project.assert_unchanged();
+    sandbox.project.write("empty", "");
+    sandbox.run("plan --out empty").code(0);
+}

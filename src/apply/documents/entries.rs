@@ -1,6 +1,7 @@
 //! The edits to files of which we own some entries: taps, variables, jobs and descriptions.
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::{Batch, Document, Phase};
 use crate::error::Error;
@@ -12,6 +13,7 @@ use crate::hermes::{home, json};
 use crate::plan::Change;
 use crate::resource::{Kind, Resource, State};
 use crate::secret;
+use crate::state::Ledger;
 
 impl<'a> Batch<'a> {
     fn writes(&self, kind: Kind) -> Option<Vec<&'a Change<'a>>> {
@@ -34,6 +36,7 @@ pub fn description<'a>(batch: &Batch<'a>) -> Option<Document<'a>> {
 
 pub fn taps<'a>(batch: &Batch<'a>) -> Option<Document<'a>> {
     let changes = batch.writes(Kind::Tap)?;
+    let priors = &batch.survey.last.priors;
     let file = taps::path(&home::skills_dir(&batch.home));
     let document = batch.document(file.clone(), move |text| {
         let mut taps = Taps::parse(text, &file)?;
@@ -44,7 +47,12 @@ pub fn taps<'a>(batch: &Batch<'a>) -> Option<Document<'a>> {
                     taps.set(repo, old, path)
                 }
                 (Some(Resource::Tap { path }), _) => taps.set(repo, path, path),
-                (_, Some(Resource::Tap { path })) => taps.remove(repo, path),
+                (_, Some(Resource::Tap { path })) => {
+                    match priors.get(change.address).and_then(Value::as_str) {
+                        Some(prior) => taps.set(repo, path, prior),
+                        None => taps.remove(repo, path),
+                    }
+                }
                 _ => {}
             }
         }
@@ -55,13 +63,14 @@ pub fn taps<'a>(batch: &Batch<'a>) -> Option<Document<'a>> {
 
 pub fn variables<'a>(batch: &Batch<'a>) -> Option<Document<'a>> {
     let changes = batch.writes(Kind::Env)?;
-    let (secrets, salt) = (&batch.goal.desired.secrets, &batch.survey.last.salt);
+    let (secrets, Ledger { salt, claimed, .. }) = (&batch.goal.desired.secrets, &batch.survey.last);
     let document = batch.document(home::env_path(&batch.home), move |text| {
         let mut env = DotEnv::parse(text.unwrap_or_default());
         for change in &changes {
             let name = &change.address.name;
             let present = env.get(name).map(|entry| State::of(secret::seal(&entry.value, salt)));
-            let mut ours = [change.desired, change.last].into_iter().flatten().map(Resource::state);
+            let written = change.last.filter(|_| !claimed.contains(change.address));
+            let mut ours = [change.desired, written].into_iter().flatten().map(Resource::state);
             // Somebody else's secret is kept where it is, since no other place may hold one.
             if present.is_some_and(|present| !ours.any(|state| state == present)) {
                 env.comment_out(name);

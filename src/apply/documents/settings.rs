@@ -1,6 +1,6 @@
 //! The edit to `config.yaml`: settings, list members, and which plugins are on.
 
-use std::path::Path;
+use serde_json::Value;
 
 use super::{Batch, Document};
 use crate::hermes::config::{self, Config, List};
@@ -34,7 +34,7 @@ pub fn config<'a>(batch: &Batch<'a>) -> Option<Document<'a>> {
             match (change.address.kind.list(), change.desired) {
                 (Some(list), Some(_)) => config.add(list, &change.address.name),
                 (Some(list), None) => config.remove(list, &change.address.name),
-                _ if change.address.kind == Kind::Plugin => switch(change, &own.home, &mut config),
+                _ if change.address.kind == Kind::Plugin => switch(change, &own, &mut config),
                 _ => set(change, &own, &mut config),
             }
         }
@@ -55,9 +55,13 @@ fn set(change: &Change, batch: &Batch, config: &mut Config) {
     }
 }
 
-fn switch(change: &Change, home: &Path, config: &mut Config) {
-    let [desired, last] =
-        [change.desired, change.last].map(|it| it?.switch(home, &change.address.name));
+fn switch(change: &Change, batch: &Batch, config: &mut Config) {
+    let home = &batch.home;
+    let prior = batch.survey.last.priors.get(change.address).and_then(Value::as_bool);
+    let prior = prior.filter(|_| change.action == Action::Delete);
+    let prior = prior.map(|enabled| Resource::Switch { enabled });
+    let [desired, last] = [change.desired.or(prior.as_ref()), change.last]
+        .map(|it| it?.switch(home, &change.address.name));
     if let Some((identity, enabled)) = last
         && desired.as_ref().is_none_or(|(same, _)| *same != identity)
     {

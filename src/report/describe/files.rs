@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::hermes::plugins::EXAMPLE_SUFFIX;
 use crate::plan::{Action, Change, Reason};
 use crate::resource::{Kind, Resource, State};
+use crate::secret::Known;
 use crate::survey::Goal;
 use crate::tree::diff::{self, FileChange};
 use crate::tree::{File, Tree, disk};
@@ -40,6 +41,11 @@ pub fn of(changes: &[&Change], goal: &Goal, diffs: bool) -> Result<Vec<Files>> {
         None => at_hand(change, content, diffs),
     });
     Ok(files.collect())
+}
+
+/// Hides the secrets that somebody has pasted into a file.
+pub fn mask(files: &mut [FileChange], secrets: &Known) {
+    files.iter_mut().filter_map(|file| file.diff.as_mut()).for_each(|diff| secrets.mask(diff));
 }
 
 fn at_hand(change: &Change, content: &Content, diffs: bool) -> Files {

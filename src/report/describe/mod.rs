@@ -4,17 +4,20 @@ mod boards;
 mod files;
 mod reasons;
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 
 use super::view::{ChangeView, GraphView, PlanView, Summary};
 use crate::error::Result;
 use crate::hermes::config;
+use crate::observe::ProfileView;
 use crate::plan::{Action, Change, Plan, Reason};
 use crate::resource::{Address, DEFAULT_PROFILE, Kind, Resource, State};
-use crate::secret;
+use crate::secret::{self, Known};
 use crate::survey::{Goal, Survey};
 
-pub use files::edits;
+pub use files::{edits, mask};
 
 /// How much a view shows.
 #[derive(Clone, Copy, Default)]
@@ -26,7 +29,11 @@ pub struct Detail {
 
 pub fn describe(goal: &Goal, survey: &Survey, plan: &Plan, detail: Detail) -> Result<PlanView> {
     let listed: Vec<_> = plan.changes.iter().filter(|it| it.action != Action::None).collect();
-    let files = files::of(&listed, goal, detail.diffs)?;
+    let mut files = files::of(&listed, goal, detail.diffs)?;
+    if detail.diffs {
+        let secrets = known_secrets(&listed, goal, survey);
+        files.iter_mut().flatten().for_each(|files| mask(files, &secrets));
+    }
     let changes = listed.par_iter().zip(files).map(|(change, files)| {
         let released = boards::released_by(change, plan);
         ChangeView {
@@ -64,6 +71,19 @@ pub fn describe(goal: &Goal, survey: &Survey, plan: &Plan, detail: Detail) -> Re
             .collect(),
         graph,
     })
+}
+
+/// The declared variables, and the secrets of the top level and of each profile that changes.
+fn known_secrets(changes: &[&Change], goal: &Goal, survey: &Survey) -> Known {
+    let mut known = Known::default();
+    for (address, value) in &goal.desired.secrets {
+        known.add(&address.name, value.as_str().unwrap_or_default());
+    }
+    let owners: BTreeSet<_> = changes.iter().map(|it| it.address.owner()).chain([None]).collect();
+    for view in owners.into_iter().map(|owner| ProfileView::new(&survey.layout.root, owner)) {
+        view.env().iter().for_each(|env| env.add_secrets_to(&mut known));
+    }
+    known
 }
 
 fn summary(plan: &Plan) -> Summary {
@@ -127,6 +147,7 @@ fn lost_secret(change: &Change) -> Option<String> {
         && change.replaces()
         && secret::is_sealed(present)
         && !change.found.is_as_applied(change.last);
-    is_lost
-        .then(|| format!("{}: its present value looks secret, so no copy is kept", change.address))
+    is_lost.then(|| {
+        format!("{}: no copy is kept of what looks secret in its present value", change.address)
+    })
 }

@@ -4,14 +4,13 @@ use serde_json::Value;
 
 use super::files::Files;
 use crate::hermes::json::differing_keys;
-use crate::plan::{Action, Change, Reason};
+use crate::plan::{Action, Change, LONGEST_SHOWN, Reason};
 use crate::report::wording::{file_note, shortened};
 use crate::resource::{Kind, Origin, Resource, State};
 use crate::secret;
 use crate::survey::Survey;
 use crate::text::{count, shell_word};
 
-const LONGEST_VALUE: usize = 60;
 const NAMES_SHOWN: usize = 3;
 
 pub fn reason(change: &Change, files: &Files, survey: &Survey, released: &[&str]) -> String {
@@ -29,6 +28,9 @@ pub fn reason(change: &Change, files: &Files, survey: &Survey, released: &[&str]
         Reason::NewOrigin => format!("the same content, now from {}", origin_of(change.desired)),
         Reason::Edited | Reason::NotOurs => foreign(change, files),
         Reason::Merged => format!("{}, merged with the edits here", difference(change, files)),
+        Reason::Unfetched => {
+            format!("{}, to be merged with the edits here once fetched", difference(change, files))
+        }
         Reason::Overlap => {
             let paths = found.merge.iter().filter_map(|merge| merge.as_ref().err()).flatten();
             format!("the upgrade overlaps edits here: {}", some_of(paths.cloned().collect()))
@@ -67,7 +69,7 @@ fn summary(change: &Change, resource: &Resource) -> String {
             )
         }
         Resource::Profile { description } => {
-            shortened(description.as_deref().unwrap_or("a new profile"), LONGEST_VALUE)
+            shortened(description.as_deref().unwrap_or("a new profile"), LONGEST_SHOWN)
         }
         Resource::Volume { path } => path.display().to_string(),
         Resource::Tap { path } => format!("searched at /{path}"),
@@ -77,7 +79,7 @@ fn summary(change: &Change, resource: &Resource) -> String {
         Resource::Member => format!("added to {}", list_name(change)),
         Resource::Cron(job) => job.schedule.clone(),
         Resource::Board(_) => "a new board".into(),
-        Resource::Task { task, .. } => shortened(&task.title, LONGEST_VALUE),
+        Resource::Task { task, .. } => shortened(&task.title, LONGEST_SHOWN),
         Resource::Switch { .. } | Resource::Env { .. } | Resource::Setting { .. } => {
             shown(change, &resource.state())
         }
@@ -146,7 +148,7 @@ fn shown(change: &Change, state: &State) -> String {
         }
         (_, Some(value)) => value.to_string(),
     };
-    shortened(&text, LONGEST_VALUE)
+    shortened(&text, LONGEST_SHOWN)
 }
 
 fn foreign(change: &Change, files: &Files) -> String {
@@ -173,11 +175,15 @@ fn edited_fields(change: &Change) -> Option<String> {
 }
 
 fn undeclared(change: &Change, survey: &Survey) -> String {
+    let is_claimed = survey.last.claimed.contains(change.address);
     match survey.last.priors.get(change.address) {
         Some(prior) => {
             format!("no longer declared; back to {}", shown(change, &State::Value(prior.clone())))
         }
         None if change.address.kind == Kind::Task => "no longer declared; archived".into(),
+        None if change.address.kind == Kind::Env && is_claimed => {
+            "no longer declared; it stays as a comment".into()
+        }
         None => "no longer declared".into(),
     }
 }
