@@ -5,6 +5,7 @@ mod audit;
 mod bundled;
 mod choosing;
 mod command_line;
+mod compatibility;
 mod config;
 mod conformance;
 mod crashes;
