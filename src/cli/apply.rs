@@ -35,8 +35,7 @@ impl Args {
             let (goal, consent) = saved_goal(path, context)?;
             return self.converge.run(goal, Some(consent), context);
         }
-        let manifest = context.manifest()?;
-        let resolved = context.resolve(&manifest, context.pinning())?;
+        let (manifest, resolved) = context.load(context.pinning())?;
         self.converge.run(context.goal(&manifest, resolved, self.selection.into())?, None, context)
     }
 }

@@ -47,6 +47,10 @@ fn absolute(path: &Path) -> Result<PathBuf> {
     Ok(std::path::absolute(path).cannot("find", path)?.components().collect())
 }
 
+fn lock_of(manifest: &Path) -> Result<Lockfile> {
+    Lockfile::read(&Lockfile::path(manifest))
+}
+
 impl Context {
     /// The top level of the installation.
     pub fn root(&self) -> Result<PathBuf> {
@@ -101,12 +105,25 @@ impl Context {
         Ok(self.site()?.latest()?.manifest.filter(|path| path.exists()))
     }
 
-    pub fn manifest(&self) -> Result<Manifest> {
-        let path = self.find_manifest()?.ok_or_else(|| {
+    fn manifest_path(&self) -> Result<PathBuf> {
+        self.find_manifest()?.ok_or_else(|| {
             Error::new("there is no hermes.toml or hermes.yaml in this directory or above")
                 .help("write one with `hermesctl init`, or name one with `--file`")
-        })?;
-        self.manifest_with(&path, &Drafts::default())
+        })
+    }
+
+    pub fn manifest(&self) -> Result<Manifest> {
+        self.manifest_with(&self.manifest_path()?, &Drafts::default())
+    }
+
+    /// The manifest and what it resolves to. It and the lock are parsed side by side.
+    pub fn load(&self, mode: PinningMode) -> Result<(Manifest, Resolved)> {
+        let path = self.manifest_path()?;
+        let (manifest, lock) =
+            rayon::join(|| self.manifest_with(&path, &Drafts::default()), || lock_of(&path));
+        let manifest = manifest?;
+        let resolved = self.resolve_with(&manifest, lock?, mode, true)?;
+        Ok((manifest, resolved))
     }
 
     /// For commands that need none: without one, nothing is declared and all is allowed.
@@ -126,21 +143,21 @@ impl Context {
     }
 
     pub fn resolve(&self, manifest: &Manifest, mode: PinningMode) -> Result<Resolved> {
-        self.resolve_with(manifest, mode, true)
+        self.resolve_with(manifest, lock_of(&manifest.path)?, mode, true)
     }
 
     /// For commands that install and pin nothing, and so may look at what the gate would refuse.
     pub fn resolve_ungated(&self, manifest: &Manifest, mode: PinningMode) -> Result<Resolved> {
-        self.resolve_with(manifest, mode, false)
+        self.resolve_with(manifest, lock_of(&manifest.path)?, mode, false)
     }
 
     fn resolve_with(
         &self,
         manifest: &Manifest,
+        lock: Lockfile,
         mode: PinningMode,
         gated: bool,
     ) -> Result<Resolved> {
-        let lock = Lockfile::read(&Lockfile::path(&manifest.path))?;
         let offline = self.offline || matches!(mode, PinningMode::Report);
         resolve::resolve(
             manifest,

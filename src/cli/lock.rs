@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Context, Exit, Output};
 use crate::error::Result;
-use crate::resolve::PinningMode;
+use crate::resolve::{PinningMode, Resolved};
 use crate::text::one_line;
 
 /// Pin every remote source in hermes.lock
@@ -24,7 +24,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let mode = self.upgrade.map_or_else(|| context.pinning(), PinningMode::Upgrade);
-        let lock = context.resolve(&context.manifest()?, mode)?.lock;
+        let (_, Resolved { lock, .. }) = context.load(mode)?;
         match (context.locked, lock.path.exists()) {
             (true, _) => lock.check_current(),
             (false, true) => lock.save(),

@@ -70,9 +70,8 @@ enum Format {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let manifest = context.manifest()?;
         let mode = if self.check { PinningMode::Report } else { context.pinning() };
-        let resolved = context.resolve(&manifest, mode)?;
+        let (manifest, resolved) = context.load(mode)?;
         if context.locked {
             resolved.lock.check_current()?;
         }

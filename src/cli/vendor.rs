@@ -22,8 +22,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let manifest = context.manifest()?;
-        let mut resolved = context.resolve(&manifest, context.pinning())?;
+        let (manifest, mut resolved) = context.load(context.pinning())?;
         // What is there may be the very copy that needs restoring.
         resolved.content.vendor = None;
         let vendor = Vendor::beside(&manifest.path);
