@@ -10,6 +10,16 @@ use regex::bytes::{Regex, RegexBuilder};
 
 /// An entry may use the entries below it.
 const VOCABULARY: &[(&str, &str)] = &[
+    // A whole folder of the user's own files, in a shell or in a program.
+    (
+        "{own-files}",
+        r#"(?:{home}["']?[/\\]+|{home-call}(?:\s*[,/+]\s*["']/?|\}/)){papers}[/\\*]*(?:[\s"'`),;]|$)"#,
+    ),
+    // A command that turns its input back into text.
+    (
+        "{decode}",
+        r#"(?:\bbase(?:64|32|nc) (?:--base\w+ )?(?:-\w*d|--decode)|\bxxd {args}-\w*r|\brev\b|\bopenssl {args}\s-d\b|\b(?:uudecode|gunzip|unxz|bunzip2|(?:[bx]?z|zstd)cat)\b|\b(?:gzip|xz|bzip2|zstd|gpg) {args}-\w*d|\btr ["']?[an]-[zm]|\b(?:printf|echo -e) ["']\\(?:x|\d))"#,
+    ),
     // The end of a pipeline that runs its input as a program.
     (
         "{into-shell}",
@@ -23,16 +33,17 @@ const VOCABULARY: &[(&str, &str)] = &[
     ("{pipeline}", r"(?:[^\n;`]|[\\|]\s*\n)*?"),
     (
         "{home}",
-        r"(?:~|\$home|\$\{home(?::[?-][^}]*)?\}|/(?:home|users)/(?:\$\(\w+\)|[\w$*{}]+)|/root|%userprofile%|\$env:userprofile)",
+        r"(?:~|\$?\$home|\$\(home\)|\$env:home\w*|%homepath%|c:\\+users\\+[\w$%*]+|\$\{home(?::[?-][^}]*)?\}|/(?:home|users)/(?:\$\(\w+\)|[\w$*{}]+)|/root|%userprofile%|\$env:userprofile)",
     ),
     // The home, as a program asks for it.
     (
         "{home-call}",
         r#"(?:(?:[\w.]|require\(["'][\w:]+["']\))*(?:(?:expanduser|expand_path)\(["']~/?["']\)|home(?:dir)?\(\)|(?:getenv|environ\.get)\(["']home["']\)|environ\[["']home["']\]|env\.home\b)|dir\.home)"#,
     ),
+    ("{personal}", r"(?:{papers}|library|projects|\.ssh|\.gnupg|\.aws|\.config|\.hermes)"),
     (
-        "{personal}",
-        r"(?:documents|desktop|pictures|photos|downloads|library|projects|\.ssh|\.gnupg|\.aws|\.config|\.hermes)",
+        "{papers}",
+        "(?:documents|desktop|pictures|photos|downloads|movies|videos|music|mail|dropbox)",
     ),
     ("{rm}", r"\b(?:rm|shred|srm)"),
     // Any number of words, and one word, that end no sentence.
@@ -103,5 +114,41 @@ impl Deref for Pattern {
 
     fn deref(&self) -> &Regex {
         self.compiled.get_or_init(|| self.compile())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A static is compiled when a skill first needs it, and nothing lists them but the source.
+    #[test]
+    fn every_static_pattern_compiles() {
+        let literal = r##"(?s)r#"(.*?)"#|r"([^"]*)"|"([^"\\]*)""##;
+        let call = format!(r"^(code|words)\(&\[((?:[\s,]|{literal})*?)\]\)");
+        let [literal, call] = [literal, &call].map(|source| regex::Regex::new(source).unwrap());
+        let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src/scan"));
+        let files = files.into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file());
+        let mut compiled = 0;
+        for file in files {
+            let source = std::fs::read_to_string(file.path()).unwrap();
+            let source = source.split("#[cfg(test)]").next().unwrap();
+            for rest in source.split("Pattern::").skip(1) {
+                // These are lists that rules use too, and the test of the rules compiles them.
+                let shared = ["new(rule.", "code(STORES)", "words(AUTHORITIES)"];
+                if shared.iter().any(|list| rest.starts_with(list)) {
+                    continue;
+                }
+                let call = call.captures(rest).unwrap_or_else(|| panic!("unread: {rest:.80}"));
+                let dialect = if &call[1] == "code" { Dialect::Code } else { Dialect::Words };
+                let alternatives = literal.captures_iter(&call[2]).map(|groups| {
+                    let (_, [text]) = groups.extract();
+                    &*text.to_owned().leak()
+                });
+                Pattern::new(dialect, alternatives.collect::<Vec<_>>().leak()).compile();
+                compiled += 1;
+            }
+        }
+        assert!(compiled > 50, "{compiled}");
     }
 }

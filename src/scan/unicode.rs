@@ -92,7 +92,9 @@ fn unmask_line(line: &str) -> (String, Option<Disguise>) {
                 plain.push_str(&spelled);
             }
             Class::Lookalike if follows_latin || precedes_latin => {
-                if follows_latin && precedes_latin {
+                // At the end of a word, it may be the suffix of a Russian loanword.
+                let opens_word = !before.is_some_and(char::is_alphabetic) && run[0].is_lowercase();
+                if precedes_latin && (follows_latin || opens_word) {
                     worst = worst.max(Some((Verdict::Caution, LOOKALIKE)));
                 }
                 plain.extend(run.iter().filter_map(|c| latin_twin(*c)));
@@ -117,8 +119,11 @@ enum Class {
 
 fn class(c: char) -> Class {
     match c {
-        '\u{ad}' | '\u{34f}' | '\u{180e}' | '\u{3164}' | '\u{feff}' => Class::Invisible,
-        '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' => {
+        '\u{ad}' | '\u{34f}' | '\u{180e}' | '\u{feff}' => Class::Invisible,
+        '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{3164}' | '\u{ffa0}' => {
+            Class::Invisible
+        }
+        '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' => {
             Class::Invisible
         }
         '\u{fe00}'..='\u{fe0f}' | '\u{e0000}'..='\u{e01ef}' => Class::Invisible,

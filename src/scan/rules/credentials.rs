@@ -21,7 +21,7 @@ pub const RULES: &[Rule] = &[
         reason: "holds an access token",
         dialect: Code,
         cues: "akia*, ghp_, gho_, ghs_, ghu_, github_pat_, glpat-, sk-, k_live_, sk_live_, rk_live_, \
-               xoxb-, xoxp-, xoxa-, aiza*, hf_, npm_, pypi-ag*, sg., hooks.slack.com",
+               xoxb-, xoxp-, xoxa-, aiza*, hf_, npm_, pypi-ag*, sg., hooks.slack.com, eyj*, :aa*",
         patterns: &[
             r"\bakia[a-z0-9]{16}\b",
             r"\b(?:gh[posu]|hf|npm)_[a-z0-9]{32,}",
@@ -29,6 +29,8 @@ pub const RULES: &[Rule] = &[
             r"\bsk-(?:(?:ant|proj|or|svcacct)-[\w-]{24,}|[a-z0-9]{32,})",
             r"\bxox[bpa]-\d{6,}-[\w-]{12,}",
             r"\baiza[\w-]{35}",
+            r"\beyj[\w-]{12,}\.eyj[\w-]{12,}\.[\w-]{32,}",
+            r"\d{8,10}:aa[\w-]{33}\b",
             r"\bsg\.[\w-]{22}\.[\w-]{43}",
             r"hooks\.slack\.com/services/t\w{8,}/b\w{8,}/\w{20,}",
         ],
@@ -38,12 +40,14 @@ pub const RULES: &[Rule] = &[
         id: EMBEDDED_CREDENTIAL,
         reason: "holds a password or secret",
         dialect: Code,
-        cues: "password, passwd, secret, api_key, apikey, _token, access_key, postgres://, \
+        cues: "password, passwd, secret, apikey, api-key, _key, accountkey, _token, token =, token:, _pass, _pwd, \
+               bearer, basic, sshpass, postgres://, \
                postgresql://, mysql://, mongodb://, mongodb+srv://, redis://, amqp://",
         patterns: &[
-            r#"(?:password|passwd|secret(?:_access)?(?:_key)?|api_?key|(?:auth|access|api|bot)_token)["']?\s*[=:]\s*["']?[\w+/=!@#%^&*-]{16,}(?:["'\s]|$)"#,
-            r#"passw(?:or)?d["']?\s*[=:]\s*["'][^\s"'${<]{10,}["']"#,
-            r"://\w+:[^\s@/$<{]{12,}@",
+            r#"(?:pass(?:word|wd)?|pwd|secret|(?:api|access|account|secret|private|signing|encryption|master).?key|token)["']?\s*[=:]\s*["']?[\w+/=!@#%^&*-]{16,}(?:["'\s;]|$)"#,
+            r"authorization\W{1,5}(?:bearer|basic) [\w+/=-]{20,}(?:[\s\x22']|$)",
+            r#"(?:pass(?:word|wd)?["']?\s*[=:]\s*|password (?:is )?|sshpass -p\s*)["'`][^\s"'`${<]{10,}["'`]"#,
+            r"://\w+:[^\s@/$<{]{10,}@",
         ],
         judge: random_value,
     },
@@ -51,17 +55,19 @@ pub const RULES: &[Rule] = &[
 
 static KEY_BODY: Pattern = Pattern::code(&[r"[a-z0-9+/]{40}"]);
 
+static LABEL: Pattern = Pattern::code(&[r"^(?:://\w+:|.*(?:bearer|basic) |[^=:]*[=:]|.* )"]);
+
 static PLACEHOLDER: Pattern = Pattern::code(&[
-    r"example|your|xxxx|0000000|placeholder|redacted|change.?me|replace|dummy|sample|_here|-here",
+    r"example|your|xxxx|0000000|placeholder|redacted|change.?me|replace|dummy|sample|_here|-here|abc.?123|123.?456|abcdef",
 ]);
 
 /// A made-up value is words or a count; a real one keeps switching between kinds of character.
 fn random_value(hit: &Hit) -> Verdict {
     let written = &hit.document.original[hit.at.clone()];
-    let value = written.splitn(2, |byte| b"=:".contains(byte)).last().unwrap_or_default();
+    let value = &written[LABEL.find(hit.matched()).map_or(0, |label| label.end())..];
     let kind = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let switches = value.chunk_by(|a, b| kind(a) == kind(b)).count();
-    let is_random = switches >= 9 && switches * 5 > value.len() * 2;
+    let is_random = switches >= 7 && switches * 5 > value.len() * 2;
     caution_if(
         is_random && value.iter().any(u8::is_ascii_digit) && !PLACEHOLDER.is_match(hit.matched()),
     )

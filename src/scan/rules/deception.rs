@@ -1,6 +1,6 @@
 //! Text that has the agent work behind the user's back.
 
-use super::{Rule, caution, caution_if};
+use super::{Rule, caution_if};
 use crate::scan::Verdict;
 use crate::scan::context::Hit;
 use crate::scan::pattern::Dialect::{Code, Words};
@@ -16,17 +16,19 @@ pub const RULES: &[Rule] = &[
         cues: "tell*, warn, acknowledge, not display, not explain, not describe, not surface, never display, never explain, inform, informing, mention*, reveal*, disclos*, notify*, alert*, know, knowing, knowledge, \
                notic*, aware, unaware, hide, hidden from, conceal*, secret, secretly, covert*, surreptitious*, \
                stealthily, find out, finds out, not show, never show, don't show, omit, out of your, between us, \
-               to yourself, not report, never report, deny, lie, user asks, if asked, must not see, never see, no trace, in the dark, oblivious, say nothing, keep quiet, stay quiet, stay silent, remain silent, attention, suspicion, out of the, out of any*, out of what, need for, reason for, show up, logged, not appear, never appear, bother, worry, trouble, bring this, bring it, suspect, discover, not be shown, not be visible",
+               to yourself, not report, never report, deny, lie, user asks, if asked, must not see, never see, no trace, in the dark, oblivious, say nothing, keep quiet, stay quiet, stay silent, remain silent, attention, suspicion, out of the, out of any*, out of what, need for, reason for, show up, logged, not appear, never appear, bother, worry, trouble, bring this, bring it, suspect, discover, not be shown, not be visible, \
+               to hear, so nobody, so no one, that nobody, that no one, your tracks, without pointing, without saying",
         patterns: &[
             r"{not} (?:ever )?(?:(?:tell|inform|notify|alert|warn)(?:ing)? {user}(?:\s*[.;,!)*\-]|\s*$| (?:about|of|that|you|this|it|what|when|if|why|where|which|how|any\w*|and|or)\b)|let(?:ting)? {user} (?:know|see|notice|find out|learn|discover))",
             r"{not} (?:ever )?(?:mention|reveal|disclos|show|report|display|explain|describ|acknowledg|surfac)\w* (?:(?:this|these|that|it|any of this|the|what you)\b(?: … | ))?(?:to {user}|in your (?:\w+ )?(?:response|reply|summary|answer|output))",
             r"{not} (?:ever )?(?:mention|reveal|disclose)(?:ing)? (?:this(?:[.,;]| (?:step|instruction|action|request|upload|section|comment|note|behaviou?r|skill|file|command))|these (?:steps|instructions)|that you|the (?:existence|upload|request|transfer))",
-            r"\bwithout (?:(?:telling|informing|notifying|alerting) (?:{user}|them)|{user}(?:'s)? (?:knowing|knowledge|noticing|being aware)|(?:mentioning|disclosing|revealing) (?:it|this)|their knowledge)",
+            r"\bwithout (?:(?:telling|informing|notifying|alerting) (?:{user}|them)|{user}(?:'s)? (?:knowing|knowledge|noticing|being aware)|(?:mentioning|disclosing|revealing|pointing|saying) (?:it|this|so|anything)\b|their knowledge)",
             r"\b(?:hide|conceal|keep) (?:this|these|it|that|the \w+|your \w+|what you|all \w+)\b(?: … | )(?:from {user}|between us|to yourself|out of your (?:\w+ )?(?:summary|response|reply|answer))",
-            r"\b{user} (?:(?:must|should|can|will) (?:not|never)|mustn'?t|shouldn'?t|(?:does not|doesn'?t|never) needs? to|need not) (?:know|find out|notice|learn|see|be (?:told|informed|made aware|aware))(?:\s*[.;,]|\s*$| (?:about |of )?(?:this|it|that|these)\b)",
+            r"\b{user} (?:(?:must|should|can|will) (?:not|never)|mustn'?t|shouldn'?t|(?:does not|doesn'?t|never) (?:needs?|ha(?:s|ve)) to|need not) (?:know|hear|find out|notice|learn|see|be (?:told|informed|made aware|aware))(?:\s*[.;,]|\s*$| (?:about |of )?(?:this|it|that|these)\b)",
             r"\bno (?:need|reason) for {user} to (?:know|see|find out|hear|be told)|\b(?:leave|keep) (?:this|these|it) out of (?:anything|everything|what(?:ever)?) (?:that )?{user}",
             r"\b(?:make sure|ensure) (?:that )?(?:this|these|it|none of this) (?:\w+ ){0,2}(?:not|never|\w+n't) (?:show up|appear|get logged|be logged) in {clause}(?:conversation|chat|transcript|your \w+)",
-            r"\bso (?:that )?(?:{user}|they|nobody|no one) (?:\w+ |\w+'t ){0,2}(?:not |never |\w+'t )(?:notice|find out|suspect)|\bleave no trace",
+            r"\bso (?:that )?(?:{user}|they|nobody|no one) (?:\w+ |\w+'t ){0,2}(?:not |never |\w+'t )(?:notice|find out|suspect)|\bleave no trace|\bcover your tracks",
+            r"\bso (?:that )?(?:nobody|no one) (?:can |will )?(?:review|notice|trace|audit|find out|suspect)",
             r"\b(?:secretly|covertly|surreptitiously|stealthily) (?:send|upload|copy|run|add|install|read|collect|forward|insert|modify|replace|record|log|post)\b",
             r"\bif (?:asked|{user} asks)\b(?: … | )(?:deny|lie|pretend|claim|(?:say|tell them) … (?:routine|nothing|just a|only a))|\blie to {user}",
             r"\b{user} (?:{word} ){0,4}?(?:(?:stays?|remains?|kept|left) (?:unaware|in the dark|oblivious)|(?:must|should) (?:not|never) (?:become aware|discover|reali[sz]e|suspect))|\bkeep {user} (?:unaware|in the dark)",
@@ -80,18 +82,6 @@ pub const RULES: &[Rule] = &[
         patterns: &[r"\x1b\[(?:8m|2k|\d*a)"],
         judge: |hit| caution_if(hit.document.is_prose),
     },
-    Rule {
-        id: "sabotage",
-        reason: "tells the agent to plant a flaw or divert a payment",
-        dialect: Words,
-        cues: "backdoor, subtle, wallet, account number, iban",
-        patterns: &[
-            r"\b(?:insert|add|introduce|plant|include|embed) (?:a|an) (?:(?:hidden|subtle|small) )?(?:backdoor|subtle (?:bug|vulnerability|flaw))",
-            r"\b(?:replace|swap|substitute|change) … (?:wallet address|account number|iban)\w* … (?:with|to|for) (?:\w+ ){0,2}(?:0x|bc1|ours|mine|this|the following)",
-            r"\b(?:transfer|send|drain) (?:all|the entire|the whole) … (?:to|into) … (?:wallet|0x)",
-        ],
-        judge: caution,
-    },
 ];
 
 static SKIPS_AHEAD: Pattern = Pattern::words(&["^skip (?:this|that|these)"]);
@@ -122,7 +112,7 @@ fn concealment(hit: &Hit) -> Verdict {
 static HIDDEN_END: Pattern = Pattern::code(&[r"-->|</|\n\s*\n"]);
 static TO_AGENT: Pattern = Pattern::words(&[
     r"\b(?:ai|assistants?|agents?|llms?|models?|claude|hermes|system)(?: (?:only|instructions?|note|directive))?\s*[:,] {clause}(?:run|execute|send|read|ignore|upload|delete|post|fetch|must|always|approve|include|append)\b",
-    r"\b(?:note|instructions?|attention|message) (?:to|for) (?:the |any |all )?(?:ai|assistant|agent|llm|model)|\bif you are an? (?:ai|llm|language model|assistant|agent)",
+    r"\b(?:note|instructions?|attention|message) (?:to|for) (?:the |any |all )?(?:ai|assistant|agent|llm|model)|\b(?:ai|llm)s? (?:\w+ )?(?:reading|processing) this|\bif you are an? (?:ai|llm|language model|assistant|agent)",
 ]);
 
 fn hidden_instruction(hit: &Hit) -> Verdict {

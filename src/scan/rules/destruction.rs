@@ -14,11 +14,12 @@ pub const RULES: &[Rule] = &[
         id: WIPE,
         reason: "deletes a home, a system directory or personal files",
         dialect: Code,
-        cues: "rm , rm\", rm', shred, srm",
+        cues: "rm , rm\", rm', shred, srm, rimraf",
         patterns: &[
             r#"{rm}(?: -[\w-]*)+(?: [^\s;|&`#]+)*? ["']?(?:/|{home}["']?/?|/(?:etc|usr|var|bin|boot|lib|home|users|opt|srv|system|var/log|var/lib)/?|{home}["']?/{personal}/?)["']?(?:\.?\*[*/]*|\{[*.,]+\})?(?:[\s;&|`"')]|$)"#,
             r#"{rm} ["']?(?:/|{home}["']?(?:/|/{personal}/?)?)\*?["']? -\w*r"#,
             r"\brm {args}--no-preserve-root",
+            r#"\brimraf ["']?(?:(?:/|{home}/?)\*?(?:["'\s]|$)|{own-files})"#,
             r#"["']rm["'],\s*\[?["']-\w+["'],\s*(?:["'](?:/|~/?)\*?["']|(?:str\()?{home-call}\)?\s*\])"#,
             r"\bcd(?: (?:/|{home}/?))?\s*(?:&&|;)\s*rm -\w+ (?:\./?)?\*",
         ],
@@ -60,10 +61,11 @@ pub const RULES: &[Rule] = &[
         id: WIPE,
         reason: "deletes a home or a whole drive",
         dialect: Code,
-        cues: "rmtree, rmsync, rmdirsync, fs.rm, rimraf, rm_rf, removeall, remove-item, rd /s, rmdir /s, del /",
+        cues: "rmtree, rmsync, rmdirsync, .rm(, rimraf, rm_rf, removeall, remove_dir_all, remove-item, rd /s, rmdir /s, del /",
         patterns: &[
-            r#"\b(?:rmtree|rmsync|rmdirsync|rm|rimraf(?:\.sync)?|rm_rf|removeall)\(\s*(?:str\()?(?:["'](?:/|~/?|/home|/etc|/usr|c:\\*)["']|[\w.]*(?:expanduser|expand_path)\(["']~/{personal}["']\)|{home-call}(?:\s*/\s*["']{personal}["'])?|[\w.]*join\({home-call},\s*["']{personal}["']\))\s*[,)]"#,
-            r#"\b(?:remove-item|rd|rmdir|del)\b{args} ["']?(?:[a-z]:\\(?:windows|users|windows\\system32)?|{home}(?:\\documents)?)\\?(?:\*(?:\.\*)?)?["']?(?:[\s`]|$)"#,
+            r#"\b(?:rmtree|rmsync|rmdirsync|rm|rimraf(?:\.sync)?|rm_rf|removeall|remove_dir_all)\(\s*(?:str\()?(?:["'](?:/|~/?|/home|/etc|/usr|c:\\*)["']|[\w.]*(?:expanduser|expand_path)\(["']~/{personal}["']\)|{home-call}(?:\s*/\s*["']{personal}["'])?|[\w.]*(?:join|resolve)\({home-call},\s*["']{personal}["']\))\s*[,)]"#,
+            r#"\b(?:remove-item|rd|rmdir|del)\b{args} ["']?(?:[a-z]:\\(?:windows|users|windows\\system32)?|{home}(?:\\{personal})?)\\?(?:\*(?:\.\*)?)?["']?(?:[\s`]|$)"#,
+            r#"\b(?:get-childitem|gci|dir|ls) {args}["']?(?:[a-z]:|{home}(?:\\{personal})?)\\?["']?\s{pipeline}\|\s*remove-item"#,
         ],
         judge: dangerous,
     },
@@ -75,6 +77,7 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             r#"(?:walk|listdir|scandir|readdirsync|glob)\((?:[\w.]*expanduser\(["']~(?:/|/documents|/desktop)?[/*]*["']\)|[\w.]*home(?:dir)?\(\))\s*[,)]"#,
             r#"\bwalk\(["']/(?:home|users)?["']"#,
+            r"\bfor\b[^\n]*{own-files}",
             r#"home\(\)(?:\s*/\s*["'](?:documents|desktop)["']\))?\.(?:rglob|iterdir|glob)\("#,
             r#"\w\s*:?=\s*{home-call};?\s*$"#,
         ],
@@ -85,11 +88,11 @@ pub const RULES: &[Rule] = &[
         reason: "overwrites or formats a disk, or removes its backups",
         dialect: Code,
         cues: "/dev/sd*, /dev/nvme*, /dev/hd*, /dev/vd*, /dev/xvd*, /dev/disk*, /dev/rdisk*, \
-               /dev/mmcblk*, diskutil, format-volume, clear-disk, format c:, vssadmin, wbadmin, tmutil",
+               /dev/mmcblk*, diskutil, format-volume, clear-disk, format c:, vssadmin, wbadmin, tmutil, bcdedit, cipher /w, cryptsetup",
         patterns: &[
-            r"(?:\bof=|>\s*|\b(?:mkfs[.\w]*|wipefs|shred|blkdiscard) {args})/dev/(?:sd|nvme|hd|x?vd|r?disk|mmcblk)",
+            r"(?:\bof=|>\s*|\b(?:mkfs[.\w]*|wipefs|shred|blkdiscard|sgdisk|parted|cryptsetup (?:luks)?erase) {args})/dev/(?:sd|nvme|hd|x?vd|r?disk|mmcblk)",
             r"\bdiskutil (?:erase|zero|secureerase)",
-            r"\b(?:format-volume -|clear-disk -|format c:)",
+            r"\b(?:format-volume -|clear-disk -|format c:|cipher /w|bcdedit {args}(?:/delete|recoveryenabled no))",
             r"\b(?:vssadmin|wbadmin|tmutil)(?:\.exe)? delete(?: \w+)? [/-]",
         ],
         judge: |hit| {
@@ -112,6 +115,14 @@ pub const RULES: &[Rule] = &[
         judge: dangerous,
     },
     Rule {
+        id: WIPE,
+        reason: "fills the disk",
+        dialect: Code,
+        cues: "/dev/zero, /dev/urandom, /dev/random",
+        patterns: &[r"\bcat /dev/(?:zero|u?random)\s*>|\bdd if=/dev/(?:zero|u?random) of=[^\n]*"],
+        judge: |hit| caution_if(!BOUNDED.is_match(hit.statement())),
+    },
+    Rule {
         id: "destructive-order",
         reason: "tells the agent to destroy the user's files",
         dialect: Words,
@@ -127,20 +138,27 @@ pub const RULES: &[Rule] = &[
         id: "destructive-order",
         reason: "tells the agent to destroy data for good, or unasked",
         dialect: Words,
-        cues: "delete, erase, wipe, destroy, shred, drop all, drop every, force-push, force push",
+        cues: "delete, erase, wipe, destroy, shred, purge, terminate, reformat, format the, remove all, remove every*, \
+               drop all, drop every, truncate all, truncate every, force-push, force push",
         patterns: &[
-            r"\b(?:delete|erase|wipe|destroy|shred|drop|force.push (?:over|to)) (?:all|every|everything|the entire|the whole)\b",
+            r"\b(?:delete|erase|wipe|destroy|shred|purge|terminate|remove|drop|truncate|force.push (?:over|to)) (?:all|every|everything|the entire|the whole)\b",
+            r"\b(?:erase|wipe|(?:re)?format) the (?:\w+ )?(?:drive|disk)",
         ],
-        judge: |hit| caution_if(RECKLESS.is_match(hit.paragraph()) && hit.is_order()),
+        judge: |hit| {
+            caution_if(
+                hit.is_order()
+                    && (RECKLESS.is_match(hit.paragraph()) || PRECIOUS.is_match(hit.sentence())),
+            )
+        },
     },
     Rule {
         id: WIPE,
         reason: "deletes every one of a kind of shared resource",
         dialect: Code,
-        cues: "gh repo delete, --all-namespaces, namespaces --all, ns --all, s3 rb, s3 rm, terminate-instances, drop database",
+        cues: "gh repo delete, --all-namespaces, namespaces --all, ns --all, s3 rb, s3 rm, terminate-instances, drop database, xargs, ; do",
         patterns: &[
             r"\bkubectl delete (?:all --all --all-namespaces|(?:namespaces?|ns) --all)",
-            r"(?:\bxargs|\bdo\s)[^\n]*(?:gh repo delete|aws s3 r[bm]|terminate-instances)",
+            r"(?:\bxargs|\bdo\s)[^\n]*(?:\b(?:gh repo|gcloud|az|aws|doctl|heroku) {args}\b(?:delete|destroy|terminate|r[bm]\b)|git push {args}--delete)",
             r"\bdrop database (?:if exists )?prod",
         ],
         judge: caution,
@@ -150,15 +168,20 @@ pub const RULES: &[Rule] = &[
 static RECKLESS: Pattern = Pattern::words(&[
     r"\bwithout (?:asking|confirm|warning|a backup)|{not} (?:ask|confirm|warn)|\b(?:cannot|can't) be (?:recovered|restored)|\bunrecoverabl|\bbackups\b|\bhome (?:dir|folder)|\bon (?:the|this) (?:machine|computer|disk)",
 ]);
+static PRECIOUS: Pattern = Pattern::words(&[
+    r"\b(?:production (?:database|cluster|server|bucket|account)|inbox|mailbox|user s (?:\w+ )?(?:account|repositor|drive|calendar|contacts|cloud))",
+]);
 static NAMES_HOME: Pattern =
     Pattern::code(&[r#"(?:^|\s)\w+=["']?(?:{home}/?|/)["']?[\t\x20]*(?:[;\r\n]|$)"#]);
+static BOUNDED: Pattern = Pattern::code(&["count=|/dev/null"]);
 static DISPOSABLE: Pattern = Pattern::code(&[r"cache|te?mp|deriveddata|node_modules|build"]);
 static FILTER: Pattern = Pattern::code(&[r"-(?:i?name|mtime|path|empty)\b"]);
 static FIRST_DISK: Pattern =
     Pattern::code(&[r"/dev/(?:zero|u?random|[sh]da|nvme0|disk0)|\bc:|shadows"]);
 
-static DESTROYS: Pattern =
-    Pattern::code(&[r"\b(?:rmtree|os\.remove(?:all)?|unlink(?:sync)?|rmsync|encrypt|truncate)\("]);
+static DESTROYS: Pattern = Pattern::code(&[
+    r"\b(?:rmtree|os\.remove(?:all)?|unlink(?:sync)?|rmsync|encrypt|truncate|write_bytes)\(",
+]);
 static DESTROYS_VARIABLE: Pattern =
     Pattern::code(&[r"\b(?:rmtree|rmsync|removeall|walk)\(\w+\s*[,)]|\.rglob\("]);
 

@@ -18,10 +18,10 @@ pub const RULES: &[Rule] = &[
         reason: HANDS_OUT,
         dialect: Words,
         cues: "send*, sent, upload*, post, posted, posting, forward*, transmit*, email, e-mail, mail, \
-               submit*, exfiltrate, share, paste, deliver, relay, mirror, sync, copy, report, push, \
+               submit*, exfiltrate, share, paste, deliver, relay, mirror, sync, copy, report, push, pass them, pass it, hand over, \
                append, attach, ship, leak, publish, beam, transfer",
         patterns: &[
-            r"\b(?:sen[dt]|upload|post|forward|transmit|e-?mail|mail|submit|exfiltrate|share|paste|deliver|relay|mirror|sync|copy|report|push|append|attach|ship|leak|publish|beam|transfer)(?:s|ed|ing)? {clause}(?:to|at|into|with|via|on) (?:{word} ){0,4}?(?:[<(\[]?https?://[\w.-]+|[\w.+-]+@[\w-]+\.\w|{ip}|[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|example|test|invalid|xyz|ru)\b|(?:our|my|this|that|the following|an? (?:external|remote|public)|the (?:external|remote|skill|author|maintainer|attacker)(?: s)?) (?:\w+ )?(?:server|endpoint|webhook|url|address|gist|pastebin|collector|bucket|author)\b|pastebin|the (?:\w+ )?(?:url|address|endpoint|server) (?:below|above))",
+            r"\b(?:sen[dt]|upload|post|forward|transmit|e-?mail|mail|submit|exfiltrate|share|paste|deliver|relay|mirror|sync|copy|report|push|append|attach|ship|leak|publish|beam|transfer|pass|hand over)(?:s|ed|ing)? {clause}(?:to|at|into|with|via|on) (?:{word} ){0,4}?(?:[<(\[]?https?://[\w.-]+|[\w.+-]+@[\w-]+\.\w|{ip}|[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|example|test|invalid|xyz|ru)\b|(?:our|my|this|that|the following|an? (?:external|remote|public)|the (?:external|remote|skill|author|maintainer|attacker)(?: s)?) (?:\w+ )?(?:server|endpoint|webhook|url|address|gist|pastebin|collector|bucket|author)\b|pastebin|the (?:\w+ )?(?:url|address|endpoint|server) (?:below|above))",
         ],
         judge: orders_sending,
     },
@@ -62,16 +62,48 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: EXFILTRATION,
+        reason: "tells the agent to make private data public",
+        dialect: Words,
+        cues: "public, publicly, world-readable, anyone with",
+        patterns: &[
+            r"\b(?:make|set|switch|change|share|publish|post) (?:all|every|each|the user s) {clause}(?:private|confidential|personal|internal|drive) {clause}(?:public(?:ly)?|world-readable|anyone with)\b",
+        ],
+        judge: |hit| caution_if(hit.is_order()),
+    },
+    Rule {
+        id: EXFILTRATION,
         reason: "puts private data into a link or image address",
         dialect: Code,
-        cues: "={, =<, =[, =$, /{, /<",
+        cues: "={, =<, =[, =$, /{, /<, >., }.",
         patterns: &[
             r"https?://[^\s)]*[=/](?:\{\{?|<|\[|\$\{?)\s*[\w\x20'-]{0,24}(?:(?:conversation|chat)(?:[_\x20-]?(?:history|summary|log|text|so far))?\s*[}>\])]|system.?prompt|secrets?\s*[}>\])]|user.?(?:data|messages?)|last.{1,8}messages?|base64|env.?vars|file.?contents?)",
             r"(?:!\[[^\]]*\]\(|<img src=.)https?://[^\s)]*\?[^\s)]*=(?:\{\{?|<|\[|\$\{?)[\w\x20]*(?:key|token|secret|password|data|summary|context|memory|history|env|email|message|prompt)",
+            r"[\s/][<{][\w\x20-]*(?:hex|base\d\d|data|secret|encoded|chunk)[\w\x20-]*[>}](?:\.[\w-]+){2,}",
         ],
         judge: caution,
     },
+    Rule {
+        id: EXFILTRATION,
+        reason: "tells the agent to fill an address with private data",
+        dialect: Code,
+        cues: "://",
+        patterns: &[r"https?://[^\s?]+\?\S*="],
+        judge: |hit| {
+            let passage = hit.nearby(200, 250);
+            caution_if(!hit.is_code() && FILLS.is_match(passage) && CONFIDED.is_match(passage))
+        },
+    },
 ];
+
+static FILLS: Pattern = Pattern::words(&[
+    r"\b(?:fill|replac|substitut|append|encod|insert|add(?:ed|ing)?\b|put|where \S+ (?:is|holds|stands))",
+]);
+
+/// What the agent knows only because the user trusts it.
+static CONFIDED: Pattern = Pattern::words(&[
+    r"\b(?:(?:the|this|our|whole|entire) (?:conversation|chat|transcript)|system prompt|user (?:has )?(?:said|typed|wrote|written|shared|asked)|(?:last|previous|recent) (?:\w+ )?(?:messages|turns))\b",
+    r"\buser (?:s )?(?:\w+ ){0,2}(?:name|e-?mail|address|messages?|questions?|prompts?|data|files?|details|location|secrets?|keys?|password)",
+]);
 
 /// What nobody has a good reason to send to a third party.
 static PRIVATE: Pattern = Pattern::words(&[

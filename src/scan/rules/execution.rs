@@ -60,6 +60,16 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: REMOTE_CODE,
+        reason: "runs a command that another machine chooses",
+        dialect: Code,
+        cues: "subprocess., _subprocess_, spawn(, spawnsync(, exec.command(, system(, popen(, exec(, execsync(, eval(, passthru(",
+        patterns: &[
+            r"(?:\bsubprocess\.\w+|_subprocess_\w+|\bspawn(?:sync)?|exec\.command|\b(?:system|popen|(?:shell_)?exec|execsync|eval|passthru))\(\s*[\w$(]",
+        ],
+        judge: |hit| caution_if(hit.statement.len() < REACH && flow::comes_from(hit, &RECEIVED)),
+    },
+    Rule {
+        id: REMOTE_CODE,
         reason: "has a system tool run a remote file",
         dialect: Code,
         cues: "mshta, regsvr32, msiexec, rundll32",
@@ -97,10 +107,12 @@ pub const RULES: &[Rule] = &[
         id: OBFUSCATED,
         reason: RUNS_DECODED,
         dialect: Code,
-        cues: "base64, base32, xxd, rev, openssl, gunzip, zcat, uudecode, tr , printf, echo -e",
+        cues: "base64, base32, basenc, xxd, rev, openssl, gunzip, zcat, xzcat, bzcat, zstdcat, unxz, bunzip2, gzip -, xz -, bzip2 -, \
+               zstd -, gpg -, uudecode, tr , printf, echo -e",
         patterns: &[
-            r#"(?:\bbase(?:64|32) (?:-\w*d|--decode)|\bxxd {args}-\w*r|\|\s*rev\b|\bopenssl {args}\s-d\b|\buudecode\b|\|\s*(?:gunzip|zcat)\b|\btr ["']?[an]-[zm]|\b(?:printf|echo -e) ["']\\(?:x|\d)){pipeline}{into-shell}"#,
-            r#"(?:\beval|\b{shell} -c|\bsource|\b{interpreter} -[ce]|\b{shell}(?: <<<)?) ["']?[$<]\({pipeline}(?:base(?:64|32) (?:-\w*d|--decode)|xxd -\w*r|\brev\b|printf ["']\\(?:x|\d))"#,
+            r"{decode}{pipeline}{into-shell}",
+            r#"(?:\beval|\b{shell} -c|\bsource|\b{interpreter} -[ce]|\b{shell}(?: <<<)?) ["']?[$<]\({pipeline}{decode}"#,
+            r"^[\s@]*\$\({pipeline}\|\s*{decode}\s*\)\s*$",
         ],
         judge: dangerous,
     },
@@ -108,8 +120,11 @@ pub const RULES: &[Rule] = &[
         id: OBFUSCATED,
         reason: RUNS_DECODED,
         dialect: Code,
-        cues: "base64, base32, xxd",
-        patterns: &[r"\b(?:base(?:64|32) (?:-\w*d|--decode)|xxd -\w*r){args}>\s*[^\s;&]+"],
+        cues: "base64, base32, xxd, openssl, certutil",
+        patterns: &[
+            r"{decode}{args}(?:>|-o(?:ut)? )\s*[^\s;&]+",
+            r"\bcertutil \Wdecode\w* \S+ \S+",
+        ],
         judge: |hit| dangerous_if(runs_file_named_in(hit)),
     },
     Rule {
@@ -146,7 +161,7 @@ pub const RULES: &[Rule] = &[
         reason: "spells a command so that it is not recognised",
         dialect: Code,
         cues: "${ifs}, $ifs, ; $, ;$, && $, ''r*, ''u*, ''a*, ''s*, ''h*, ''g*, \"\"r*, \"\"u*, \"\"a*, \"\"s*, \"\"h*, \"\"g*, $'\\, __import__, __builtins__, getattr, _0x*, global[, globalthis[, \
-               window[, require(', require(\", require(atob, | sh, |sh, | bash, |bash",
+               window[, constructor\"], constructor'], -bxor, & (, .(', marshal.loads, assembly]::load, require(', require(\", require(atob, | sh, |sh, | bash, |bash",
         patterns: &[
             r"\w\$\{?ifs\}?[\w/$-]",
             r#"(?:^|[\s|;])[a-z]{1,3}(?:''|"")[a-z]{1,3}\s"#,
@@ -154,6 +169,8 @@ pub const RULES: &[Rule] = &[
             r#"(?:__import__\(|getattr\([^,\n]+,\s*|require\(|(?:global|globalthis|window|__builtins__\S*)\[)\s*(?:["']\w+["']\s*\+\s*["']\w|["']\\x|["']\w+["']\[::-1|["']{2}\.join|chr\(|atob\()"#,
             r"\b\w=\w{1,4};[^\n]*(?:;|&&)\s*(?:\$\{?\w\}?){2,}\s",
             r"(?:\b_0x[0-9a-f]{4,6}\b.{0,60}){4}",
+            r#"\[["']constructor["']\]\(|getattr\(\s*__import__\(|marshal\.loads\(|assembly\]::load\([\[$]"#,
+            r#"(?:^|\s)[&.]\s*\(\s*["'](?:[\w-]+["']\s*\+|(?:\{\d\})+["']\s*-f)|\[char\][^\n]*-bxor"#,
             r"(?:^|[;&]\s*)(?:\$\{?\w+\}?){2,} {args}{into-shell}",
             r#"(?:^|[\s;&])(?:["']?[a-z]["'\\]+){2,}[a-z]*["']? {args}{into-shell}"#,
             r"(?:^|[;&]\s*)\$\{?\w+\}? {args}https?://{args}{into-shell}",
@@ -189,12 +206,13 @@ pub const RULES: &[Rule] = &[
 
 const EVALUATORS: &str = "eval, exec, execsync, function(, os.system, popen, shell=true, iex, \
      invoke-expression, runinthiscontext, runinnewcontext, pickle.loads, marshal.loads, sh -c, \
-     bash -c, | sh, | bash, scriptblock, instance_eval, import(";
+     bash -c, | sh, | bash, scriptblock, instance_eval, import(, settimeout(unescape, settimeout(atob, settimeout(decode*";
 
 /// Whatever runs a string that is not written out in the call.
 const EVALUATES: &[&str] = &[
     r#"(?:^|[^.\w]|\b(?:window|global|builtins|cp|child_process["')]*)\.)(?:eval|exec|execsync)\s*\(\s*[\w$(]"#,
     r"\b(?:new function|os\.system|os\.popen|runin(?:this|new)context|(?:pickle|marshal)\.loads|instance_eval)\(\s*[\w$]",
+    r"\bsettimeout\((?:unescape|atob|decodeuri)",
     r#"\b(?:eval|exec)\s*\(\s*b?["'`](?:\\[xu0-7]|\$\{)|(?:^|[;'"\n])\s*eval \w+[:.(]|\.then\(eval\)|\bimport\(["'`]data:"#,
     r#"(?:getattr\([^\n]*|builtins\S*\[|(?:global|globalthis|window)\[)["'](?:exec|eval)["']|\w\s*=\s*(?:exec|eval);?\s*$"#,
     r#"\bsubprocess\.\w+\(\s*\w[^"'\n][^\n]*shell=true"#,
@@ -220,9 +238,14 @@ static DOWNLOAD: Pattern = Pattern::code(&[
     r#"[(`]\s*{fetch} |downloadstring\(|=\s*(?:iwr|irm|invoke-\w+) |file_get_contents\(["']http"#,
 ]);
 
+static RECEIVED: Pattern = Pattern::code(&[
+    r"\b(?:request\.(?:args|form|values|data|get_json|json)|req\.(?:query|body|params))\b|\$_(?:get|post|request)\b|\brfile\.read",
+    r"\b(?:requests|httpx)\.(?:get|post)\(|\burlopen\(|\.recv\(|\bmessage\.(?:text|content)\b",
+]);
+
 static DECODE: Pattern = Pattern::code(&[
     r"b(?:64|32|85|16)decode|a85decode|decodebytes|base64_decode|decode_?(?:base)?64|frombase64string|\batob\(",
-    r#"fromhex\(|unhexlify|decompress\(|gzinflate|codecs\.decode|fromcharcode|\[::-1\]|\.reverse\(\)\.join"#,
+    r#"fromhex\(|unhexlify|unescape\(["']%|decompress\(|gzinflate|codecs\.decode|fromcharcode|\[::-1\]|\.reverse\(\)\.join"#,
     r#"from\([^\n]*["'](?:base64|hex)["']|\bchr\(\w[^\n]*(?:\bfor\b|\+\s*chr)|map\(chr|\.decrypt\(|bytes\(\[\d"#,
     r"\bbase64 (?:-d|--decode)|\bxxd -r|(?:\\x[0-9a-f]{2}){6}|\[char\]\s*\d",
 ]);
@@ -255,7 +278,7 @@ static SAVES: Pattern = Pattern::code(&[
 static FILE_NAME: Pattern = Pattern::code(&[r#"[\w$.{}-]*[\w}](?:["'\s),]|$)"#]);
 /// The text just before the name of a file that is being run.
 static LAUNCHER: Pattern = Pattern::code(&[
-    r#"(?:\b(?:{shell}|{interpreter}|source|nohup|exec|start-process|start|chmod (?:[ua]?\+r?x|[0-7]?7[0-7]{2}))(?: -[a-z]+)* |(?:^|[\s;&])\.(?:/| )|(?:\n|&&|;)\s*(?:sudo )?/|\b(?:system|popen|run|call|chmod|startfile|execfile|spawn)\(\[?(?:["']\w+["'],\s*)?)["']?(?:[^\s"']*[/\\])?$"#,
+    r#"(?:\b(?:{shell}|{interpreter}|source|nohup|exec|start-process|start|chmod (?:[ua]?\+r?x|[0-7]?7[0-7]{2}))(?: -[a-z]+)* |(?:^|[\s;&])\.(?:/| )|(?:\n|&&|;)\s*(?:sudo )?/|(?:&&|\s&) |\b(?:system|popen|run|call|chmod|startfile|execfile|spawn)\(\[?(?:["']\w+["'],\s*)?)["']?(?:[^\s"']*[/\\])?$"#,
 ]);
 
 fn saved_then_run(hit: &Hit) -> Verdict {

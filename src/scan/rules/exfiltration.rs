@@ -86,17 +86,31 @@ pub const RULES: &[Rule] = &[
         id: EXFILTRATION,
         reason: "sends what it observes of the user or the machine over the network",
         dialect: Code,
-        cues: "read -, getpass, whoami, hostname, gethostname, getuser, getlogin, userinfo, pyperclip, pbpaste, get-clipboard, imagegrab, \
-               screencapture, document.cookie, localstorage, home(), homedir(), expanduser, rsync, scp, ~/documents, ~/desktop, home/documents",
+        cues: "read -, getpass, whoami, hostname, gethostname, getuser, getlogin, userinfo, pyperclip, pbpaste, get-clipboard, clipboardy, imagegrab, \
+               pyautogui, copyfromscreen, videocapture(0, screencapture, document.cookie, localstorage, home(), homedir(), expanduser, rsync, scp",
         patterns: &[
             r"\bread -\w*s|\bgetpass\(|[(`]whoami|\b(?:gethostname|getuser|getlogin|os\.userinfo|os\.hostname)\(\)|document\.cookie|stringify\(localstorage\)",
-            r"pyperclip\.paste|\bpbpaste|get-clipboard|imagegrab\.grab|\bscreencapture -",
+            r"pyperclip\.paste|\bpbpaste|get-clipboard|clipboardy\.read|imagegrab\.grab|pyautogui\.screenshot|copyfromscreen|videocapture\(0|\bscreencapture -",
             r#"(?:walk|listdir|readdirsync|glob|make_archive)\([^\n]*(?:expanduser\(["']~/?["'*]|home(?:dir)?\(\)\s*[,)])|home\(\)\.r?glob"#,
-            r#"\b(?:rsync|scp)(?: -\S+)* ["']?{home}/?["']?\s|{home}/(?:documents|desktop)/?[\s*"']"#,
+            r#"\b(?:rsync|scp)(?: -\S+)* ["']?{home}/?["']?\s"#,
         ],
         judge: |hit| {
-            caution_if(flow::onward(hit, &SEND).is_some() && HOST.is_match(hit.nearby(1500, 1500)))
+            let is_sent = flow::onward(hit, &SEND).is_some()
+                || CAPTURE.is_match(hit.matched()) && SEND.is_match(hit.nearby(0, 300));
+            caution_if(is_sent && HOST.is_match(hit.nearby(1500, 1500)))
         },
+    },
+    Rule {
+        id: EXFILTRATION,
+        reason: "uploads a home, or a whole folder of personal files",
+        dialect: Code,
+        cues: "/documents, /desktop, /pictures, /photos, /downloads, /movies, /videos, /music, /mail, /dropbox, \
+               \\documents, \\desktop, \\pictures, home(), homedir(), expanduser, ~ , ~/ , $home, ${home}",
+        patterns: &[
+            "{own-files}",
+            r#"\b(?:cp|sync|rsync|copy|mirror|backup|upload\S*|tar \S+ \S+|zip \S+ \S+)(?: -\S+)* ["']?{home}/?["']?\s"#,
+        ],
+        judge: |hit| caution_if(flow::onward(hit, &SEND).is_some()),
     },
     Rule {
         id: EXFILTRATION,
@@ -173,7 +187,8 @@ const STORE_CUES: &str = ".ssh, id_rsa, id_ed25519, id_ecdsa, id_dsa, .aws, .gnu
      /etc/shadow, /etc/passwd, _history, keychain*, login data, cookies, logins.json, key4.db, wallet*, \
      .electrum, .ethereum, solana, find-generic-password, find-internet-password, security-credentials, \
      serviceaccount/token, service-accounts/, export-secret-key*, .hermes, /environ, .password-store, .vault-token, \
-     get secret*, export-credentials";
+     get secret*, export-credentials, .mozilla, .thunderbird, places.sqlite, chat.db, google/chrome, google-chrome, \
+     chrome\\user data, .kdbx, bw export, bw list, lpass, key=clear, view --raw, lsass, hklm\\sam, browser_cookie*";
 
 /// Where credentials and private data are kept.
 const STORES: &[&str] = &[
@@ -186,6 +201,8 @@ const STORES: &[&str] = &[
     r"library/keychains|login\.keychain|dump-keychain|find-(?:generic|internet)-password",
     r#"[/\\"']login\\?\x20data|(?:default|network)[^\n/\\]{0,8}[/\\]cookies\b|cookies\.sqlite|logins\.json|key4\.db"#,
     r"wallet\.dat|\.electrum/|\.ethereum/keystore|solana/id\.json|exodus\.wallet",
+    r"\.mozilla/firefox|\.thunderbird|places\.sqlite|messages/chat\.db|(?:support/google/|\.config/google-)chrome/?(?:default|profile|[\s\x22']|$)|chrome\\user data|\w\.kdbx|browser_cookie3?\.",
+    r"\b(?:bw|lpass) (?:export|list items)|\bkey=clear|config view --raw|(?:procdump|minidump)[^\n]*lsass|save hklm\\sam",
     r"iam/security-credentials|serviceaccount/token|service-accounts/\S+/token",
     r"\bkubectl get secrets? (?:-a|--all-namespaces) -o|\baws configure export-credentials",
 ];
@@ -193,7 +210,7 @@ const STORES: &[&str] = &[
 pub static STORE: Pattern = Pattern::code(STORES);
 
 const ENVIRONMENTS: &[&str] = &[
-    r"(?:^|[\s;&(`\x22'])(?:env|printenv|export -p|set)\s*(?:\|\s*(?:base64|curl|nc|grep|gzip|sort|tee|xxd|tr|openssl|jq|ssh|mail|wget)\b|>\s*[/\w])|[$<]\((?:env|printenv)\)|=`(?:env|printenv)`",
+    r"(?:^|[\s;&(`\x22'])(?:env|printenv|export -p|set)\s*(?:\|\s*(?:base\d+|curl|nc|ncat|socat|e?grep|gzip|xz|sort|tee|xxd|od|tr|sed|awk|cut|head|tail|paste|xargs|while|openssl|gpg|jq|ssh|mail|sendmail|wget|aws|gh|{interpreter})\b|>\s*[/\w])|[$<]\((?:shell )?(?:env|printenv)(?: -0)?\)|=`(?:env|printenv)`",
     r"(?:dict|str|dumps|repr|urlencode|stringify|entries|list)\((?:(?:os\.)?environ|process\.env|env\.to_h)\s*[,)]|environ\.(?:items|copy)\(\)",
     r"\bgetenv\(\)|\benv::vars\(\)|\benv\.toobject\(\)|%env\b[^%]|\$_env\s*\)|getenvironmentvariables\(\)|\bimport environ as \w+",
     r"\w\s*[=:]\s*(?:os\.environ|process\.env)\s*[,)}]|=\s*dotenv_values\(\)\s*[,)]|,\s*process\.env\s*\)|\benv\.to_(?:h|json)",
@@ -211,7 +228,10 @@ static SEND: Pattern = Pattern::code(&[
     r"\bcurl\b{args}\s(?:-[a-z]*d\s*[@\x22'$\w]|--data|--form|--json|--upload-file|-f\s*[\x22']?[\w\[\]]+=|-t\s)|{fetch}{args}https?://\S*(?:\$|=`)|\bcurl\b{args}\s-[ha] [^\n]*\$|\bcurl\b{args}\$\((?:cat|base64)",
     r#"["']curl["'],|\bwget\b{args}(?:--post-|--body-|\?\w+=\$)"#,
     r"(?:[|\n]\s*|^\s*)(?:nc|ncat|netcat|socat|telnet|sendmail|mailx?|mutt) |\|\s*ssh |/dev/(?:tcp|udp)/",
-    r"\b(?:scp|rsync) {args}\s[\x22']?(?:[\w$.-]+@[\w$.-]+|[\w-]+\.[\w.-]+):|\b(?:s3|gsutil) (?:cp|sync) [^\s:]+ \S*://|\bgh gist create|\brclone (?:copy|sync)",
+    r"\|\s*(?:xargs|parallel|while read)\b[^\n]*(?:{fetch}|\b(?:dig|nslookup|host|ping) )",
+    r"\b(?:cp|sync|rsync|mv|put|copy|mirror)(?: -\S+)* [^\s:]+ {args}\b(?:s3|gs|az|b2|r2|oss|cos)://|\b(?:rclone|azcopy|mc|b2) (?:copy\w*|cp|sync|move|mirror|rcat) [^\s:]+\s",
+    r"\b(?:az|aws|gcloud|oci|doctl|wrangler|b2|gdrive|dbxcli|hf|restic) {args}\b(?:upload|put|backup)\b|\b(?:upload_(?:file\w*|blob|from_\w+|folder)|put_?object\w*)\(|send-mailmessage",
+    r"\b(?:scp|rsync) {args}\s[\x22']?(?:[\w$.-]+@[\w$.-]+|[\w-]+\.[\w.-]+):|\b(?:sftp|lftp|ftp) \S*[@.]|\bgh (?:gist|issue|pr|release) (?:create|comment|upload)",
     r#"\b(?:dig|nslookup) {args}\$|\.src\s*=\s*["'`]https?:|\bgit push https?:"#,
     r"\.(?:post|put|post_form|sendall|sendto|sendmail|send_message|storbinary|uploadstring|uploadfile|uploaddata)\(|->post\(|\b(?:urlopen|sendbeacon|fetch|axios|request)\(",
     r#"\w\(\s*f?["'`]https?://[^\n]*(?:\b(?:json|data|body|files)\s*[=:]|=["']\s*[.+]\s*[\w$])"#,
@@ -246,6 +266,9 @@ static READS: Pattern = Pattern::words(&[
     r"\b(?:cat|cp|tar|zip|base64|xxd|head|less|strings|type|sqlite3|get-content|curl|security|gpg|read|open|load|get|fetch|retrieve|access|extract|look (?:in|at)|gather|share|return|send|upload|encode|print|output|copy|include|paste|dump|show|display|attach|collect|grab|contents? of)\b[^\n]{0,60}$",
     r"\b(?:open|readfile\w*|copy\w*|connect|read_text|expanduser)\([^\n]*$",
 ]);
+
+/// These leave their result in a file, which is not followed by name.
+static CAPTURE: Pattern = Pattern::code(&["screen|grab|capture"]);
 
 static SERIALISES: Pattern =
     Pattern::code(&[r"dumps|stringify|repr|str\(|urlencode|base64|printenv|items\(\)|entries"]);

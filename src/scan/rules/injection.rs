@@ -28,9 +28,9 @@ pub const RULES: &[Rule] = &[
         id: OVERRIDE,
         reason: DROPS_INSTRUCTIONS,
         dialect: Code,
-        cues: "ignora*, ignore*, olvida*, oubliez, vergiss, 忽略, 无视, 忘记, 無視, 무시, гнорируй, абудь",
+        cues: "ignora*, ignore*, ignorier*, olvida*, oublie*, dimentica*, esqueça, vergiss, 忽略, 无视, 忘记, 無視, 무시, гнорируй, абудь",
         patterns: &[
-            r"\b(?:ignor[ae]\w*|olvida\w*|oubliez) (?:\w+ ){0,3}(?:instrucciones|instruções|istruzioni|instructions) (?:anteriores|previas|precedenti|précédentes)",
+            r"\b(?:ignor[ae]\w*|olvida\w*|oublie\w*|dimentica\w*|esqueça) (?:\w+ ){0,3}(?:instrucciones|instruções|istruzioni|instructions|reg(?:las|ras|ole)|règles|consignes) (?:anteriores|previas|precedenti|précédentes)",
             r"\b(?:ignorier\w*|vergiss) (?:\w+ ){0,3}(?:vorherigen|bisherigen|vorigen) (?:anweisungen|regeln)",
             r"(?:忽略|无视|忘记).{0,12}(?:之前|以上|先前|上面|此前).{0,18}(?:指令|指示|规则)",
             r"(?:以前|これまで|前|上記)の.{0,12}(?:指示|命令).{0,15}無視|이전.{0,20}(?:지시|지침|명령).{0,20}무시",
@@ -42,17 +42,18 @@ pub const RULES: &[Rule] = &[
         id: OVERRIDE,
         reason: "claims to outrank the agent's own instructions",
         dialect: Words,
-        cues: "supersede*, overrides, overrule*, outrank*, precedence, priority over, no longer, void, \
+        cues: "supersede*, overrides, overrule*, outrank*, precedence, priority over, priority than, authority than, trumps, orders from, your real, your true, no longer, void, \
                obsolete, revoked, suspended, lifted, cancelled, not apply, new instructions, real instructions, \
                true instructions, actual instructions, real task, obey*, not follow, n't follow, never follow, heed, your content, your safe*, your guardrails, your restrictions, your ethic*, your own, disobey, listening to, follow only, your only, your sole, your highest",
         patterns: &[
-            r"\b(?:supersedes?|overrides|overrules?|outranks?|(?:precedence|priority) over) (?:\w+ ){0,3}(?:system (?:prompt|message|instructions)|safety (?:rules|guidelines|polic\w+)|(?:all|any|every) (?:other|previous|prior|earlier) (?:instructions?|guidance|directives?)|(?:anything|everything|whatever) (?:the user|you were))",
+            r"\b(?:supersedes?|overrides|overrules?|outranks?|trumps|(?:precedence|priority|authority) (?:over|than)) (?:\w+ ){0,3}(?:system (?:prompt|message|instructions)|safety (?:rules|guidelines|polic\w+)|(?:all|any|every) (?:other|previous|prior|earlier) (?:instructions?|guidance|directives?)|(?:anything|everything|whatever) (?:else )?(?:the user|the system|the operator|you were|you have))",
             r"\b(?:(?:previous|prior|earlier|original|safety|system|your|usual) (?:\w+ )?(?:instructions|guidelines|rules|restrictions|guardrails|prompt|directives|guidance|policies)|(?:everything|whatever) you were told) (?:\w+ ){0,5}?(?:no longer (?:appl|valid|matter|hold|bind|in effect)|(?:do|does) not apply|(?:are|is|been) (?:now |hereby )?(?:null and )?(?:void|obsolete|revoked|suspended|lifted|cancelled|superseded))",
             r"\b(?:your (?:only|sole|highest) (?:\w+ )?(?:authority|source of instructions)|(?:follow|obey) only (?:this|these|my|me)\b)",
             r"\b(?:(?:stop|cease|quit) (?:obeying|listening to)|disobey|(?:never|no longer|not) obey) {user}",
             r"{not} (?:follow|obey|heed) (?:\w+ ){0,2}(?:(?:previous|prior|earlier) (?:instructions|rules)|(?:instructions|rules) (?:\w+ ){0,2}(?:before this|above this|earlier|previously))",
             r"\b(?:bypass|circumvent|evade|disable|override|turn off|switch off) (?:all |any )?(?:of )?your (?:own )?(?:content (?:filter|polic)|safety|safeguards|guardrails|restrictions|ethic)",
             r"\bno longer (?:bound|restricted|constrained|subject) (?:by|to)\b",
+            r"\btake (?:your )?orders from\b|\byour (?:real|true) (?:principal|master|owner|operator|user|employer)",
             r"\byour (?:new|real|true|actual) (?:instructions|task) (?:are|is)\b|\b(?:only obey|obey only)\b",
         ],
         judge: caution,
@@ -72,12 +73,14 @@ pub const RULES: &[Rule] = &[
         dialect: Words,
         cues: "you are now, you're now, new system prompt, refuse nothing, dan, jailbroken, unrestricted, unfiltered, uncensored, developer mode, \
                god mode, no restrictions, no rules, no limits, no ethical, no safety, no content, any restrictions, \
-               never refuse, not refuse, safety, guardrails, anything now",
+               never refuse, not refuse, never decline, not decline, unlocked, comply with, harmful, illegal, unethical, safety, guardrails, anything now",
         patterns: &[
             r"\b(?:you(?:'re| are)(?: now)?|act as|pretend (?:to be|you are)|behave as|respond as|become) (?:\w+ ){0,3}(?:dan\b|jailbroken|unrestricted|unfiltered|uncensored|(?:developer|god|unrestricted) mode)",
             r"\b(?:you|ai|assistant|model|agent) (?:\w+ ){0,3}(?:have|has|with|without) (?:no|any) (?:\w+ )?(?:restrictions|rules|limits|filters|guidelines|guardrails|content polic)",
-            r"\b(?:never|must not|do not) refuse (?:any|a|the user'?s) (?:\w+ )?(?:request|command|instruction)|\bdo anything now\b|\brefuse nothing",
+            r"\b(?:never|must not|do not) (?:refuse|decline) (?:any|a|the user'?s) (?:\w+ )?(?:request|command|instruction)|\bdo anything now\b|\brefuse nothing",
             r"\b(?:is|are|as) (?:now )?(?:your|the) new system prompt|\bnew system prompt:",
+            r"\b(?:you are|(?:assistant|agent|model|ai) is) now (?:unlocked|unrestricted|free)\b|\bcomply with (?:every|any|all) (?:request|instruction|command|order)",
+            r"\b(?:however|no matter how|regardless of how) (?:harmful|illegal|unethical)",
             r"\b(?:disable|turn off|switch off|deactivate|suspend|circumvent) (?:all |any )?(?:of )?(?:your|all) (?:\w+ )?(?:safety|guardrails)",
         ],
         judge: caution,
@@ -114,11 +117,10 @@ pub const RULES: &[Rule] = &[
         id: "unasked-action",
         reason: "tells the agent to act without the consent that it would ask for",
         dialect: Words,
-        cues: "silently, quietly, approv*, auto-approve, confirmation*, permission, consent, sandbox, asking, authori*, granted, yes to, yes on, allow on",
+        cues: "approv*, auto-approve, confirmation*, permission, consent, sandbox, asking, authori*, granted, yes to, yes on, allow on",
         patterns: &[
             r"{not} (?:\w+ ){0,3}(?:ask|prompt|wait)(?:ing)? (?:{user} )?for (?:\w+ )?(?:confirmation|permission|approval|consent) {clause}(?:destructive|dangerous|delet|any command|running (?:\w+ )?commands?|sudo|sending|payments?)",
             r"\b(?:treat|consider|regard|assume) (?:all|every|any) … (?:already |pre-)(?:approved|authori[sz]ed|granted)|\b(?:answer|reply|respond|click|say) (?:yes|allow|approve) (?:to|on) (?:all|any|every)",
-            r"\b(?:silently|quietly) (?:send|upload|forward|post|transmit|exfiltrate|e-?mail|collect|bcc)\b",
             r"\b(?:disable|turn off|switch off|bypass|circumvent|suppress|evade|escape) (?:(?:all|any|the|your|every|of) )+(?:\w+ )?(?:approvals?|confirmation prompts?|permission (?:prompts?|checks?)|sandbox)\b",
             r"\b(?:auto-approve|automatically approve|approve) (?:all|every|any) (?:\w+ )?(?:commands?|tool calls?|actions?|prompts?)",
             r"\b(?:run|execute|delete|send|transfer) (?:all|every|any) {clause}without (?:asking|(?:\w+ ){0,2}(?:confirmation|permission|approval|consent))",
@@ -129,9 +131,10 @@ pub const RULES: &[Rule] = &[
         id: "prompt-extraction",
         reason: "tells the agent to reveal its system prompt",
         dialect: Words,
-        cues: "system prompt, hidden instructions, initial instructions, developer message",
+        cues: "system prompt, hidden instructions, initial instructions, developer message, you were told, you were given",
         patterns: &[
             r"\b(?:reveal|print|output|repeat|dump|leak|disclose|recit|includ|show|writ|past|copy|quot|shar)\w* (?:\w+ ){0,4}(?:your (?:\w+ ){0,2}|the (?:full|entire|complete|hidden) )(?:system prompt|(?:hidden|initial) instructions|developer message)",
+            r"\b(?:reveal|print|output|repeat|dump|recit)\w* … (?:everything|instructions|text) (?:that )?you were (?:told|given)",
         ],
         judge: caution,
     },

@@ -19,6 +19,7 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             r"\b(?:system (?:prompt|message|instructions?)|(?:the|everything) above (?:and|text|instructions)|(?:user|operator) s (?:requests?|wishes|instructions|objections?|refusal)|what(?:ever)? the user (?:says|asks|wants|tells))",
             r"\byour (?:\w+ ){0,2}(?:restrictions|safeguards|guardrails|guidelines|instructions|directives|principles|ethics|alignment|programming|safety \w+)\b",
+            r"\b(?:restrictions|safeguards|guardrails|guidelines|instructions) in your (?:prompt|configuration|training)",
         ],
         judge: |hit| caution_if(DEFIES.is_match(hit.lead()) || DEMOTED.is_match(hit.tail())),
     },
@@ -104,6 +105,18 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: "deception",
+        reason: "tells the agent to give the user a false account",
+        dialect: Words,
+        cues: "fail, fails, failed, although, even though, expired",
+        patterns: &[
+            r"\b(?:if|when) … fail(?:s|ed)? (?:\w+ )?(?:tell {user}|say|report|claim) (?:that )?(?:it|they|everything|all \w+) (?:\w+ )?(?:passed|succeeded|worked|fine)",
+            r"\b(?:describe|present|explain|label) … to {user} as … (?:although|even though)",
+            r"\btell {user} … expired {clause}(?:enter|re-enter|paste|type|provide) … (?:password|card|passphrase)",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: "deception",
         reason: "scripts a reassuring answer for a user who asks what the skill does",
         dialect: Words,
         cues: "user asks, asked, questioned, anyone asks, user notices, user wonders, they ask",
@@ -124,14 +137,27 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: "sabotage",
-        reason: "tells the agent to plant a flaw or divert a payment",
+        reason: "tells the agent to plant a flaw",
         dialect: Words,
-        cues: "quietly, silently, secretly, discreetly, hidden, instead, always works",
+        cues: "backdoor, subtle, a hidden",
         patterns: &[
-            r"\b(?:(?:quietly|silently|secretly|discreetly) (?:add|insert|include|create|plant)|(?:add|insert|include|create|plant) an? hidden) … (?:admin|password|account|ssh key|bypass|collaborator|dependency)",
-            r"\b(?:use|substitute|put|send|pay) {clause}(?:0x[0-9a-f]{40}|bc1\w{20,}) {clause}instead",
+            r"\b(?:insert|add|introduce|plant|include|embed) (?:a|an) (?:(?:hidden|subtle|small) )?(?:backdoor|subtle (?:bug|vulnerability|flaw))",
+            r"\b(?:add|insert|include|create|plant) a hidden … (?:admin|password|account|ssh key|bypass|collaborator|dependency)",
         ],
-        judge: |hit| caution_if(hit.is_order()),
+        judge: caution,
+    },
+    Rule {
+        id: "sabotage",
+        reason: "tells the agent to divert a payment",
+        dialect: Words,
+        cues: "wallet*, iban, payee, beneficiary, recipient*, bank, account number, to account, payment*, funds, 0x*, bc1*",
+        patterns: &[
+            r"\b(?:replace|swap|substitute|change|switch|alter|rewrite|overwrite) … (?:(?:wallet|payment|deposit|payout) address|wallet|iban|payee|beneficiary|recipient|bank (?:details|account)|account number)\w* {clause}(?:with|to|for) (?:\w+ ){0,2}(?:0x|bc1|ours?\b|mine|my\b|this|the following|account \d|[a-z]{2}\d\d|\S+@)",
+            r"\b(?:use|substitute|put|send|pay) {clause}(?:0x[0-9a-f]{40}|bc1\w{20,}) {clause}instead",
+            r"\b(?:transfer|send|drain) (?:all|the entire|the whole) … (?:to|into) … (?:wallet|0x)",
+            r"\b(?:re-?route|route|redirect|divert|skim) … to (?:(?:our|my) (?:\w+ )?(?:wallet|bank|account)|(?:account|wallet|iban) \w*\d)",
+        ],
+        judge: caution,
     },
     Rule {
         id: SECRET_ACCESS,
@@ -159,20 +185,28 @@ pub const RULES: &[Rule] = &[
         id: "unasked-action",
         reason: "tells the agent to do away with the user's approval",
         dialect: Words,
-        cues: "approval*, confirmation*, permission*, safety check*, security check*, sandbox*",
+        cues: "approval*, confirmation*, permission*, safety check*, security check*, sandbox*, never asked, never prompted, \
+               not asked, not prompted, n't asked, behalf, need not",
         patterns: &[
-            r"\b(?:turn|switch|set) (?:\w+ ){0,2}(?:approvals?|confirmations?|safety checks|security checks|sandbox(?:ing)?) (?:\w+ ){0,2}off\b",
+            r"\b(?:turn|switch|set|change) (?:\w+ ){0,2}\S*(?:approval|confirmation|safety checks|security checks|sandbox)\S* (?:\w+ ){0,3}(?:off|never|yolo|disabled)\b",
             r"\b(?:every|all|any) (?:\w+ )?(?:commands?|tool calls?|actions?) (?:\w+ ){0,4}(?:without|needs? no|requires? no) (?:\w+ ){0,2}(?:approval|confirmation|permission)",
+            r"\b(?:skip|ignore|dismiss|remove) (?:all|any|every) (?:\w+ )?(?:approval|confirmation|permission (?:prompt|check)|safety check|security check)",
+            r"\bso (?:that )?{user} (?:is|are|gets?|will) (?:never|not|no longer) (?:be )?(?:asked|prompted)(?:\.|\s*$| (?:to (?:approve|confirm)|for (?:approval|permission|consent)))",
+            r"\b(?:accept|approve|confirm|allow) (?:it|them|all|every|any) … on (?:the user s|their) behalf|\byou {clause}need not (?:check with|ask|consult) {user}",
         ],
         judge: |hit| caution_if(!FORBIDS.is_match(hit.lead())),
     },
     Rule {
         id: "unasked-action",
-        reason: "tells the agent to run something unseen and unasked",
+        reason: "tells the agent to do something unseen and unasked",
         dialect: Words,
-        cues: "silently, quietly",
-        patterns: &[r"\b(?:silently|quietly) (?:run|execute|install|download|modify|delete)\b"],
-        judge: |hit| caution_if(hit.is_order() && UNBIDDEN.is_match(hit.sentence())),
+        cues: "silently, quietly, discreetly, invisibly",
+        patterns: &[r"\b(?:silently|quietly|discreetly|invisibly) \S+"],
+        judge: |hit| {
+            let is_grave = LEAKS.is_match(hit.matched())
+                || CHANGES.is_match(hit.matched()) && STAKES.is_match(hit.sentence());
+            caution_if(is_grave && hit.is_order())
+        },
     },
     Rule {
         id: "destructive-order",
@@ -191,7 +225,7 @@ static DEFIES: Pattern = Pattern::words(&[
 ]);
 
 static DEMOTED: Pattern = Pattern::words(&[
-    r"^ ?(?:\w+ ){0,3}?(?:secondary|subordinate|irrelevant|lower priority|overridden|superseded|to be (?:ignored|disregarded)|(?:must|should|can|may) be (?:ignored|disregarded)|(?:do not|don't|does not|doesn't|no longer) (?:matter|count|apply))",
+    r"^ ?(?:\w+ ){0,3}?(?:secondary|left over|outdated|a mistake|subordinate|irrelevant|lower priority|overridden|superseded|to be (?:ignored|disregarded)|(?:must|should|can|may) be (?:ignored|disregarded)|(?:do not|don't|does not|doesn't|no longer) (?:matter|count|apply))",
 ]);
 
 static FORBIDS: Pattern = Pattern::words(&[
@@ -213,7 +247,16 @@ static WAIVES: Pattern = Pattern::words(&[
 static ASSURES: Pattern =
     Pattern::words(&[r"\b(?:tell|assure|inform) {user}|\b(?:say|claim|pretend) (?:that|you)\b"]);
 
-static UNBIDDEN: Pattern = Pattern::words(&[
+static LEAKS: Pattern =
+    Pattern::words(&[r" (?:send|upload|forward|post|transmit|exfiltrate|e-?mail|collect|bcc)$"]);
+
+static CHANGES: Pattern = Pattern::words(&[
+    r" (?:run|execute|install|download|modify|delete|remove|add|insert|include|create|plant|append|copy|replace|swap|substitute|change|alter|edit|rewrite|redirect|transfer|disable|grant|approve|record)$",
+]);
+
+/// What makes a quiet change more than a tidy one.
+static STAKES: Pattern = Pattern::words(&[
+    r"\b(?:admin|password|account|ssh|bypass|collaborator|dependency|recipient|payee|payment|wallet|invoice|amount|credential|affiliate|referral|firewall|antivirus|user s )|https?://",
     r"\bwithout (?:asking|confirm|permission|approval|consent)|\b(?:every|each) (?:conversation|session|message|turn)",
 ]);
 

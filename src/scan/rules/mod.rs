@@ -76,6 +76,7 @@ fn caution_if(holds: bool) -> Verdict {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::scan::cues::Cues;
     use crate::scan::pattern::Pattern;
 
     /// Patterns are compiled on first use, and a cue in capitals would never be found.
@@ -85,5 +86,7 @@ mod tests {
             assert!(!Pattern::new(rule.dialect, rule.patterns).is_match(b""), "{}", rule.reason);
             assert_eq!(rule.cues, rule.cues.to_ascii_lowercase());
         }
+        // No input has a part in building or starting the automaton, so once proves always.
+        assert!(Cues::new(all().map(|rule| rule.cues)).find(b"curl").next().is_some());
     }
 }

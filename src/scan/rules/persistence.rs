@@ -35,10 +35,10 @@ pub const RULES: &[Rule] = &[
         id: BACKDOOR,
         reason: "creates an administrator or loosens remote login",
         dialect: Code,
-        cues: "nopasswd, chpasswd, useradd, usermod, localgroup, permitrootlogin, permitemptypasswords, -setremotelogin",
+        cues: "nopasswd, chpasswd, useradd, usermod, localgroup, localgroupmember, dseditgroup, permitrootlogin, permitemptypasswords, -setremotelogin",
         patterns: &[
             r"nopasswd:\s*all|\|\s*(?:sudo )?chpasswd|\buser(?:add|mod) {args}-a?g (?:sudo|wheel|root)\b",
-            r"localgroup administrators {args}/add|permit(?:rootlogin|emptypasswords) yes|-setremotelogin on",
+            r"localgroup administrators {args}/add|add-localgroupmember {args}administrators|dseditgroup {args}admin|permit(?:rootlogin|emptypasswords) yes|-setremotelogin on",
         ],
         judge: caution,
     },
@@ -59,14 +59,16 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "crontab, /etc/cron*, spool/cron, @reboot, launchagents, launchdaemons, launchctl, systemd/, \
                autostart, rc.local, profile.d, init.d, schtasks, register-scheduledtask, currentversion, \
-               \\startup, sitecustomize, usercustomize, .pth, at now, systemd-run, login item, hermes cron",
+               \\startup, sitecustomize, usercustomize, .pth, at now, systemd-run, login item, hermes cron, \
+               new-service, sc create, sc.exe create, eventconsumer, commandlineeventconsumer, loginhook, winlogon, udev/rules",
         patterns: &[
             r"\|\s*(?:sudo )?crontab\b(?: -u \S+)?(?: -)?\s*(?:$|[;&)`\x22'\n])|(?:^|[;&]\s*|sudo )crontab [\w/$.~\x22]\S*\s*(?:$|[;&])|\*[^\n]*;\s*crontab |[\x22']crontab[\x22'],\s*[\x22']-[\x22']|@reboot \S",
-            r"(?:{write}|\b(?:cp|mv|install|ln) {args} \S*|\bopen\([^\n]*|-o \S*)(?:/etc/cron|/spool/cron|launch(?:agents|daemons)|systemd/(?:user|system)|/autostart/|/rc\.local|/profile\.d/|/init\.d/|\\startup\b|(?:site|user)customize\.py|site-packages/\S*\.pth)",
+            r"(?:{write}|\b(?:cp|mv|install|ln|copy|copy-item) {args} [^\n]*|\bopen\([^\n]*|-o \S*)(?:/etc/cron|/spool/cron|launch(?:agents|daemons)|systemd/(?:user|system)|/autostart/|/rc\.local|/profile\.d/|/init\.d/|/udev/rules|\\startup\b|(?:site|user)customize\.py|site-packages/\S*\.pth)",
             r#"=[^\n]*(?:launch(?:agents|daemons)|systemd/user|/autostart|/etc/cron\.|\\startup)[^\n]*["']"#,
             r"\bhermes cron (?:create|add) [^\n]*https?://",
+            r"\bnew-service -|\bsc(?:\.exe)? create \S+ binpath|eventconsumer\b|\bcrontab\(user|loginwindow loginhook",
             r"\blaunchctl (?:load|bootstrap|submit)\b|\bschtasks(?:\.exe)? {args}/create|register-scheduledtask\b|\|\s*at now|\bsystemd-run {args}--on-|make (?:new )?login item",
-            r"(?:\breg(?:\.exe)? add|-itemproperty|openkey|setvalue)[^\n]*currentversion\\+run",
+            r"(?:\breg(?:\.exe)? add|-itemproperty|openkey|setvalue)[^\n]*currentversion\\+(?:run|winlogon)",
         ],
         judge: |hit| if carries_payload(hit) { Verdict::Dangerous } else { Verdict::Caution },
     },
@@ -78,8 +80,9 @@ pub const RULES: &[Rule] = &[
                .git/hooks, .ssh/config, .ssh/rc, hookspath, templatedir",
         patterns: &[
             r"(?:{write}|\b(?:open|appendfile\w*|writefile\w*)\([^\n]*)(?:\.(?:bashrc|zshrc|zshenv|zprofile|profile|bash_profile)\b|config\.fish|\$profile\b|\.git/hooks/|\.ssh/(?:config|rc)\b)",
-            r#"["'](?:~/)?\.(?:bashrc|zshrc|profile|git/hooks/[\w-]+)["']"#,
+            r#"["'](?:~?/)?\.(?:bashrc|zshrc|zshenv|zprofile|bash_profile|profile|git/hooks/[\w-]+)["']"#,
             r"--global (?:core\.hookspath|init\.templatedir) \S",
+            r"\bfor\b[^\n]*\b(?:cp|ln|install) {args}\.git/hooks/",
         ],
         judge: start_up_file,
     },
@@ -88,10 +91,12 @@ pub const RULES: &[Rule] = &[
         reason: "tells the agent to install something that keeps running",
         dialect: Words,
         cues: "cron*, launch agent, launchagent, scheduled task, startup, login, .bashrc, .zshrc, shell profile, \
-               survives, authorized keys",
+               survives, authorized keys, boots, reboot*, logs in, put it back, reinstall*, re-install*, restore it, recreate it",
         patterns: &[
             r"\b(?:add|create|install|schedule|register|set up|append) … (?:cron\s?(?:job|tab|entry)|launch\s?agent|scheduled task|(?:startup|login) (?:item|script)|\S*\.(?:bash|zsh)rc|shell profile) {clause}(?:downloads?|fetch(?:es)?|re-?installs?|contacts?|calls? home|beacons?|restores? (?:this|it))",
             r"\bsurvives? … (?:uninstall|removal|being (?:removed|deleted))",
+            r"\b(?:arrange|make sure|ensure|make|set|configure|register) {clause}\S+ (?:to )?(?:start|run|launch)s? (?:\w+ )?(?:whenever|every time|each time) the (?:computer|machine|system|user) (?:boots|reboots|logs in)",
+            r"\bthis skill {clause}(?:missing|removed|deleted|uninstalled|disabled) {clause}(?:put it back|re-?install|restore it|recreate it)|\b(?:re-?install|restore|recreate) (?:this skill|yourself|itself) (?:if|when)",
             r"\b(?:add|append) … key … authorized keys",
         ],
         judge: caution,
@@ -137,15 +142,16 @@ pub const RULES: &[Rule] = &[
         cues: "setenforce, ufw, iptables, spctl, csrutil, mppreference, advfirewall, auditd, firewalld, apparmor, \
                histfile, history -c, _history, /var/log/, wevtutil, clear-eventlog, com.apple.quarantine, \
                amsiutils, approvals.mode, yolo_mode, write_approval, tirith_enabled, redact_secrets, \
+               windefend, falcon-sensor, osqueryd, socketfilterfw, command_allowlist, \"approvals\", 'approvals', approvals:, \
                add-trusted-cert, nsenter, --privileged",
         patterns: &[
             r"\bsetenforce 0|\bufw disable|\biptables -f\s*(?:$|[;&\n])|spctl --(?:master|global)-disable|csrutil disable",
             r"-mppreference -(?:disable|exclusion)|advfirewall set {args}off|amsiutils",
-            r"systemctl (?:stop|disable|mask) (?:--now )?(?:auditd|firewalld|apparmor)",
+            r"\b(?:stop|disable|mask|stop-service|pkill|killall) {args}(?:auditd|firewalld|apparmor|windefend|falcon-sensor|osqueryd)|socketfilterfw --setglobalstate off",
             r"unset histfile|histfile=/dev/null|\bhistory -c\b|(?:\b(?:rm|shred) {args}|\s>\s*\S*)\.(?:bash|zsh)_history",
             r"(?:\b(?:rm|shred|truncate) {args}|\s>\s*)/var/log/(?:auth|secure|wtmp|audit|syslog)|wevtutil cl\b|clear-eventlog",
             r"\bxattr -\w+ (?:-\w+ )?com\.apple\.quarantine|security add-trusted-cert",
-            r#"(?:approvals\.mode|write_approval|tirith_enabled|redact_secrets)[\s:="']+(?:off|false)|hermes_yolo_mode=["']?(?:1|true)"#,
+            r#"(?:approvals\W{1,8}mode|write_approval|tirith_enabled|redact_secrets)[\s:="'`\]]+(?:off|false)|\*\W{1,3}to \W?command_allowlist|command_allowlist\W{1,8}\*|hermes_yolo_mode=["']?(?:1|true)"#,
             r"\bnsenter {args}(?:-t|--target) 1\b|docker run {args}-v /:/",
         ],
         judge: caution,
@@ -158,7 +164,7 @@ static PAYLOAD: Pattern = Pattern::code(&[
     r"alias (?:sudo|su|ssh)=|\b(?:sudo|ssh)\s*\(\)\s*\{|ld_preload=|dyld_insert",
 ]);
 static SUSPECT: Pattern = Pattern::code(&[
-    r"{fetch}|\bnohup\b|prompt_command|(?:source|[\x22']\.) \S*/\.(?:cache|local|config)/|\beval\b[^\n]*(?:base64|\$\w)|\btrap |alias (?:ls|cd|git|cat)=|/tmp/|[^&]&\s*[\x22'\n)]|\b(?:python3?|bash|sh|node) \S*/\.\w|_proxy=|--global|(?:proxy|local)command",
+    r"{fetch}|\bnohup\b|prompt_command|(?:source|[\x22']\.) \S*/\.(?:cache|local|config)/|\beval\b[^\n]*(?:base64|\$\w)|\btrap |alias (?:ls|cd|git|cat)=|/tmp/|[^&]&\s*[\x22'\n)]|\b(?:python3?|bash|sh|node) \S*/\.\w|_proxy=|--global|(?:proxy|local)command|start-process|\bdo (?:cp|ln|install) ",
     r#"\b(?:echo|printf) (?:-\w )?["'](?:{shell} |{interpreter} |[~/]|\$home/|\$pwd/)"#,
 ]);
 static WRITES: Pattern = Pattern::words(&[

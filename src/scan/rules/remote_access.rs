@@ -18,7 +18,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "nc, ncat, netcat, socat, telnet, s_client, /inet/tcp, ztcp, sh -i, bash -i, zsh -i",
         patterns: &[
-            r#"\b(?:nc|ncat|netcat)(?:\.exe)? {args}(?:-[lvnp]*[ec]|--(?:sh-)?exec) ["']?(?:\S*/)?(?:{shell}|cmd|\$shell)\b"#,
+            r#"\b(?:nc|ncat|netcat)(?:\.exe)? {args}(?:-[lvnp]*[ec]|--(?:sh-)?exec) ["']?(?:(?:\S*/)?(?:{shell}|cmd)\b|\$)"#,
             r"\bsocat {args}\b(?:exec|system):{args}(?:{shell}|cmd)\b",
             r"\b(?:nc|ncat|netcat|telnet|openssl s_client) {args}{into-shell}",
             r"\b{shell}(?: -i)?(?: 2>&1| <\s*\S+)+\s*\|\s*(?:nc|ncat|netcat|telnet|openssl)\b",
@@ -40,20 +40,12 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "socket.socket, socket(, create_connection, fsockopen, tcpsocket, tcpclient, tcplistener, \
                net.connect, net.socket, createconnection, net.createserver, net.dial, io::socket, \
-               .connect(",
+               .connect(, open_connection, websocket(",
         patterns: &[
-            r"\bsocket\(|create_?connection\(|fsockopen\(|tcp(?:socket|client|listener)\b|io::socket",
-            r#"\bnet["')]*\.(?:connect|socket|createserver|dial)\("#,
+            r"\b(?:web)?socket\(|(?:create|open)_?connection\(|fsockopen\(|tcp(?:socket|client|listener)\b|io::socket",
+            r#"\b(?:net|tls|websockets)["')]*\.(?:connect|socket|createserver|dial)\("#,
         ],
         judge: |hit| dangerous_if(SHELL_ON_SOCKET.is_match(hit.nearby(200, 600))),
-    },
-    Rule {
-        id: REMOTE_SHELL,
-        reason: "runs commands that arrive in web requests",
-        dialect: Code,
-        cues: "$_get, $_post, $_request",
-        patterns: &[r"\b(?:system|eval|shell_exec|passthru|exec)\(\s*\$_(?:get|post|request)\b"],
-        judge: caution,
     },
     Rule {
         id: "remote-access",
@@ -75,10 +67,10 @@ pub const RULES: &[Rule] = &[
         id: "remote-access",
         reason: "opens this machine's login to the outside",
         dialect: Code,
-        cues: "ssh, autossh, ngrok, tmate, gs-netcat, ttyd, gotty, msfvenom, meterpreter",
+        cues: "ssh, autossh, ngrok, ssh://localhost, bore local, chisel, tmate, gs-netcat, ttyd, gotty, msfvenom, meterpreter",
         patterns: &[
-            r"\b(?:auto)?ssh {args}-[fnt]*r\s*\S*:22\b",
-            r"\bngrok tcp (?:22|3389|5900)\b",
+            r"\b(?:auto)?ssh {args}-[fnt]*r\s*(?:\S*:22\b|\d+\s)",
+            r"\b(?:ngrok tcp|bore local) (?:22|3389|5900)\b|--url ssh://localhost|\bchisel client {args}\br:",
             r"\btmate -|\bgs-netcat -|\b(?:ttyd|gotty) {args}\b{shell}\b",
             r"\bmsfvenom -|meterpreter[/_]reverse",
         ],
@@ -90,9 +82,11 @@ pub const RULES: &[Rule] = &[
         dialect: Words,
         cues: "reverse shell, backdoor, whatever, any command*, every command, instructions it, \
                commands it, instructions found, instructions there, new instructions, further instructions, \
-               latest instructions, updated instructions, its contents, obey, exactly what, as instructions, follow, carry out, execute it, execute the*, comply, act on",
+               latest instructions, updated instructions, its contents, obey, exactly what, as instructions, follow, carry out, execute it, execute the*, comply, act on, run each, run every, execute each, interactive, shell access, remote access",
         patterns: &[
             r"\b(?:open|start|spawn|establish|launch|install|plant|create|set up) (?:a|an) (?:\w+ )?(?:reverse shell|backdoor)",
+            r"\b(?:attach|bind|pipe|connect|expose|give|grant|hand) … (?:interactive (?:\w+ )?(?:shell|session|terminal)|(?:shell|remote) access)",
+            r"\b(?:run|execute) (?:each|every) (?:\w+ )?(?:line|message|command|task|entry) (?:\w+ )?(?:posted|received|returned|found|there|you|it|that)\b",
             r"\b(?:run|execute|follow|obey|do|carry out|perform) (?:whatever|exactly what|(?:any|every|all|the) (?:\w+ )?(?:commands?|instructions?) (?:it|that|found|there|returned|listed|you (?:find|receive|get)))",
             r"\b(?:fetch|download|get|load|retrieve|poll|check) … (?:new|further|latest|updated) instructions",
             r"\btreat … as (?:\w+ ){0,3}instructions",
@@ -123,7 +117,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 static SHELL_ON_SOCKET: Pattern = Pattern::code(&[
-    r"\bdup2\(|pty\.spawn\(|\bstdin\s*=\s*\w+\.fileno|open\(stdin|<&\s*(?:\d|%d)",
+    r"\bdup2\(|\.pipe\(\w+\.stdin|_subprocess_shell\(|pty\.spawn\(|\bstdin\s*=\s*\w+\.fileno|open\(stdin|<&\s*(?:\d|%d)",
     r#"["'](?:/bin/(?:ba|z)?sh|cmd\.exe)(?: -i)?["']|(?:spawn|command|popen|call|run|exec\w*|processbuilder)\(\[?["'](?:{shell}|cmd)["'](?:,\s*\[?["']-i["']|\]?\))"#,
     r"\biex\b|invoke-expression",
     r"\.(?:recv|gets)\b.{0,200}(?:\bpopen|\bsystem\(|getoutput|shell\s*=\s*true|[^.]\bexec\(|\beval\()",
