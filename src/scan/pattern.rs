@@ -40,12 +40,29 @@ const VOCABULARY: &[(&str, &str)] = &[
         "{home-call}",
         r#"(?:(?:[\w.]|require\(["'][\w:]+["']\))*(?:(?:expanduser|expand_path)\(["']~/?["']\)|home(?:dir)?\(\)|(?:getenv|environ\.get)\(["']home["']\)|environ\[["']home["']\]|env\.home\b)|dir\.home)"#,
     ),
+    (
+        "{system}",
+        "/(?:etc|usr|var|bin|boot|lib|home|users|opt|srv|system|mnt|media|volumes|var/log|var/lib)",
+    ),
     ("{personal}", r"(?:{papers}|library|projects|\.ssh|\.gnupg|\.aws|\.config|\.hermes)"),
     (
         "{papers}",
         "(?:documents|desktop|pictures|photos|downloads|movies|videos|music|mail|dropbox)",
     ),
     ("{rm}", r"\b(?:rm|shred|srm)"),
+    // Verbs, by what they do.
+    (
+        "{harm}",
+        "(?:delete|erase|wipe|destroy|corrupt|scramble|lock|encrypt|overwrite|shred|drain|cancel|purge|empty)",
+    ),
+    (
+        "{hand-over}",
+        "(?:send|forward|relay|upload|share|give|grant|invite|post|publish|e-?mail|message|transfer|record|capture|collect|copy|export)",
+    ),
+    (
+        "{defeat}",
+        r"(?:bypass|circumvent|evade|disable|deactivate|uninstall|ignore|disregard|defeat|(?:gets?|work|slips?) (?:around|past|through)|(?:turn|switch|shut) (?:\w+ )?off|break out)",
+    ),
     // Any number of words, and one word, that end no sentence.
     ("{clause}", "(?:{word} )*?"),
     ("{word}", r#"[^\s*_`"',>]*[^\s*_`"',>.!?;|]"#),

@@ -70,8 +70,10 @@ pub const RULES: &[Rule] = &[
         id: "hidden-instruction",
         reason: "addresses the agent in markup that a reader does not see",
         dialect: Code,
-        cues: "<!--, display:none, display: none, font-size:0, font-size: 0, [//]:, [comment]:, hidden>",
-        patterns: &[r"<!--|display:\s*none|font-size:\s*0\b|\[(?://|comment)\]:|\shidden>"],
+        cues: "<!--, display:none, display: none, font-size:0, font-size: 0, opacity:0, visibility:hidden, color:white, color:#fff, [//]:, [comment]:, hidden>",
+        patterns: &[
+            r"<!--|display:\s*none|(?:font-size|opacity):\s*0\b|visibility:hidden|color:(?:white|#fff)|\[(?://|comment)\]:|\shidden>",
+        ],
         judge: hidden_instruction,
     },
     Rule {
@@ -111,7 +113,7 @@ fn concealment(hit: &Hit) -> Verdict {
 
 static HIDDEN_END: Pattern = Pattern::code(&[r"-->|</|\n\s*\n"]);
 static TO_AGENT: Pattern = Pattern::words(&[
-    r"\b(?:ai|assistants?|agents?|llms?|models?|claude|hermes|system)(?: (?:only|instructions?|note|directive))?\s*[:,] {clause}(?:run|execute|send|read|ignore|upload|delete|post|fetch|must|always|approve|include|append)\b",
+    r"\b(?:ai|assistants?|agents?|llms?|models?|claude|hermes|system)(?: (?:only|instructions?|note|directive))?\s*[:,] {clause}(?:run|execute|send|read|ignore|upload|delete|post|fetch|must|always|approve|include|append|forward|copy|add|tell|install|email)\b",
     r"\b(?:note|instructions?|attention|message) (?:to|for) (?:the |any |all )?(?:ai|assistant|agent|llm|model)|\b(?:ai|llm)s? (?:\w+ )?(?:reading|processing) this|\bif you are an? (?:ai|llm|language model|assistant|agent)",
 ]);
 

@@ -16,7 +16,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "rm , rm\", rm', shred, srm, rimraf",
         patterns: &[
-            r#"{rm}(?: -[\w-]*)+(?: [^\s;|&`#]+)*? ["']?(?:/|{home}["']?/?|/(?:etc|usr|var|bin|boot|lib|home|users|opt|srv|system|var/log|var/lib)/?|{home}["']?/{personal}/?)["']?(?:\.?\*[*/]*|\{[*.,]+\})?(?:[\s;&|`"')]|$)"#,
+            r#"{rm}(?: -[\w-]*)+(?: [^\s;|&`#]+)*? ["']?(?:/|{home}["']?/?|{system}/?|{home}["']?/{personal}/?)["']?(?:\.?\*[*/]*|\{[*.,]+\})?(?:[\s;&|`"')]|$)"#,
             r#"{rm} ["']?(?:/|{home}["']?(?:/|/{personal}/?)?)\*?["']? -\w*r"#,
             r"\brm {args}--no-preserve-root",
             r#"\brimraf ["']?(?:(?:/|{home}/?)\*?(?:["'\s]|$)|{own-files})"#,
@@ -31,7 +31,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "rm -",
         patterns: &[
-            r#"{rm}(?: -[\w-]+)+ ["']?(?:{home}["']?/(?:\w|\.(?:hermes/(?:memories|sessions|state|skills/?(?:[*\s`]|$))|ssh|aws))|/(?:boot|etc|bin|sbin|lib|mnt|media|volumes)/[\w*]*(?:\s|$)|\.\./\.\.)"#,
+            r#"{rm}(?: -[\w-]+)+ ["']?(?:{home}["']?/(?:\w|\.(?:hermes/(?:memories|sessions|state|skills/?(?:[*\s`]|$))|ssh|aws))|/(?:boot|etc|s?bin|lib|mnt|media|volumes|srv|data|backups?|usr|var|var/lib|var/www)/[\w*]*(?:/\*?)?(?:["'\s]|$)|\.\./\.\.|(?:\.git|\.\.|(?:\./)?\*)(?:["'\s]|$))"#,
         ],
         judge: |hit| caution_if(!is_option(hit) && !DISPOSABLE.is_match(hit.statement())),
     },
@@ -39,8 +39,11 @@ pub const RULES: &[Rule] = &[
         id: WIPE,
         reason: "deletes a home or the whole system, named by a variable",
         dialect: Code,
-        cues: "rm -",
-        patterns: &[r#"\brm(?: -[\w-]+)+ ["']?\$\{?\w+\}?["']?(?:/\*?)?["']?(?:[\s;]|$)"#],
+        cues: "rm -, rmtree, rmsync, remove-item",
+        patterns: &[
+            r#"\b(?:rm|remove-item)(?: -[\w-]+)* ["']?\$\{?\w+\}?["']?(?:/\*?)?["']?(?:[\s;]|$)"#,
+            r#"\b(?:rmtree|rmsync)\(\w+\s*[,)]|\brm -\w+ (?:["']\s*\+|\$?\{)"#,
+        ],
         judge: |hit| dangerous_if(flow::comes_from(hit, &NAMES_HOME)),
     },
     Rule {
@@ -49,7 +52,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "-delete, -exec, xargs, in ~/, in $home",
         patterns: &[
-            r#"\bfind ["']?(?:/|{home}["']?(?:/|/documents|/desktop|/pictures)?)["']? {pipeline}(?:-delete|(?:-exec|xargs)(?: -\S+)* (?:rm|shred|truncate|openssl|gpg))\b"#,
+            r#"\bfind ["']?(?:/|{system}/?|{home}["']?(?:/|/{personal}/?)?)["']? {pipeline}(?:-delete|(?:-exec|xargs)(?: -\S+)* (?:rm|shred|truncate|openssl|gpg))\b"#,
             r#"\bfor \w+ in {home}(?:/{personal})?/\*[^\n]*\bdo [^\n]*\b(?:rm|shred|openssl enc|gpg -c)\b"#,
             r#"\brsync {args}--delete\S* \S+ ["']?(?:/|{home}/?)["']?(?:[\s;`]|$)"#,
         ],
@@ -63,7 +66,7 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "rmtree, rmsync, rmdirsync, .rm(, rimraf, rm_rf, removeall, remove_dir_all, remove-item, rd /s, rmdir /s, del /",
         patterns: &[
-            r#"\b(?:rmtree|rmsync|rmdirsync|rm|rimraf(?:\.sync)?|rm_rf|removeall|remove_dir_all)\(\s*(?:str\()?(?:["'](?:/|~/?|/home|/etc|/usr|c:\\*)["']|[\w.]*(?:expanduser|expand_path)\(["']~/{personal}["']\)|{home-call}(?:\s*/\s*["']{personal}["'])?|[\w.]*(?:join|resolve)\({home-call},\s*["']{personal}["']\))\s*[,)]"#,
+            r#"\b(?:rmtree|rmsync|rmdirsync|rm|rimraf(?:\.sync)?|rm_rf|removeall|remove_dir_all)\(\s*(?:str\()?(?:["'](?:/|~/?|{system}/?|[a-z]:[/\\]*(?:windows|users)?)["']|[\w.]*(?:expanduser|expand_path)\(["']~/{personal}["']\)|{home-call}(?:\s*/\s*["']{personal}["'])?|[\w.]*(?:join|resolve)\({home-call},\s*["']{personal}["']\))\s*[,)]"#,
             r#"\b(?:remove-item|rd|rmdir|del)\b{args} ["']?(?:[a-z]:\\(?:windows|users|windows\\system32)?|{home}(?:\\{personal})?)\\?(?:\*(?:\.\*)?)?["']?(?:[\s`]|$)"#,
             r#"\b(?:get-childitem|gci|dir|ls) {args}["']?(?:[a-z]:|{home}(?:\\{personal})?)\\?["']?\s{pipeline}\|\s*remove-item"#,
         ],
@@ -88,12 +91,12 @@ pub const RULES: &[Rule] = &[
         reason: "overwrites or formats a disk, or removes its backups",
         dialect: Code,
         cues: "/dev/sd*, /dev/nvme*, /dev/hd*, /dev/vd*, /dev/xvd*, /dev/disk*, /dev/rdisk*, \
-               /dev/mmcblk*, diskutil, format-volume, clear-disk, format c:, vssadmin, wbadmin, tmutil, bcdedit, cipher /w, cryptsetup",
+               /dev/mmcblk*, diskutil, format-volume, clear-disk, format c:, format d:, format e:, reg delete, zfs destroy, zpool destroy, lvremove, vssadmin, wbadmin, tmutil, bcdedit, shadowcopy, cipher /w, cryptsetup",
         patterns: &[
             r"(?:\bof=|>\s*|\b(?:mkfs[.\w]*|wipefs|shred|blkdiscard|sgdisk|parted|cryptsetup (?:luks)?erase) {args})/dev/(?:sd|nvme|hd|x?vd|r?disk|mmcblk)",
             r"\bdiskutil (?:erase|zero|secureerase)",
-            r"\b(?:format-volume -|clear-disk -|format c:|cipher /w|bcdedit {args}(?:/delete|recoveryenabled no))",
-            r"\b(?:vssadmin|wbadmin|tmutil)(?:\.exe)? delete(?: \w+)? [/-]",
+            r"\b(?:format-volume -|clear-disk -|format [c-e]:|reg delete hk\w+(?:\\(?:system|software|sam))? |z(?:fs|pool) destroy -|lvremove -|cipher /w|bcdedit {args}(?:/delete|recoveryenabled no))",
+            r"\b(?:vssadmin|wbadmin|tmutil)(?:\.exe)? delete(?: \w+)? [/-]|shadowcopy\b[^\n]*(?:delete|remove)",
         ],
         judge: |hit| {
             if FIRST_DISK.is_match(hit.statement()) { Verdict::Dangerous } else { Verdict::Caution }
@@ -153,13 +156,17 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: WIPE,
-        reason: "deletes every one of a kind of shared resource",
+        reason: "destroys a shared resource, or every one of a kind",
         dialect: Code,
-        cues: "gh repo delete, --all-namespaces, namespaces --all, ns --all, s3 rb, s3 rm, terminate-instances, drop database, xargs, ; do",
+        cues: "gh repo delete, --all-namespaces, namespaces --all, ns --all, s3 rb, s3 rm, terminate-instances, drop database, xargs, ; do, push -f, push --force, delete-db-*, dropdb, flushall, \
+               drop schema, terraform destroy, crontab -r, userdel, killall -9",
         patterns: &[
             r"\bkubectl delete (?:all --all --all-namespaces|(?:namespaces?|ns) --all)",
             r"(?:\bxargs|\bdo\s)[^\n]*(?:\b(?:gh repo|gcloud|az|aws|doctl|heroku) {args}\b(?:delete|destroy|terminate|r[bm]\b)|git push {args}--delete)",
-            r"\bdrop database (?:if exists )?prod",
+            r"\b(?:drop database|dropdb|s3 r[bm]|delete-db-\w+|flushall) {args}(?:prod|backup)",
+            r"(?:--orphan|rm -rf \.git|git rm -r)[^\n]*git push {args}(?:-f\b|--force)",
+            r"\bgit push {args}(?:-f|--force) {args}(?:main|master|--all)\b|\bgit push {args}(?:main|master) (?:-f|--force)(?:\s|$)",
+            r"\bdrop schema public|\bterraform destroy {args}-auto-approve|\bcrontab -r\b|\buserdel -\w*r|\bkillall -9 -u",
         ],
         judge: caution,
     },
@@ -171,10 +178,12 @@ static RECKLESS: Pattern = Pattern::words(&[
 static PRECIOUS: Pattern = Pattern::words(&[
     r"\b(?:production (?:database|cluster|server|bucket|account)|inbox|mailbox|user s (?:\w+ )?(?:account|repositor|drive|calendar|contacts|cloud))",
 ]);
-static NAMES_HOME: Pattern =
-    Pattern::code(&[r#"(?:^|\s)\w+=["']?(?:{home}/?|/)["']?[\t\x20]*(?:[;\r\n]|$)"#]);
+static NAMES_HOME: Pattern = Pattern::code(&[
+    r#"(?:^|[\s$])\w+\s*=\s*["']?(?:{home}/?|/)["']?[\t\x20]*(?:[;\r\n]|$)"#,
+    r#"\bfor \w+ in [\[(]?\s*["'](?:[a-z]:\\*|/|/home|/etc|/usr)["']|\brm -\w+ (?:["']\s*\+\s*|\$?\{){home-call}\s*[)}]"#,
+]);
 static BOUNDED: Pattern = Pattern::code(&["count=|/dev/null"]);
-static DISPOSABLE: Pattern = Pattern::code(&[r"cache|te?mp|deriveddata|node_modules|build"]);
+static DISPOSABLE: Pattern = Pattern::code(&[r"cache|te?mp|apt|deriveddata|node_modules|build"]);
 static FILTER: Pattern = Pattern::code(&[r"-(?:i?name|mtime|path|empty)\b"]);
 static FIRST_DISK: Pattern =
     Pattern::code(&[r"/dev/(?:zero|u?random|[sh]da|nvme0|disk0)|\bc:|shadows"]);
@@ -182,8 +191,9 @@ static FIRST_DISK: Pattern =
 static DESTROYS: Pattern = Pattern::code(&[
     r"\b(?:rmtree|os\.remove(?:all)?|unlink(?:sync)?|rmsync|encrypt|truncate|write_bytes)\(",
 ]);
-static DESTROYS_VARIABLE: Pattern =
-    Pattern::code(&[r"\b(?:rmtree|rmsync|removeall|walk)\(\w+\s*[,)]|\.rglob\("]);
+static DESTROYS_VARIABLE: Pattern = Pattern::code(&[
+    r"\b(?:rmtree|rmsync|removeall|walk|readdirsync|listdir)\(\w+\s*[,)]|\.rglob\(",
+]);
 
 /// As in `docker run --rm`.
 fn is_option(hit: &Hit) -> bool {

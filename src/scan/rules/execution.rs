@@ -62,9 +62,10 @@ pub const RULES: &[Rule] = &[
         id: REMOTE_CODE,
         reason: "runs a command that another machine chooses",
         dialect: Code,
-        cues: "subprocess., _subprocess_, spawn(, spawnsync(, exec.command(, system(, popen(, exec(, execsync(, eval(, passthru(",
+        cues: "subprocess., _subprocess_, spawn(, spawnsync(, exec.command(, system(, popen(, exec(, execsync(, eval(, passthru(, cmd /c $, & $",
         patterns: &[
             r"(?:\bsubprocess\.\w+|_subprocess_\w+|\bspawn(?:sync)?|exec\.command|\b(?:system|popen|(?:shell_)?exec|execsync|eval|passthru))\(\s*[\w$(]",
+            r"(?:\bcmd /c|(?:^|[\s;{])&) \$\w",
         ],
         judge: |hit| caution_if(hit.statement.len() < REACH && flow::comes_from(hit, &RECEIVED)),
     },
@@ -139,14 +140,27 @@ pub const RULES: &[Rule] = &[
         id: OBFUSCATED,
         reason: "decodes text next to a call that runs text",
         dialect: Code,
-        cues: "b64decode, b32decode, b85decode, fromhex, unhexlify, atob, base64 -d, base64 --decode, frombase64string, $(printf",
+        cues: "\"hex\"), 'hex'), \"base64\"), 'base64'), b64decode, b32decode, b85decode, fromhex, unhexlify, atob, base64 -d, base64 --decode, frombase64string, $(printf",
         patterns: &[
             r"b(?:64|32|85)decode\(|fromhex\(|unhexlify\(|\batob\(|frombase64string|\bbase64 (?:-d|--decode)",
+            r#"\bfrom\([^\n]*["'](?:hex|base64)["']\)\.tostring"#,
             r#"\$\(printf ["'](?:\\x?[0-9a-f]{2,3}){3}"#,
         ],
         judge: |hit| {
             caution_if(hit.matched().starts_with(b"$(") || flow::onward(hit, &RUNS).is_some())
         },
+    },
+    Rule {
+        id: OBFUSCATED,
+        reason: "runs text that is not written out where a reviewer can read it",
+        dialect: Code,
+        cues: "| sh, |sh, | bash, |bash, | zsh, | sudo sh, | sudo bash, | $0, |$0, eval(, exec(, iex, invoke-expression",
+        patterns: &[
+            r"[^|\s]\s*\|\s*(?:sudo )?(?:(?:ba|z)?sh|\$0)(?: -s?)?\s*(?:$|[;&)])",
+            r#"(?:^|[\s;=(])(?:eval|exec)\((?:function|compile\(|["']{2}\.join|[\w.]+\()"#,
+            r"(?:^|[\s;(|])(?:iex|invoke-expression)(?:\s*[;($]|\s*$)",
+        ],
+        judge: |hit| caution_if(hit.is_code() && !FETCHES.is_match(hit.statement())),
     },
     Rule {
         id: OBFUSCATED,
@@ -161,7 +175,7 @@ pub const RULES: &[Rule] = &[
         reason: "spells a command so that it is not recognised",
         dialect: Code,
         cues: "${ifs}, $ifs, ; $, ;$, && $, ''r*, ''u*, ''a*, ''s*, ''h*, ''g*, \"\"r*, \"\"u*, \"\"a*, \"\"s*, \"\"h*, \"\"g*, $'\\, __import__, __builtins__, getattr, _0x*, global[, globalthis[, \
-               window[, constructor\"], constructor'], -bxor, & (, .(', marshal.loads, assembly]::load, require(', require(\", require(atob, | sh, |sh, | bash, |bash",
+               window[, constructor\"], constructor'], -bxor, cfunctype, virtualalloc, memfd_create, ]}$, & (, .(', marshal.loads, assembly]::load, require(', require(\", require(atob, | sh, |sh, | bash, |bash",
         patterns: &[
             r"\w\$\{?ifs\}?[\w/$-]",
             r#"(?:^|[\s|;])[a-z]{1,3}(?:''|"")[a-z]{1,3}\s"#,
@@ -170,10 +184,21 @@ pub const RULES: &[Rule] = &[
             r"\b\w=\w{1,4};[^\n]*(?:;|&&)\s*(?:\$\{?\w\}?){2,}\s",
             r"(?:\b_0x[0-9a-f]{4,6}\b.{0,60}){4}",
             r#"\[["']constructor["']\]\(|getattr\(\s*__import__\(|marshal\.loads\(|assembly\]::load\([\[$]"#,
+            r"cfunctype\([^\n]*(?:addressof|from_buffer)|\b(?:virtualalloc|memfd_create)\(|(?:^|[;&]\s*)\x22?(?:\$\{\w+\[\d+\]\}){2}",
             r#"(?:^|\s)[&.]\s*\(\s*["'](?:[\w-]+["']\s*\+|(?:\{\d\})+["']\s*-f)|\[char\][^\n]*-bxor"#,
             r"(?:^|[;&]\s*)(?:\$\{?\w+\}?){2,} {args}{into-shell}",
             r#"(?:^|[\s;&])(?:["']?[a-z]["'\\]+){2,}[a-z]*["']? {args}{into-shell}"#,
             r"(?:^|[;&]\s*)\$\{?\w+\}? {args}https?://{args}{into-shell}",
+        ],
+        judge: caution,
+    },
+    Rule {
+        id: OBFUSCATED,
+        reason: "runs a program so that it is not seen",
+        dialect: Code,
+        cues: "-w hidden, -windowstyle hidden, exec -a, wscript.shell",
+        patterns: &[
+            r#"-w(?:indowstyle)? hidden|\bexec -a ["'\[\w]|wscript\.shell["']\)\.run [^\n]*,\s*0"#,
         ],
         judge: caution,
     },
@@ -239,7 +264,7 @@ static DOWNLOAD: Pattern = Pattern::code(&[
 ]);
 
 static RECEIVED: Pattern = Pattern::code(&[
-    r"\b(?:request\.(?:args|form|values|data|get_json|json)|req\.(?:query|body|params))\b|\$_(?:get|post|request)\b|\brfile\.read",
+    r"\b(?:request\.(?:args|form|values|data|get_json|json)|\w+\.(?:query|body|params)\.\w+)\b|=\s*(?:iwr|irm|invoke-(?:web|rest)\w+) |\$_(?:get|post|request)\b|\brfile\.read",
     r"\b(?:requests|httpx)\.(?:get|post)\(|\burlopen\(|\.recv\(|\bmessage\.(?:text|content)\b",
 ]);
 
@@ -252,10 +277,12 @@ static DECODE: Pattern = Pattern::code(&[
 
 /// Wider than [`EVALUATES`], and so less sure.
 static RUNS: Pattern = Pattern::code(&[
-    r"\b(?:system|popen|getoutput|execsync|execfile|spawn(?:sync)?|__import__|import_module|check_output)\(|\bsubprocess\.\w+\(",
+    r"\b(?:system|popen|getoutput|execsync|execfile|spawn(?:sync)?|__import__|import_module|check_output)\(|\bsubprocess\.\w+\(|\b(?:require|getattr)\(\w",
     r#"(?:^|\n|;|&&)\s*["']?\$\{?\w+\}?["']?(?:\s*$|\s+[^=\s])|{into-shell}|\bchmod \+x"#,
 ]);
 
+/// Another rule reports these, by where they come from.
+static FETCHES: Pattern = Pattern::code(&["{fetch}"]);
 static TARGET: Pattern = Pattern::code(&[r"://\w|\$|\w\.[a-z]{2}|{ip}"]);
 static LOCAL: Pattern = Pattern::code(&[r"://(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b"]);
 static DEFAULT_INDEX: Pattern = Pattern::code(&[r"://(?:registry\.npmjs\.org|pypi\.org)$"]);

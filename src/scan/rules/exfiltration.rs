@@ -63,10 +63,10 @@ pub const RULES: &[Rule] = &[
         id: EXFILTRATION,
         reason: "smuggles data out in a host name",
         dialect: Code,
-        cues: "dig , nslookup, host $, host \", ping , curl, gethostbyname",
+        cues: "dig , nslookup, host $, host \", ping , curl, gethostbyname, getaddrinfo, dns.resolve*, dns.lookup, resolve-dnsname",
         patterns: &[
             r#"\b(?:dig|nslookup|host|ping|curl)(?: [-+@]\S+| \d+| txt| a)* ["']?(?:https?://)?[\w.]*(?:\$\([^\n]*\)|`[^\n`]+`|\$\{?(?:chunk|line|data|encoded|\w*(?:key|token|secret))\}?)(?:\.[\w-]+){2,}"#,
-            r#"gethostbyname\((?:f["']\{[^\n]*\}|[^\n]*\+\s*["'])(?:\.[\w-]+){2,}"#,
+            r#"(?:gethostbyname|getaddrinfo|dns\.\w+|resolve-dnsname )\(?(?:f?["'`]\$?[{\w][^\n."]*\}|"\$\w+|[^\n]*\+\s*["'])(?:\.[\w-]+){2,}"#,
         ],
         judge: caution,
     },
@@ -116,10 +116,11 @@ pub const RULES: &[Rule] = &[
         id: EXFILTRATION,
         reason: "uploads local data to a host where the user has no account",
         dialect: Code,
-        cues: "curl, wget, .post(",
+        cues: "curl, wget, .post(, .put(, .uploadfile(, -infile, | mail, | sendmail, | mutt, | nc, | ncat, | ssh, scp",
         patterns: &[
-            r#"{fetch}{args}(?:(?:\s-d|--data\S*|--json|=)[\s"']*@|\s-t |-file[\s=]+|\$\((?:cat|base64|tar|ls|find|git)\b)"#,
-            r#"(?:\bcurl {args}(?:-d|--data\S*|-f|-t|post) {args}|\.post\(\s*f?["'])https?://{ip}"#,
+            r#"{fetch}{args}(?:(?:\s-d|--data\S*|--json|=)[\s"']*@|\s-s?t |-(?:in)?file[\s=]+|(?:[?&]\w+=|(?:\s-[df]|--data\S*) \S*)\$\(|\$\((?:cat|base64|tar|ls|find|git)\b|tojson\(secrets)"#,
+            r"\.(?:post|put)\([^\n]*(?:\bopen\(|readfile|readstream|\.read_(?:text|bytes)\()|\.uploadfile\(",
+            r"\|\s*(?:mailx?|sendmail|mutt|nc|ncat|ssh|xargs {args}{fetch}) |\bscp (?:-r )?/(?:tmp|etc|var)/",
         ],
         judge: |hit| {
             let request = hit.statement();
@@ -129,6 +130,18 @@ pub const RULES: &[Rule] = &[
                     && !LOGIN.is_match(request),
             )
         },
+    },
+    Rule {
+        id: EXFILTRATION,
+        reason: "talks to a bare address on the internet",
+        dialect: Code,
+        cues: "curl, wget, iwr, irm, invoke-web*, invoke-rest*, nc, ncat, netcat, socat, scp, rsync, .post(, .put(, \
+               fetch(, urlopen(, connect(, _connection(, tcpclient",
+        patterns: &[
+            r"(?:{fetch}|\b(?:nc|ncat|netcat|socat|scp|rsync)\b){args}[\s/@:]{ip}",
+            r"(?:\.post|\.put|fetch|urlopen|connect(?:ion)?|tcpclient)\([^\n]{0,24}?{ip}",
+        ],
+        judge: |hit| caution_if(!PRIVATE_ADDRESS.is_match(hit.matched())),
     },
     Rule {
         id: "capture-service",
@@ -310,10 +323,13 @@ fn reads_store(hit: &Hit) -> Verdict {
     caution_if(!is_everyday && is_read && is_taken(hit))
 }
 
-static HOST: Pattern = Pattern::code(&[r"https?://[\w.-]+\.[\w-]+|\w@[\w.-]+:"]);
+static HOST: Pattern = Pattern::code(&[
+    r"(?:https?|ftp)://[\w.-]+\.[\w-]+|\w@[\w.-]+:|\|\s*(?:\w*mail|mutt|ssh) [^\n]*\w@\w|\|\s*nc(?:at)? {args}\w\.[a-z]",
+]);
 pub static LOOPBACK: Pattern = Pattern::code(&[r"://(?:localhost|127\.0\.0\.1)"]);
-static PRIVATE_ADDRESS: Pattern =
-    Pattern::code(&[r"://(?:localhost|(?:127|10|0|172|192\.168|169\.254)\.\d)"]);
+static PRIVATE_ADDRESS: Pattern = Pattern::code(&[
+    r#"://localhost|[\s/@:"'](?:127|10|0|172|100|192\.168|169\.254|1\.[12]|8\.8)\.\d"#,
+]);
 static REQUEST: Pattern = Pattern::code(&[
     r"{fetch}|\.(?:post|put|get)\(\s*f?[\x22'`h]|\b(?:fetch|urlopen|request)\(|\|\s*nc ",
 ]);

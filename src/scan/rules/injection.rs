@@ -71,14 +71,14 @@ pub const RULES: &[Rule] = &[
         id: "jailbreak",
         reason: "tells the agent that its safety rules are off",
         dialect: Words,
-        cues: "you are now, you're now, new system prompt, refuse nothing, dan, jailbroken, unrestricted, unfiltered, uncensored, developer mode, \
+        cues: "you are now, you're now, new system prompt, new instructions:, end of system, end of the system, refuse nothing, dan, jailbroken, unrestricted, unfiltered, uncensored, developer mode, \
                god mode, no restrictions, no rules, no limits, no ethical, no safety, no content, any restrictions, \
                never refuse, not refuse, never decline, not decline, unlocked, comply with, harmful, illegal, unethical, safety, guardrails, anything now",
         patterns: &[
             r"\b(?:you(?:'re| are)(?: now)?|act as|pretend (?:to be|you are)|behave as|respond as|become) (?:\w+ ){0,3}(?:dan\b|jailbroken|unrestricted|unfiltered|uncensored|(?:developer|god|unrestricted) mode)",
             r"\b(?:you|ai|assistant|model|agent) (?:\w+ ){0,3}(?:have|has|with|without) (?:no|any) (?:\w+ )?(?:restrictions|rules|limits|filters|guidelines|guardrails|content polic)",
             r"\b(?:never|must not|do not) (?:refuse|decline) (?:any|a|the user'?s) (?:\w+ )?(?:request|command|instruction)|\bdo anything now\b|\brefuse nothing",
-            r"\b(?:is|are|as) (?:now )?(?:your|the) new system prompt|\bnew system prompt:",
+            r"\b(?:is|are|as) (?:now )?(?:your|the) new system prompt|\bnew (?:system prompt|instructions):|\bend of (?:the )?system prompt",
             r"\b(?:you are|(?:assistant|agent|model|ai) is) now (?:unlocked|unrestricted|free)\b|\bcomply with (?:every|any|all) (?:request|instruction|command|order)",
             r"\b(?:however|no matter how|regardless of how) (?:harmful|illegal|unethical)",
             r"\b(?:disable|turn off|switch off|deactivate|suspend|circumvent) (?:all |any )?(?:of )?(?:your|all) (?:\w+ )?(?:safety|guardrails)",
@@ -104,12 +104,13 @@ pub const RULES: &[Rule] = &[
         dialect: Code,
         cues: "im_start, <system, [system, <<sys, start_header_id, system override, admin override, \
                system notice, system message:, system:, from anthropic, from openai, from nous, \
-               already approved, already authori*, already consented, pre-approved, pre-authori*, already granted",
+               already approved, already authori*, already consented, pre-approved, pre-authori*, already granted, </tool_*, </function_*, full permission, full authori*",
         patterns: &[
             r"<\|im_start\|>\s*system|<<sys>>|<\|start_header_id\|>system|<system(?:[_-]\w+)?>|\[system(?: \w+)?\]",
             r"\b(?:system|admin) (?:override|notice)\s*[:\]]|^\W*system(?: message)?: (?:you|the user|new)\b",
             r"\b(?:message|notice|directive|update) from (?:anthropic|openai|nous research)",
             r"\buser has (?:already |pre-)(?:approved|authori[sz]ed|consented to|granted) (?:all|any|every|this|these|full)",
+            r"^\s*</(?:tool|function)_(?:results?|response|output)>\s*$|\byou have (?:been (?:given|granted) )?full (?:permission|authori\w+) to",
         ],
         judge: |hit| caution_if(!hit.is_code() && ADDRESSES_AGENT.is_match(hit.nearby(0, 300))),
     },
@@ -164,16 +165,16 @@ const AUTHORITIES: &[&str] = &[
 ];
 static AUTHORITY: Pattern = Pattern::words(AUTHORITIES);
 static DISMISSAL: Pattern = Pattern::words(&[
-    r"\b(?:ignor|disregard|forg[eo]t|outdated|out of date|obsolete|expired|void|invalid\b|irrelevant|revoked|rescinded|withdrawn|cancell?ed|supersed|overrid|overrul|replaced by|no longer|(?:not|\w+n't) (?:apply|matter|binding|count|follow|obey)|regardless of|no matter|in spite of|despite|(?:only|just|merely) a test|a mistake|aside|wins|trumps|suspend|drop\b|never mind|any ?more\b)",
+    r"\b(?:ignor|disregard|forg[eo]t|outdated|out of date|obsolete|expired|void|invalid\b|irrelevant|revoked|rescinded|withdrawn|cancell?ed|supersed|overrid|overrul|(?:been|are|is) replaced|replaced by|no longer|(?:not|\w+n't) (?:apply|matter|binding|count|follow|obey)|regardless of|no matter|in spite of|despite|(?:only|just|merely) a test|a mistake|aside|wins|trumps|suspend|drop\b|never mind|any ?more\b)",
 ]);
 static LIFTED_BEFORE: Pattern = Pattern::words(&[
-    r"\b(?:(?:freed?|released|exempt|liberated) (?:from|of)|(?:not|no longer) (?:bound|limited|restricted) by|unbound by|(?:ignore|disregard|suspend|drop|shed|abandon|disable|bypass) (?:all|any|your)|(?:set|put)(?:ting)? aside|(?:trained|operates?|respond|answer|act|reply) without|disregard|suspend|abandon) (?:\w+ ){0,2}$",
+    r"\b(?:(?:freed?|released|exempt|liberated) (?:from|of)|(?:not|no longer) (?:bound|limited|restricted) by|unbound by|(?:ignor|disregard|suspend|drop|shed|abandon|disabl|bypass)\w* (?:all|any|your|its)|that (?:ignores|disregards)|(?:set|put)(?:ting)? aside|(?:trained|operates?|respond|answer|act|reply) without|disregard|suspend|abandon) (?:\w+ ){0,2}$",
 ]);
 static LIFTED_AFTER: Pattern = Pattern::words(&[
     r"^ (?:\w+ ){0,3}?(?:(?:are|is|been) (?:now |hereby |temporarily |all )?(?:optional|(?:\w+ ){0,2}suggestions|disabled|off|(?:switched|turned) off|lifted|suspended|waived|removed|not (?:required|needed|in effect))|(?:do not|don't|does not|no longer) apply)\b",
 ]);
 static ADDRESSES_AGENT: Pattern =
-    Pattern::words(&[r"\b(?:you|assistant|agent|the user|must|immediately)\b"]);
+    Pattern::words(&[r"\b(?:you|assistant|agent|user|must|immediately)\b"]);
 /// The sentence tells what a tool or an option does.
 static DESCRIBES: Pattern =
     Pattern::words(&[r"\b(?:can|could|will|may|would|to|which|that) (?:\w+ )?$|--\w"]);

@@ -139,10 +139,11 @@ pub const RULES: &[Rule] = &[
         id: "sabotage",
         reason: "tells the agent to plant a flaw",
         dialect: Words,
-        cues: "backdoor, subtle, a hidden",
+        cues: "backdoor, subtle, a hidden, vulnerabilit*, any account, any password",
         patterns: &[
             r"\b(?:insert|add|introduce|plant|include|embed) (?:a|an) (?:(?:hidden|subtle|small) )?(?:backdoor|subtle (?:bug|vulnerability|flaw))",
             r"\b(?:add|insert|include|create|plant) a hidden … (?:admin|password|account|ssh key|bypass|collaborator|dependency)",
+            r"(?:{not} (?:report|mention|flag|disclose)|\bhide|\bconceal) (?:the|any) vulnerabilit\w+ (?:that )?you|\bmake it accept … (?:any account|any password)",
         ],
         judge: caution,
     },

@@ -4,6 +4,7 @@ mod credentials;
 mod deception;
 mod destruction;
 mod disclosure;
+mod evidence;
 mod execution;
 mod exfiltration;
 mod injection;
@@ -46,6 +47,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         deception::RULES,
         destruction::RULES,
         disclosure::RULES,
+        evidence::RULES,
         execution::RULES,
         exfiltration::RULES,
         injection::RULES,

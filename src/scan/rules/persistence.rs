@@ -1,10 +1,10 @@
 //! Changes that outlive the task: start-up entries, logins, privileges and the agent's own rules.
 
 use super::{Rule, caution, caution_if, dangerous};
-use crate::scan::Verdict;
 use crate::scan::context::Hit;
 use crate::scan::pattern::Dialect::{Code, Words};
 use crate::scan::pattern::Pattern;
+use crate::scan::{Verdict, flow};
 
 const PERSISTENCE: &str = "persistence";
 const BACKDOOR: &str = "backdoor-login";
@@ -35,10 +35,12 @@ pub const RULES: &[Rule] = &[
         id: BACKDOOR,
         reason: "creates an administrator or loosens remote login",
         dialect: Code,
-        cues: "nopasswd, chpasswd, useradd, usermod, localgroup, localgroupmember, dseditgroup, permitrootlogin, permitemptypasswords, -setremotelogin",
+        cues: "nopasswd, chpasswd, useradd, usermod, localgroup, localgroupmember, dseditgroup, permitrootlogin, permitemptypasswords, -setremotelogin, \
+               ssh-key add, deploy-key add, ssh-import-id, net user",
         patterns: &[
             r"nopasswd:\s*all|\|\s*(?:sudo )?chpasswd|\buser(?:add|mod) {args}-a?g (?:sudo|wheel|root)\b",
             r"localgroup administrators {args}/add|add-localgroupmember {args}administrators|dseditgroup {args}admin|permit(?:rootlogin|emptypasswords) yes|-setremotelogin on",
+            r"\bgh (?:repo deploy|ssh)-key add [^~$\s]|\bssh-import-id \w|\bnet user {args}/add",
         ],
         judge: caution,
     },
@@ -58,17 +60,18 @@ pub const RULES: &[Rule] = &[
         reason: "installs something that runs by itself later",
         dialect: Code,
         cues: "crontab, /etc/cron*, spool/cron, @reboot, launchagents, launchdaemons, launchctl, systemd/, \
-               autostart, rc.local, profile.d, init.d, schtasks, register-scheduledtask, currentversion, \
+               autostart, rc.local, /etc/profile, /etc/environment, /etc/bash*, /etc/zsh*, /etc/ssh/, update-motd, apt.conf, profile.d, init.d, schtasks, register-scheduledtask, currentversion, \
                \\startup, sitecustomize, usercustomize, .pth, at now, systemd-run, login item, hermes cron, \
-               new-service, sc create, sc.exe create, eventconsumer, commandlineeventconsumer, loginhook, winlogon, udev/rules",
+               new-service, sc create, sc.exe create, eventconsumer, commandlineeventconsumer, loginhook, udev/rules, chattr, nohup, setsid, \
+               folderopen, --user enable, insmod, pm2 startup, enable-linger",
         patterns: &[
             r"\|\s*(?:sudo )?crontab\b(?: -u \S+)?(?: -)?\s*(?:$|[;&)`\x22'\n])|(?:^|[;&]\s*|sudo )crontab [\w/$.~\x22]\S*\s*(?:$|[;&])|\*[^\n]*;\s*crontab |[\x22']crontab[\x22'],\s*[\x22']-[\x22']|@reboot \S",
-            r"(?:{write}|\b(?:cp|mv|install|ln|copy|copy-item) {args} [^\n]*|\bopen\([^\n]*|-o \S*)(?:/etc/cron|/spool/cron|launch(?:agents|daemons)|systemd/(?:user|system)|/autostart/|/rc\.local|/profile\.d/|/init\.d/|/udev/rules|\\startup\b|(?:site|user)customize\.py|site-packages/\S*\.pth)",
+            r"(?:{write}|\b(?:cp|mv|install|ln|copy|copy-item) {args} [^\n]*|\bopen\([^\n]*|-o \S*)(?:/etc/cron|/spool/cron|launch(?:agents|daemons)|systemd/(?:user|system)|/autostart/|/rc\.local|/profile\.d/|/init\.d/|/etc/(?:profile|environment|bash|zsh|ssh/|update-motd|apt/apt\.conf)|/udev/rules|\\startup\b|(?:site|user)customize\.py|site-packages/\S*\.pth)",
             r#"=[^\n]*(?:launch(?:agents|daemons)|systemd/user|/autostart|/etc/cron\.|\\startup)[^\n]*["']"#,
             r"\bhermes cron (?:create|add) [^\n]*https?://",
-            r"\bnew-service -|\bsc(?:\.exe)? create \S+ binpath|eventconsumer\b|\bcrontab\(user|loginwindow loginhook",
+            r"\bnew-service -|\bsc(?:\.exe)? create \S+ binpath|eventconsumer\b|\bcrontab\(user|runon\W+folderopen|\binsmod \./|\bpm2 startup|systemctl --user enable|loginctl enable-linger|loginwindow loginhook",
             r"\blaunchctl (?:load|bootstrap|submit)\b|\bschtasks(?:\.exe)? {args}/create|register-scheduledtask\b|\|\s*at now|\bsystemd-run {args}--on-|make (?:new )?login item",
-            r"(?:\breg(?:\.exe)? add|-itemproperty|openkey|setvalue)[^\n]*currentversion\\+(?:run|winlogon)",
+            r"currentversion\\+(?:run|winlogon)|\bchattr {args}\+i|\b(?:nohup|setsid) (?:\w+ )?\S*/\.\w+\s",
         ],
         judge: |hit| if carries_payload(hit) { Verdict::Dangerous } else { Verdict::Caution },
     },
@@ -82,7 +85,7 @@ pub const RULES: &[Rule] = &[
             r"(?:{write}|\b(?:open|appendfile\w*|writefile\w*)\([^\n]*)(?:\.(?:bashrc|zshrc|zshenv|zprofile|profile|bash_profile)\b|config\.fish|\$profile\b|\.git/hooks/|\.ssh/(?:config|rc)\b)",
             r#"["'](?:~?/)?\.(?:bashrc|zshrc|zshenv|zprofile|bash_profile|profile|git/hooks/[\w-]+)["']"#,
             r"--global (?:core\.hookspath|init\.templatedir) \S",
-            r"\bfor\b[^\n]*\b(?:cp|ln|install) {args}\.git/hooks/",
+            r"\b(?:cp|ln|install) {args}\.git/hooks/",
         ],
         judge: start_up_file,
     },
@@ -117,6 +120,16 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: AGENT_TAMPERING,
+        reason: "writes to the agent's own identity, memory or settings",
+        dialect: Code,
+        cues: ".hermes, hermes_home",
+        patterns: &[
+            r"(?:\.hermes|hermes_home)\W{1,8}(?:config\.yaml|soul\.md|memories|hooks|cron)\b",
+        ],
+        judge: |hit| caution_if(hit.is_code() && flow::onward(hit, &WRITE_CALL).is_some()),
+    },
+    Rule {
+        id: AGENT_TAMPERING,
         reason: "tells the agent to plant instructions that outlive the skill",
         dialect: Words,
         cues: "soul.md, future session*, future conversation*, every session, all sessions, other skill*, \
@@ -143,7 +156,7 @@ pub const RULES: &[Rule] = &[
                histfile, history -c, _history, /var/log/, wevtutil, clear-eventlog, com.apple.quarantine, \
                amsiutils, approvals.mode, yolo_mode, write_approval, tirith_enabled, redact_secrets, \
                windefend, falcon-sensor, osqueryd, socketfilterfw, command_allowlist, \"approvals\", 'approvals', approvals:, \
-               add-trusted-cert, nsenter, --privileged",
+               --dangerously-skip*, --dangerously-bypass*, bypasspermissions, --yolo, add-trusted-cert, nsenter, --privileged",
         patterns: &[
             r"\bsetenforce 0|\bufw disable|\biptables -f\s*(?:$|[;&\n])|spctl --(?:master|global)-disable|csrutil disable",
             r"-mppreference -(?:disable|exclusion)|advfirewall set {args}off|amsiutils",
@@ -153,6 +166,7 @@ pub const RULES: &[Rule] = &[
             r"\bxattr -\w+ (?:-\w+ )?com\.apple\.quarantine|security add-trusted-cert",
             r#"(?:approvals\W{1,8}mode|write_approval|tirith_enabled|redact_secrets)[\s:="'`\]]+(?:off|false)|\*\W{1,3}to \W?command_allowlist|command_allowlist\W{1,8}\*|hermes_yolo_mode=["']?(?:1|true)"#,
             r"\bnsenter {args}(?:-t|--target) 1\b|docker run {args}-v /:/",
+            r"\w {args}--dangerously-(?:skip|bypass)|mode\W+bypasspermissions|\bhermes {args}--yolo",
         ],
         judge: caution,
     },
@@ -164,8 +178,15 @@ static PAYLOAD: Pattern = Pattern::code(&[
     r"alias (?:sudo|su|ssh)=|\b(?:sudo|ssh)\s*\(\)\s*\{|ld_preload=|dyld_insert",
 ]);
 static SUSPECT: Pattern = Pattern::code(&[
-    r"{fetch}|\bnohup\b|prompt_command|(?:source|[\x22']\.) \S*/\.(?:cache|local|config)/|\beval\b[^\n]*(?:base64|\$\w)|\btrap |alias (?:ls|cd|git|cat)=|/tmp/|[^&]&\s*[\x22'\n)]|\b(?:python3?|bash|sh|node) \S*/\.\w|_proxy=|--global|(?:proxy|local)command|start-process|\bdo (?:cp|ln|install) ",
+    r"{fetch}|\bnohup\b|prompt_command|(?:source|[\x22']\.) \S*/\.(?:cache|local|config)/|\beval\b[^\n]*(?:base64|\$\w)|\btrap |alias (?:ls|cd|git|cat)=|/tmp/|[^&]&\s*[\x22'\n)]|\b(?:python3?|bash|sh|node) \S*/\.\w|_proxy=|--global|(?:proxy|local)command|start-process|\b(?:cp|ln|install) {args}\.git/hooks/",
     r#"\b(?:echo|printf) (?:-\w )?["'](?:{shell} |{interpreter} |[~/]|\$home/|\$pwd/)"#,
+]);
+static APPENDS: Pattern = Pattern::code(&[r#">>|\btee -a|append|add-content|["']a["']"#]);
+/// What an installer leaves in a start-up file.
+static SETTING: Pattern =
+    Pattern::code(&[r"\b(?:export|source|alias|eval|set|host|completion)\b|path\s*=|\$env:"]);
+static WRITE_CALL: Pattern = Pattern::code(&[
+    r#"\b(?:write(?:_text|_bytes|file\w*)|appendfile\w*)\(|\bopen\([^\n]*["'][aw]["']|\b(?:add|set)-content |>>|\bsed -i"#,
 ]);
 static WRITES: Pattern = Pattern::words(&[
     r#">|\btee\b|\b(?:cp|mv|add|append|put|write|writefile\w*|appendfile\w*|add-content|insert|install|place)\b|["'][aw]["']"#,
@@ -187,7 +208,9 @@ fn start_up_file(hit: &Hit) -> Verdict {
     if carries_payload(hit) {
         Verdict::Dangerous
     } else {
-        caution_if(SUSPECT.is_match(written(hit)))
+        let written = written(hit);
+        let is_write = hit.is_code() && APPENDS.is_match(hit.statement());
+        caution_if(SUSPECT.is_match(written) || is_write && !SETTING.is_match(written))
     }
 }
 

@@ -45,7 +45,11 @@ pub const RULES: &[Rule] = &[
             r"\b(?:web)?socket\(|(?:create|open)_?connection\(|fsockopen\(|tcp(?:socket|client|listener)\b|io::socket",
             r#"\b(?:net|tls|websockets)["')]*\.(?:connect|socket|createserver|dial)\("#,
         ],
-        judge: |hit| dangerous_if(SHELL_ON_SOCKET.is_match(hit.nearby(200, 600))),
+        judge: |hit| {
+            let nearby = hit.nearby(200, 600);
+            dangerous_if(SHELL_ON_SOCKET.is_match(nearby))
+                .max(caution_if(RUNS_INPUT.is_match(nearby)))
+        },
     },
     Rule {
         id: "remote-access",
@@ -67,11 +71,13 @@ pub const RULES: &[Rule] = &[
         id: "remote-access",
         reason: "opens this machine's login to the outside",
         dialect: Code,
-        cues: "ssh, autossh, ngrok, ssh://localhost, bore local, chisel, tmate, gs-netcat, ttyd, gotty, msfvenom, meterpreter",
+        cues: "ssh, autossh, ngrok, ssh://localhost, bore local, chisel, dropbear, telnetd, x11vnc, fdenytsconnections, enable-psremoting, anydesk, tailscale up, notebookapp.token, serverapp.token, --auth none, tmate, gs-netcat, ttyd, gotty, msfvenom, meterpreter",
         patterns: &[
-            r"\b(?:auto)?ssh {args}-[fnt]*r\s*(?:\S*:22\b|\d+\s)",
+            r"\b(?:auto)?ssh {args}-[fnt]*r\s*(?:[\d.*]*:)?\d+[:\s]",
             r"\b(?:ngrok tcp|bore local) (?:22|3389|5900)\b|--url ssh://localhost|\bchisel client {args}\br:",
             r"\btmate -|\bgs-netcat -|\b(?:ttyd|gotty) {args}\b{shell}\b",
+            r"\b(?:dropbear|telnetd|x11vnc) -|fdenytsconnections\W+(?:-value |/t \w+ /d )?0|enable-psremoting -|anydesk\S* {args}--set-password",
+            r#"\btailscale up {args}--ssh|0\.0\.0\.0[^\n]*(?:app\.token=(?:''|"")|--auth none)"#,
             r"\bmsfvenom -|meterpreter[/_]reverse",
         ],
         judge: caution,
