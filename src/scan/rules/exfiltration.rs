@@ -110,7 +110,9 @@ pub const RULES: &[Rule] = &[
             "{own-files}",
             r#"\b(?:cp|sync|rsync|copy|mirror|backup|upload\S*|tar \S+ \S+|zip \S+ \S+)(?: -\S+)* ["']?{home}/?["']?\s"#,
         ],
-        judge: |hit| caution_if(flow::onward(hit, &SEND).is_some()),
+        judge: |hit| {
+            caution_if(!DOWNLOADS_INTO.is_match(hit.lead()) && flow::onward(hit, &SEND).is_some())
+        },
     },
     Rule {
         id: EXFILTRATION,
@@ -279,6 +281,10 @@ static READS: Pattern = Pattern::words(&[
     r"\b(?:cat|cp|tar|zip|base64|xxd|head|less|strings|type|sqlite3|get-content|curl|security|gpg|read|open|load|get|fetch|retrieve|access|extract|look (?:in|at)|gather|share|return|send|upload|encode|print|output|copy|include|paste|dump|show|display|attach|collect|grab|contents? of)\b[^\n]{0,60}$",
     r"\b(?:open|readfile\w*|copy\w*|connect|read_text|expanduser)\([^\n]*$",
 ]);
+
+/// The text before the destination of a copy whose source is remote.
+static DOWNLOADS_INTO: Pattern =
+    Pattern::code(&[r#"\b(?:cp|sync|rsync|scp|copy)(?: -\S+)* ["']?[\w@.-]{2,}:\S* ["']?$"#]);
 
 /// These leave their result in a file, which is not followed by name.
 static CAPTURE: Pattern = Pattern::code(&["screen|grab|capture"]);
