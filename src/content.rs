@@ -34,8 +34,9 @@ impl Patches {
         Self { files: self.files.clone(), prefix: format!("{name}/") }
     }
 
+    /// The same, whatever line endings a checkout gave the files.
     pub fn digests(&self) -> Vec<Digest> {
-        self.files.iter().map(|(_, bytes)| Digest::of_bytes(bytes)).collect()
+        self.files.iter().map(|(_, bytes)| Digest::of_bytes(&patch::as_written(bytes))).collect()
     }
 
     /// Refuses a patch to a skill that the collection does not have, which would do nothing.
@@ -195,6 +196,19 @@ impl Content {
         }
         let results = results.into_iter().collect::<Option<_>>();
         results.ok_or_else(|| Error::new("a source sent less than is pinned").help("run again"))
+    }
+
+    /// The tree, fetched if need be, unless nothing has it any more.
+    pub fn find(&self, digest: Digest) -> Result<Option<Tree>> {
+        match self.recipes.contains_key(&digest) {
+            true => self.tree(digest).map(Some),
+            false => self.at_hand(&digest),
+        }
+    }
+
+    /// Whether a home or volume keeps it for its generations.
+    pub fn is_stored(&self, digest: &Digest) -> bool {
+        self.stores.iter().any(|store| store.get(digest).is_some())
     }
 
     pub fn tree(&self, digest: Digest) -> Result<Tree> {

@@ -1,22 +1,27 @@
 //! Works out what the repository needs for it to declare what is in the home now.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::inventory::{Inventory, Origins};
+use super::rewrite::Rewrite;
 use super::{Item, Repo};
-use crate::error::{Error, IoContext, Result};
+use crate::apply::Rescue;
+use crate::error::{Error, Result};
 use crate::fs;
 use crate::hermes::bundles;
 use crate::manifest::edit::{self, Drafts, Edit};
 use crate::manifest::{Manifest, Package, PackageKind, Spec};
-use crate::observe::Found;
-use crate::resource::{Address, Kind, Resource};
+use crate::observe::{Found, Standing};
+use crate::resource::{Address, Kind, Resource, State};
 use crate::source::local;
 use crate::survey::{Goal, Survey};
-use crate::tree::{File, Tree, diff, disk, merge, patch};
+use crate::text::{read_if_present, shell_word};
+use crate::tree::{Digest, File, Tree, disk, merge, patch};
+
+/// A patch holds the line endings of the files that it changes, which git must not convert.
+const PATCH_ATTRIBUTES: &str = "*.patch -text";
 
 pub struct Adoption<'a> {
     manifest: &'a Manifest,
@@ -25,8 +30,9 @@ pub struct Adoption<'a> {
     pub drafts: Drafts,
     /// New declarations, and patch files.
     pub items: Vec<Item>,
-    /// A source's directory or file, what it holds, and what it is to hold.
-    rewrites: Vec<(PathBuf, Tree, Tree)>,
+    rewrites: Vec<Rewrite>,
+    /// The declarations that are replaced before they were ever applied.
+    unapplied: Vec<(Address, Value)>,
     pub adopted: Vec<Adopted>,
 }
 
@@ -41,8 +47,8 @@ pub struct Adopted {
 
 impl<'a> Adoption<'a> {
     pub fn new(manifest: &'a Manifest, goal: &'a Goal, survey: &'a Survey) -> Self {
-        let (drafts, items, rewrites, adopted) = Default::default();
-        Self { manifest, goal, survey, drafts, items, rewrites, adopted }
+        let (drafts, items, rewrites, unapplied, adopted) = Default::default();
+        Self { manifest, goal, survey, drafts, items, rewrites, unapplied, adopted }
     }
 
     /// Adopts all that `target` covers and that differs. Nothing is written yet.
@@ -64,7 +70,8 @@ impl<'a> Adoption<'a> {
             return Err(Error::new(format!("the profile of {target} is not declared"))
                 .help("add it under `[profiles]`"));
         }
-        let repo = Repo::new(&self.manifest.path, &self.survey.layout.root);
+        let repo =
+            Repo::new(&self.manifest.path, &self.survey.layout.root, &self.manifest.packages);
         let inventory = Inventory::new(
             &self.survey.layout.root,
             &target.profile,
@@ -112,10 +119,19 @@ impl<'a> Adoption<'a> {
         let mut file = self.manifest.path.clone();
         let mut edits = Vec::new();
         if let Some(declaration) = self.manifest.declarations.get(address) {
-            let found =
-                self.survey.observed.found.get(address).and_then(|found| found.state.clone());
-            if found == self.goal.desired.resources.get(address).map(Resource::state) {
+            let (desired, last) =
+                (self.goal.desired.resources.get(address), self.survey.last.resources.get(address));
+            let wanted = desired.map(Resource::state);
+            let found = self.survey.observed.found.get(address);
+            if found.is_some_and(|found| found.state == wanted || found.is_as_applied(last)) {
                 return Ok(());
+            } else if desired.is_some_and(Resource::holds_secret) {
+                return Err(Error::new("its declaration holds a secret, of which no copy is kept")
+                    .help(format!("edit {} by hand", declaration.place.position())));
+            }
+            if wanted != last.map(Resource::state) {
+                let value = wanted.as_ref().and_then(State::value);
+                self.unapplied.extend(value.map(|value| (address.clone(), value.clone())));
             }
             file.clone_from(&declaration.place.file.path);
             if address.kind != Kind::Tap {
@@ -128,7 +144,9 @@ impl<'a> Adoption<'a> {
             edits = outdated(&item, self.drafts.value(&file, &item.keys)?);
         }
         edits.extend(item.edits());
-        self.drafts.edit(&file, &edits)?;
+        if !edits.is_empty() {
+            self.drafts.edit(&file, &edits)?;
+        }
         let file = item.copy.as_ref().map_or(file, |(copy, _)| copy.clone());
         self.adopted.push(Adopted { address: address.clone(), file, present: None, patched: None });
         self.items.push(item);
@@ -145,7 +163,8 @@ impl<'a> Adoption<'a> {
     ) -> Result<()> {
         let (Some(wanted), Some(path)) = (resource.digest(), &found.path) else { return Ok(()) };
         let last = self.survey.last.resources.get(address);
-        if found.digest() == Some(wanted) || found.is_as_applied(last) {
+        let is_stock = found.standing == Standing::Replaceable;
+        if is_stock || found.digest() == Some(wanted) || found.is_as_applied(last) {
             return Ok(());
         } else if path.is_symlink() {
             return Err(Error::new("it is a link").help("declare what it leads to as the source"));
@@ -160,19 +179,9 @@ impl<'a> Adoption<'a> {
         let source = content.tree(wanted)?;
         let edited = match applied.filter(|applied| *applied != wanted) {
             None => present.clone(),
-            Some(base) => {
-                merge::merge(&content.tree(base)?, &present, &source).map_err(|paths| {
-                    Error::new(format!(
-                        "its source has changed too, in the same lines of {}",
-                        paths.join(", ")
-                    ))
-                    .help("carry the edit over by hand, then `hermesctl apply --force`")
-                })?
-            }
+            Some(base) => self.merged(address, base, &present, &source)?,
         };
-        let changed = diff::differing(&source, &edited)
-            .filter_map(|(path, _, new)| Some((path.to_owned(), new?.clone())));
-        inventory.secrets.check_tree(&Tree::new(changed)?)?;
+        inventory.secrets.check_edit(&address.name, &source, &edited)?;
 
         let mut adopted = Adopted {
             address: address.clone(),
@@ -183,12 +192,13 @@ impl<'a> Adoption<'a> {
         match self.own_source(address, resource)? {
             Ok(place) => {
                 fs::check_writable(&place)?;
-                if self.rewrites.iter().any(|(other, _, tree)| *other == place && *tree != edited) {
+                if self.rewrites.iter().any(|other| other.place == place && other.new != edited) {
                     return Err(Error::new("another edit goes to the same source")
                         .help("adopt them one at a time"));
                 }
                 adopted.file.clone_from(&place);
-                self.rewrites.push((place, source, edited));
+                let is_recoverable = applied.is_some_and(|base| content.is_stored(&base));
+                self.rewrites.push(Rewrite { place, old: source, new: edited, is_recoverable });
             }
             Err(package) if edited == source => adopted.file.clone_from(&package.place.file.path),
             Err(package) => {
@@ -198,6 +208,21 @@ impl<'a> Adoption<'a> {
         }
         self.adopted.push(adopted);
         Ok(())
+    }
+
+    /// An edit of `base`, carried over to a source that has moved on from it.
+    fn merged(&self, address: &Address, base: Digest, edit: &Tree, source: &Tree) -> Result<Tree> {
+        let refusal = |why: String| {
+            let target = shell_word(&address.to_string());
+            Error::new(format!("its source has changed too, {why}")).help(format!(
+                "`hermesctl apply --force --target {target}` installs the source and keeps a copy \
+                 of the edit, to carry over by hand"
+            ))
+        };
+        let base = self.goal.content.find(base)?;
+        let base = base.ok_or_else(|| refusal("and the version that was edited is gone".into()))?;
+        merge::merge(&base, edit, source)
+            .map_err(|paths| refusal(format!("in the same lines of {}", paths.join(", "))))
     }
 
     /// The file or directory that holds exactly what is installed, or else the package to patch.
@@ -277,19 +302,35 @@ impl<'a> Adoption<'a> {
         Ok(dir.join(name))
     }
 
-    /// Makes each local source hold its edit. Only the files that differ are touched.
+    /// Keeps what the repository is about to lose and no generation holds. Adds each copy's path.
+    pub fn rescue(&self, rescued: &mut Vec<PathBuf>) -> Result<()> {
+        let home = &self.survey.home;
+        let rescue = Rescue::new(&home.site, home.latest.number + 1);
+        for rewrite in &self.rewrites {
+            let Some(losses) = rewrite.losses()? else { continue };
+            let inside = rewrite.place.strip_prefix(self.manifest.dir()).ok();
+            let name = inside.or(rewrite.place.file_name().map(Path::new));
+            let name: PathBuf = [Path::new("repository")].into_iter().chain(name).collect();
+            rescued.push(rescue.keep_tree(&losses, &name)?);
+        }
+        for (address, value) in &self.unapplied {
+            rescued.push(rescue.keep_value(address, value)?);
+        }
+        Ok(())
+    }
+
     pub fn rewrite_sources(&self) -> Result<()> {
-        for (place, old, new) in &self.rewrites {
-            let mut files: Vec<_> = diff::differing(old, new).collect();
-            // A file may give way to a directory of its name.
-            files.sort_by_key(|(_, _, new)| new.is_some());
-            for (name, _, file) in files {
-                let path =
-                    if new.as_lone_file().is_some() { place.clone() } else { place.join(name) };
-                match file {
-                    Some(file) => save(&path, file)?,
-                    None => fs::remove(&path).map(|()| fs::prune(fs::parent(&path), place))?,
-                }
+        self.rewrites.iter().try_for_each(Rewrite::perform)
+    }
+
+    /// Tells git to leave the new patches as they are.
+    pub fn protect_patches(&self) -> Result<()> {
+        for patch in self.adopted.iter().filter(|adopted| adopted.patched.is_some()) {
+            let path = patch.file.with_file_name(".gitattributes");
+            let rules = read_if_present(&path)?.unwrap_or_default();
+            if !rules.lines().any(|rule| rule == PATCH_ATTRIBUTES) {
+                let gap = if rules.is_empty() || rules.ends_with('\n') { "" } else { "\n" };
+                fs::save(&path, format!("{rules}{gap}{PATCH_ATTRIBUTES}\n").as_bytes())?;
             }
         }
         Ok(())
@@ -320,11 +361,4 @@ fn outdated(item: &Item, declared: Option<Value>) -> Vec<Edit> {
         }
         _ => Vec::new(),
     }
-}
-
-fn save(path: &Path, file: &File) -> Result<()> {
-    fs::save(path, &file.bytes)?;
-    let mode = path.metadata().cannot("read", path)?.permissions().mode();
-    let mode = if file.executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
-    std::fs::set_permissions(path, PermissionsExt::from_mode(mode)).cannot("write", path)
 }

@@ -23,7 +23,7 @@ pub struct Import {
 impl Import {
     /// `only` limits it to one profile.
     pub fn of_home(root: &Path, only: &Option<Profile>, manifest: &Path) -> Result<Self> {
-        let (repo, nothing) = (Repo::new(manifest, root), Resources::new());
+        let (repo, nothing) = (Repo::new(manifest, root, &[]), Resources::new());
         let profiles = [None].into_iter().chain(home::profiles(root)?.into_iter().map(Some));
         let mut import = Self::default();
         for profile in profiles.filter(|profile| only.as_ref().is_none_or(|only| only == profile)) {
@@ -36,7 +36,7 @@ impl Import {
             let mut entries: Vec<_> =
                 Kind::all().flat_map(|kind| inventory.of_kind(kind)).collect();
             if profile.is_none() {
-                entries.extend(inventory::boards(root)?);
+                entries.extend(inventory::boards(root, &inventory.secrets)?);
             }
             entries.into_iter().for_each(|entry| _ = import.add(entry, manifest));
         }
@@ -64,7 +64,7 @@ impl Import {
         for (address, item) in taps.chain(skills) {
             let twice =
                 || Err(Error::new("the snapshot lists it twice").help("the first one is declared"));
-            let item = if seen.insert(address.clone()) { item } else { twice() };
+            let item = if seen.insert(address.to_string().to_lowercase()) { item } else { twice() };
             import.add((address, item), manifest);
         }
         Ok(import)

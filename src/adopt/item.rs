@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fs::{self, Style};
 use crate::manifest::edit::{self, Edit};
 use crate::resource::{Address, Kind};
@@ -14,6 +14,7 @@ pub struct Item {
     pub address: Address,
     /// From the manifest's top.
     pub keys: Vec<String>,
+    /// Null if it needs no declaration of its own.
     pub value: Value,
     /// What its declaration points at, to be put in the repository.
     pub copy: Option<(PathBuf, Tree)>,
@@ -29,6 +30,7 @@ impl Item {
     pub fn edits(&self) -> Vec<Edit> {
         let (path, value) = (self.keys.clone(), self.value.clone());
         match (self.address.kind, value) {
+            (_, Value::Null) => Vec::new(),
             (kind, value) if kind == Kind::Tap || kind.list().is_some() => {
                 vec![Edit::Push { path, value }]
             }
@@ -36,7 +38,7 @@ impl Item {
             (
                 Kind::Bundle | Kind::Cron | Kind::Board | Kind::Task | Kind::Profile,
                 Value::Object(fields),
-            ) => {
+            ) if !fields.is_empty() => {
                 let set =
                     |(field, value)| Edit::Set { path: [&path[..], &[field]].concat(), value };
                 fields.into_iter().map(set).collect()
@@ -54,39 +56,5 @@ impl Item {
         let style = Style::of_home(fs::nearest_existing(path))?;
         fs::create_dirs(fs::parent(path), style)?;
         fs::flush(&disk::write(path, tree, style)?).map(|()| Some(path.as_path()))
-    }
-}
-
-/// The manifest's directory, as a place for copies.
-pub struct Repo {
-    dir: PathBuf,
-    /// The start of every copy's path.
-    shelf: &'static str,
-}
-
-impl Repo {
-    /// In a home that is its own repository, Hermes would load a copy under `skills/`.
-    pub fn new(manifest: &Path, home: &Path) -> Self {
-        let dir = fs::parent(manifest).to_owned();
-        Self {
-            shelf: if fs::resolved(&dir) == fs::resolved(home) { "./sources/" } else { "./" },
-            dir,
-        }
-    }
-
-    /// Gives the item a copy of `tree` at `name`, and returns that as the manifest spells it.
-    pub fn shelve(&self, item: &mut Item, name: &str, tree: Tree) -> Result<String> {
-        let profile = item.address.profile.as_ref().map(|name| format!("profiles/{name}/"));
-        let spelling = format!("{}{}{name}", self.shelf, profile.unwrap_or_default());
-        let path = self.dir.join(&spelling[2..]);
-        if spelling.contains('$') {
-            return Err(Error::new("a manifest would take the `$` in its name for a variable")
-                .help("rename it"));
-        } else if fs::exists(&path)? && disk::digest(&path, &[])? != Some(tree.digest()) {
-            return Err(Error::new(format!("{} holds something else", path.display()))
-                .help("move that aside"));
-        }
-        item.copy = Some((path, tree));
-        Ok(spelling)
     }
 }

@@ -4,6 +4,9 @@ pub mod edits;
 pub mod import;
 pub mod inventory;
 mod item;
+mod repo;
+mod rewrite;
 mod secrets;
 
-pub use item::{Item, Repo};
+pub use item::Item;
+pub use repo::Repo;

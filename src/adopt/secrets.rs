@@ -1,55 +1,71 @@
 //! Keeps secrets out of the repository. In doubt, something is left out.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::hermes::dotenv::DotEnv;
-use crate::secret::{is_placeholder, is_secret_name, seal_setting};
-use crate::tree::Tree;
+use crate::observe::secrets_in_home;
+use crate::scan::{self, Finding};
+use crate::secret::{
+    Known, assigns_secret, has_random_run, is_placeholder, is_secret_name, seal_setting,
+};
+use crate::source::without_credentials;
+use crate::tree::{File, Tree, diff};
 
-/// Anything shorter would be found in innocent text.
-const SHORTEST_SECRET: usize = 8;
-/// No word, version or model name runs this long without a break.
-const SHORTEST_TOKEN: usize = 20;
+/// The scanner's rule for keys and passwords.
+const CREDENTIAL_RULE: &str = "embedded-credential";
+const TEMPLATE_WORDS: [&str; 3] = ["example", "sample", "template"];
 
-/// The values in a profile's `.env` that are secrets, by name.
-#[derive(Default)]
-pub struct Secrets(Vec<(String, String)>);
+pub struct Secrets(Known);
 
 impl Secrets {
-    pub fn of(env: &DotEnv) -> Self {
-        let entries = env.names().filter_map(|name| Some((name.to_owned(), env.get(name)?.value)));
-        let is_secret = |(name, value): &(String, String)| {
-            value.len() >= SHORTEST_SECRET && (is_secret_name(name) || has_token(value))
-        };
-        Self(entries.filter(is_secret).collect())
+    pub fn of(root: &Path) -> Self {
+        Self(secrets_in_home(root))
     }
 
-    fn find(&self, bytes: &[u8]) -> Option<&str> {
-        let found = self
-            .0
-            .iter()
-            .find(|(_, value)| memchr::memmem::find(bytes, value.as_bytes()).is_some());
-        found.map(|(name, _)| name.as_str())
+    /// `name` stands for the path of a lone file.
+    pub fn check_tree(&self, name: &str, tree: &Tree) -> Result<()> {
+        self.check_edit(name, &Tree::default(), tree)
     }
 
-    pub fn check_tree(&self, tree: &Tree) -> Result<()> {
-        tree.iter().try_for_each(|(path, file)| {
-            let file_name = if tree.as_lone_file().is_some() { "it" } else { path };
-            let problem = match self.find(&file.bytes) {
-                Some(name) => format!("{file_name} holds the value of {name}"),
-                None if path.rsplit('/').next() == Some(".env") => format!("{path} is for secrets"),
-                None => return Ok(()),
+    /// Judges what `new` adds to `old`.
+    pub fn check_edit(&self, name: &str, old: &Tree, new: &Tree) -> Result<()> {
+        let is_lone = new.as_lone_file().is_some();
+        let subject = |path: &str| if is_lone { "it" } else { path }.to_owned();
+        let changed = diff::differing(old, new)
+            .filter_map(|(path, _, file)| Some((path.to_owned(), file?.clone())));
+        let changed = Tree::new(changed)?;
+        for (path, file) in changed.iter() {
+            let problem = match self.0.find(&file.bytes) {
+                Some(variable) => format!("holds the value of {variable}"),
+                None if is_env_file(if is_lone { name } else { path }) => "is for secrets".into(),
+                None => continue,
             };
-            Err(Error::new(problem).help("take the secret out; it belongs in the home's .env"))
+            return Err(Error::new(format!("{} {problem}", subject(path)))
+                .help("take the secret out; it belongs in the home's .env"));
+        }
+        let is_added = |Finding { file, line, .. }: &Finding| {
+            let text = lines(new.get(file)).nth(line.saturating_sub(1));
+            !lines(old.get(file)).any(|old| Some(old) == text)
+        };
+        credentials(&changed).find(is_added).map_or(Ok(()), |found| {
+            let Finding { file, line, reason, .. } = found;
+            Err(Error::new(format!("{} {reason}, on line {line}", subject(&file)))
+                .help("move that to the home's .env; if it is no secret, copy the file by hand"))
         })
     }
 
     /// For a bundle, job, task or the like, whose text is prose.
     pub fn check_value(&self, value: &Value) -> Result<()> {
-        self.find(value.to_string().as_bytes()).map_or(Ok(()), |name| {
-            Err(Error::new(format!("it holds the value of {name}"))
-                .help(format!("write ${{{name}}} there")))
+        if let Some(name) = self.0.find(value.to_string().as_bytes()) {
+            return Err(Error::new(format!("it holds the value of {name}"))
+                .help(format!("write ${{{name}}} there")));
+        }
+        let prose = Tree::lone_file(File::plain(texts(value).join("\n")));
+        credentials(&prose).next().map_or(Ok(()), |found| {
+            Err(Error::new(format!("it {}", found.reason))
+                .help("put that in .env, and write ${NAME} in its place"))
         })
     }
 
@@ -75,6 +91,21 @@ impl Secrets {
     }
 }
 
+/// Such as `.env`, `.env.local` or `prod.env`.
+fn is_env_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default().to_lowercase();
+    (name.ends_with(".env") || name.starts_with(".env.") || name == ".envrc")
+        && !TEMPLATE_WORDS.iter().any(|word| name.contains(word))
+}
+
+fn credentials(tree: &Tree) -> impl Iterator<Item = Finding> + use<> {
+    scan::scan(tree).findings.into_iter().filter(|finding| finding.rule == CREDENTIAL_RULE)
+}
+
+fn lines(file: Option<&File>) -> impl Iterator<Item = &[u8]> {
+    file.into_iter().flat_map(|file| file.bytes.split(|byte| *byte == b'\n'))
+}
+
 fn texts(value: &Value) -> Vec<&str> {
     match value {
         Value::String(text) if !text.is_empty() => vec![text],
@@ -88,12 +119,6 @@ fn is_secret_flag(text: &str) -> bool {
     text.starts_with('-') && is_secret_name(text)
 }
 
-/// A long run of letters and digits, or a value given to a secret's name as in `?token=…`.
 fn has_token(text: &str) -> bool {
-    let is_random =
-        |run: &str| run.len() >= SHORTEST_TOKEN && run.contains(|c: char| c.is_ascii_digit());
-    let mut assignments = text.split(['?', '&', ' ', ';']).filter_map(|part| part.split_once('='));
-    text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random)
-        || assignments.any(|(name, value)| is_secret_name(name) && !is_placeholder(value))
-        || crate::source::without_credentials(text) != text
+    has_random_run(text) || assigns_secret(text) || without_credentials(text) != text
 }

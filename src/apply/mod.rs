@@ -20,7 +20,7 @@ use serde_json::Value;
 pub use documents::rehearse_settings;
 pub use ledger::refresh;
 pub use recover::recover;
-pub use rescue::rescues_since;
+pub use rescue::{Rescue, rescues_since};
 
 use crate::error::{Error, Result};
 use crate::fs;
@@ -29,7 +29,6 @@ use crate::resource::{Address, Kind};
 use crate::state::{Ledger, Site};
 use crate::survey::{Goal, Record, Survey};
 use documents::{Document, Phase};
-use rescue::Rescue;
 use stage::{Placement, Staged};
 
 #[derive(Default)]

@@ -9,6 +9,7 @@ use crate::fs;
 use crate::hermes::json;
 use crate::resource::Address;
 use crate::state::Site;
+use crate::tree::{Tree, disk};
 
 /// One generation's directory of rescued content. It is made when first needed.
 pub struct Rescue<'a> {
@@ -48,6 +49,12 @@ impl<'a> Rescue<'a> {
         let place = self.free_place(Path::new(&name))?;
         fs::create_file(&place, json::render(value)?.as_bytes(), false, self.site.state_style())?;
         fs::flush(&[&place])?;
+        self.flush(place)
+    }
+
+    pub fn keep_tree(&self, tree: &Tree, name: &Path) -> Result<PathBuf> {
+        let place = self.free_place(name)?;
+        fs::flush(&disk::write(&place, tree, self.site.state_style())?)?;
         self.flush(place)
     }
 

@@ -1,8 +1,11 @@
 //! `hermesctl adopt`
 
+use std::path::PathBuf;
+
 use serde_json::json;
 
-use super::{Context, Exit, Output, converge};
+use super::converge::{self, rescued_lines};
+use super::{Context, Exit, Output};
 use crate::adopt::edits::{Adopted, Adoption};
 use crate::content::Recipe;
 use crate::error::{Error, Result, collect_all};
@@ -11,7 +14,7 @@ use crate::manifest::Manifest;
 use crate::plan::Request;
 use crate::resource::{Address, Resource};
 use crate::survey::Goal;
-use crate::terminal::short_path;
+use crate::terminal::{self, short_path};
 use crate::text::one_line;
 
 /// Carry an edit, or something undeclared, from the home into the repository
@@ -41,13 +44,16 @@ impl Args {
         let mut adoption = Adoption::new(&manifest, &goal, &survey);
         collect_all(self.addresses.iter().map(|address| adoption.add(address)))?;
 
+        let mut rescued = Vec::new();
         if !adoption.adopted.is_empty() {
-            let adopted = write(&adoption, &manifest, context)?;
-            converge::claim(as_present(adopted, &adoption.adopted), context)?;
+            write(&adoption, &manifest, context, &mut rescued)
+                .and_then(|goal| converge::claim(as_present(goal, &adoption.adopted), context))
+                .inspect_err(|_| terminal::tell(rescued_lines(&rescued)))?;
         }
         let rows =
             adoption.adopted.iter().map(|it| json!({ "address": it.address, "file": it.file }));
-        self.output.print(&json!({ "adopted": rows.collect::<Vec<_>>() }), || {
+        let report = json!({ "adopted": rows.collect::<Vec<_>>(), "rescued": rescued });
+        self.output.print(&report, || {
             let line = |it: &Adopted| {
                 format!(
                     "Adopted {} into {}\n",
@@ -55,7 +61,8 @@ impl Args {
                     short_path(&it.file)
                 )
             };
-            let lines: String = adoption.adopted.iter().map(line).collect();
+            let lines =
+                String::from_iter(adoption.adopted.iter().map(line)) + &rescued_lines(&rescued);
             if lines.is_empty() { "Nothing to adopt: it holds no edit.\n".into() } else { lines }
         })?;
         Ok(Exit::Done)
@@ -64,7 +71,12 @@ impl Args {
 
 /// Writes to the repository, and returns what that then declares. If the edited manifest does not
 /// resolve to what was meant, the repository is left as it was.
-fn write(adoption: &Adoption, manifest: &Manifest, context: &Context) -> Result<Goal> {
+fn write(
+    adoption: &Adoption,
+    manifest: &Manifest,
+    context: &Context,
+    rescued: &mut Vec<PathBuf>,
+) -> Result<Goal> {
     let resolve = || {
         let edited = context.manifest_with(&manifest.path, &adoption.drafts)?;
         Ok(Goal::of_manifest(&edited.path, context.resolve(&edited, context.pinning())?))
@@ -74,6 +86,8 @@ fn write(adoption: &Adoption, manifest: &Manifest, context: &Context) -> Result<
         adoption.items.iter().try_for_each(|item| item.write_copy().map(|path| made.extend(path)));
     let checked = copied.and_then(|()| resolve()).and_then(|goal| {
         adoption.adopted.iter().try_for_each(|adopted| check(adopted, &goal))?;
+        adoption.rescue(rescued)?;
+        adoption.protect_patches()?;
         adoption.rewrite_sources().map(|()| goal)
     });
     let goal = checked.inspect_err(|_| {

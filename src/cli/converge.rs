@@ -218,7 +218,7 @@ impl Converge {
     }
 }
 
-fn rescued_lines(rescued: &[PathBuf]) -> String {
+pub fn rescued_lines(rescued: &[PathBuf]) -> String {
     rescued.iter().map(|path| format!("Rescued {}\n", short_path(path))).collect()
 }
 

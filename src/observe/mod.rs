@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub use advice::warnings;
-pub use profile::ProfileView;
+pub use profile::{ProfileView, secrets_in_home};
 pub use skills::obstacle;
 
 use crate::error::{Error, Result};

@@ -107,3 +107,12 @@ impl ProfileView {
         ))
     }
 }
+
+/// The secrets in the `.env` of every profile, since a key gets pasted from one into another.
+pub fn secrets_in_home(root: &Path) -> Known {
+    let (names, mut known) = (home::profiles(root).unwrap_or_default(), Known::default());
+    for profile in [None].into_iter().chain(names.iter().map(|name| Some(name.as_str()))) {
+        ProfileView::new(root, profile).env().iter().for_each(|env| env.add_secrets_to(&mut known));
+    }
+    known
+}

@@ -11,6 +11,9 @@ use super::{Digest, EntryKind, File, LONE_FILE, Tree, TreeHasher, check_size, is
 use crate::error::{Error, IoContext, Result, if_present};
 use crate::fs::Style;
 
+/// Where package managers install.
+const INSTALL_DIRS: [&str; 3] = ["node_modules", ".venv", "venv"];
+
 /// A directory, file or link below a root. The root's own path is empty.
 pub struct Entry {
     pub path: PathBuf,
@@ -32,6 +35,35 @@ impl Entry {
 
     fn is_executable(&self) -> bool {
         self.metadata.mode() & 0o100 != 0
+    }
+
+    fn is_gits(&self) -> bool {
+        self.path.iter().any(|part| part == ".git")
+    }
+
+    fn check_plain(&self, root: &Path) -> Result<()> {
+        let refuse = |path: &Path, what: &str, help: &str| {
+            let path: PathBuf = root.join(path).components().collect();
+            Err(Error::new(format!("{} {what}", path.display())).help(help))
+        };
+        let is_plain = self.metadata.is_file() || self.metadata.is_dir();
+        let is_installed = |dir: &&Path| INSTALL_DIRS.iter().any(|name| dir.ends_with(name));
+        if self.is_gits() {
+            let help = "move that `.git` out and run again, or move the whole clone out of the \
+                        home and declare it as the source";
+            refuse(&self.path, "is a git repository, which is never installed or copied", help)
+        } else if self.path.to_str().is_none() {
+            refuse(&self.path, "has a name that is not UTF-8", "rename it")
+        } else if is_plain {
+            Ok(())
+        } else if let Some(dir) = self.path.ancestors().filter(is_installed).last() {
+            let help = "move that directory out, and run again";
+            refuse(dir, "holds installed packages, whose links cannot be copied", help)
+        } else if self.metadata.is_symlink() {
+            refuse(&self.path, "is a link", "remove it, or put a copy in its place")
+        } else {
+            refuse(&self.path, "is no ordinary file", "remove it")
+        }
     }
 }
 
@@ -103,10 +135,11 @@ fn hash(hasher: &mut TreeHasher, entry: &Entry, location: &Path) -> io::Result<(
     }
 }
 
-/// The regular files at or below `root`. Its digest is [`digest`]'s only if nothing else is there.
+/// The regular files at or below `root`, less git's own. Its digest is [`digest`]'s only if nothing
+/// else is there.
 pub fn read(root: &Path, skip: &[String]) -> Result<Tree> {
     let mut entries = walk(root, skip)?;
-    entries.retain(|entry| entry.metadata.is_file());
+    entries.retain(|entry| entry.metadata.is_file() && !entry.is_gits());
     check_size(entries.len(), entries.iter().map(|entry| entry.metadata.len()).sum())?;
     let files = entries.iter().map(|entry| {
         let location = entry.location(root);
@@ -119,18 +152,8 @@ pub fn read(root: &Path, skip: &[String]) -> Result<Tree> {
 
 /// Like [`read`], and fails if the tree would leave out anything that is there.
 pub fn read_exactly(root: &Path, skip: &[String]) -> Result<Tree> {
-    let entries = walk(root, skip)?;
-    let is_odd = |it: &&Entry| {
-        !(it.metadata.is_file() || it.metadata.is_dir()) || it.path.to_str().is_none()
-    };
-    match entries.iter().find(is_odd) {
-        Some(odd) => Err(Error::new(format!(
-            "{} is a link, or no ordinary file",
-            odd.location(root).display()
-        ))
-        .help("put a copy in its place, under a UTF-8 name")),
-        None => read(root, skip),
-    }
+    walk(root, skip)?.iter().try_for_each(|entry| entry.check_plain(root))?;
+    read(root, skip)
 }
 
 /// One file, through any links, as a tree of its own.

@@ -11,6 +11,7 @@ use diffy::patch_set::{FileMode, PatchKind};
 use diffy::{Line, Patch};
 use git2::{DiffOptions, ObjectType, Oid};
 use read::Change;
+pub use read::as_written;
 
 use super::diff::differing;
 use super::{File, Tree};
@@ -25,7 +26,7 @@ pub fn create(old: &Tree, new: &Tree, prefix: &str) -> String {
 
 /// Applies the part of `patch` whose paths start with `prefix`. Hunks may have moved.
 pub fn apply(tree: &Tree, patch: &[u8], prefix: &str) -> Result<Tree> {
-    let patch = read::as_written(patch);
+    let patch = as_written(patch);
     let mut files = tree.clone().into_files();
     for change in read::changes(&patch)? {
         let paths = [&change.from, &change.to]
@@ -45,7 +46,7 @@ pub fn apply(tree: &Tree, patch: &[u8], prefix: &str) -> Result<Tree> {
 
 /// Every path that `patch` touches, in order.
 pub fn paths(patch: &[u8]) -> Result<Vec<String>> {
-    let patch = read::as_written(patch);
+    let patch = as_written(patch);
     let changes = read::changes(&patch)?;
     let paths: BTreeSet<&str> = changes.iter().flat_map(Change::paths).collect();
     Ok(paths.into_iter().map(str::to_owned).collect())

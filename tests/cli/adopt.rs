@@ -176,3 +176,117 @@ fn a_refused_adoption_changes_nothing() {
         project.assert_unchanged();
     }
 }
+
+#[test]
+fn source_files_that_no_generation_holds_are_rescued_before_they_are_overwritten() {
+    let sandbox = Sandbox::new();
+    sandbox.project.skill("notes", "notes").write("notes/a.md", "only here");
+    sandbox.project.write("notes/b.md", "also only here").write("soul.md", "my soul");
+    sandbox.manifest("skills.notes = './notes'\nsoul = 'soul.md'\nconfig.display.skin = 'mono'");
+    sandbox.home.skill("skills/notes", "notes").write("skills/notes/a.md", "theirs");
+    sandbox.home.write("SOUL.md", "theirs").write("config.yaml", "display: {skin: slate}\n");
+
+    let report = sandbox.run("adopt skill.notes soul config.display --format json").code(0).json();
+    let rescued: Vec<_> = report["rescued"].as_array().unwrap().iter().collect();
+    let [notes, soul, skin] = rescued[..] else { panic!("{report}") };
+    let read = |path: &serde_json::Value| std::fs::read_to_string(path.as_str().unwrap()).unwrap();
+    let notes = Dir(notes.as_str().unwrap().into());
+    assert_eq!([notes.read("a.md"), notes.read("b.md")], ["only here", "also only here"]);
+    assert_eq!([read(soul), read(skin)], ["my soul", "\"mono\"\n"]);
+    assert_eq!(sandbox.project.dir("notes").files(), ["SKILL.md", "a.md"]);
+    sandbox.assert_plan(&[]);
+
+    sandbox.home.write("skills/notes/a.md", "edited");
+    sandbox.run("adopt skill.notes").code(0).says("Adopted").never_says("Rescued");
+}
+
+#[test]
+fn what_holds_no_edit_does_not_replace_a_declaration() {
+    let sandbox = Sandbox::new();
+    let Some(hermes) = sandbox.hermes() else { return };
+    sandbox.manifest("config.display.skin = 'mono'").apply();
+    hermes.python("from hermes_cli.config import ensure_hermes_home\nensure_hermes_home()");
+    assert!(sandbox.home.exists("SOUL.md"));
+    sandbox.project.write("soul.md", "my soul");
+    sandbox.manifest("soul = 'soul.md'\nconfig.display.skin = 'slate'");
+
+    let project = sandbox.project.snapshot();
+    sandbox.run("adopt soul config.display.skin").code(0).says("Nothing to adopt");
+    project.assert_unchanged();
+}
+
+#[test]
+fn an_edit_whose_base_is_gone_is_refused_with_a_remedy_that_works() {
+    let sandbox = Sandbox::new();
+    source(&sandbox.project.dir("notes"), "notes");
+    sandbox.manifest("skills.notes = './notes'").apply();
+    sandbox.home.edit("skills/notes/a.md", "one", "mine").remove(".hermesctl");
+    sandbox.project.edit("notes/a.md", "nine", "9");
+
+    let (project, remedy) = (sandbox.project.snapshot(), "apply --force --target skill.notes");
+    sandbox.run("adopt skill.notes").code(1).says("that was edited is gone").says(remedy);
+    project.assert_unchanged();
+    sandbox.run(&format!("{remedy} --yes")).code(0).says("Rescued");
+    assert_eq!(sandbox.home.dir(".hermesctl/rescued").files_with("mine").len(), 1);
+}
+
+#[test]
+fn a_patch_survives_a_checkout_that_converts_line_endings() {
+    let sandbox = Sandbox::new();
+    let upstream = sandbox.repo("acme/skills");
+    upstream.skill("", "notes").write("dos.md", "one\r\ntwo\r\n").write("unix.md", "one\n");
+    upstream.commit();
+    let dotfiles = sandbox.repo("me/dotfiles");
+    dotfiles.write("hermes.toml", "skills.notes = 'acme/skills'\n");
+    dotfiles.write("patches/.gitattributes", "*.png binary");
+    dotfiles.git("config core.autocrlf true");
+    let run = |line| sandbox.finish(sandbox.command(line).current_dir(&*dotfiles)).code(0);
+    run("apply --yes");
+    for file in ["dos.md", "unix.md"] {
+        sandbox.home.dir("skills/notes").edit(file, "one", "mine");
+        run("adopt skill.notes");
+    }
+    assert_eq!(dotfiles.read("patches/.gitattributes"), "*.png binary\n*.patch -text\n");
+
+    dotfiles.commit();
+    dotfiles.git("clone --quiet --config core.autocrlf=true . ../clone");
+    run("apply --yes --locked --file ../clone --home second");
+    let notes = dotfiles.dir("second/skills/notes");
+    assert_eq!([notes.read("dos.md"), notes.read("unix.md")], ["mine\r\ntwo\r\n", "mine\n"]);
+}
+
+#[test]
+fn a_new_skill_joins_a_collection_that_would_install_it_where_it_is() {
+    let sandbox = Sandbox::new();
+    sandbox.project.skill("skills/notes", "notes");
+    let manifest = "collections.mine = './skills'\n";
+    sandbox.manifest(manifest).apply();
+    sandbox.home.skill("skills/idea", "idea").skill("skills/ops/triage", "triage");
+
+    sandbox.run("adopt skill.idea").code(0).says("project/skills/idea");
+    assert_eq!(sandbox.project.read("hermes.toml"), manifest);
+    sandbox.run("adopt skill.triage").code(0).says("project/sources/skills/triage");
+    sandbox.assert_plan(&[]);
+    assert!(sandbox.home.exists("skills/ops/triage") && !sandbox.home.exists("skills/triage"));
+}
+
+#[test]
+fn what_a_source_cannot_hold_is_named_with_its_own_remedy() {
+    let sandbox = Sandbox::new();
+    sandbox.project.skill("edited", "edited");
+    sandbox.manifest("skills.edited = './edited'").apply();
+    let skills = sandbox.home.dir("skills");
+    skills.write("edited/.git/HEAD", "").skill("tool", "tool").skill("linked", "linked");
+    skills.symlink("tool/.venv/bin/python", "/nowhere").symlink("linked/data", "/nowhere");
+
+    for (name, obstacle, cause) in [
+        ("edited", "edited/.git", "is a git repository"),
+        ("tool", "tool/.venv", "holds installed packages"),
+        ("linked", "linked/data", "is a link"),
+    ] {
+        let line = format!("adopt skill.{name}");
+        sandbox.run(&line).code(1).says(&format!("{obstacle} {cause}")).never_says("UTF-8");
+        skills.remove(obstacle);
+        sandbox.run(&line).code(0);
+    }
+}

@@ -127,3 +127,38 @@ fn hub_installs_are_declared_by_their_source_from_a_home_or_a_snapshot() {
     }
     sandbox.run("init --from-snapshot a/hermes.toml").code(1).says("snapshot export");
 }
+
+#[test]
+fn no_env_file_token_or_other_profiles_key_is_copied() {
+    let sandbox = Sandbox::new();
+    let token = format!("ghp_{}", "q7Zk2Lm9Xw4Rt8Bn3Vc6Hj1Pd5Gs0FyAeUiO");
+    let home = &sandbox.home;
+    home.write(".env", "TOP_TOKEN=SECRET-of-the-top\n");
+    home.skill("skills/local", "local").write("skills/local/.env.local", "A=SECRET-local");
+    home.skill("skills/token", "token")
+        .write("skills/token/run.sh", format!("gh --auth {token}\n"));
+    home.skill("skills/fine", "fine").write("skills/fine/.env.example", "A=");
+    home.dir("profiles/work/skills")
+        .skill("pasted", "pasted")
+        .write("pasted/a", "SECRET-of-the-top");
+
+    let outcome = sandbox.run("init --from-home").code(0).never_says("SECRET").never_says(&token);
+    outcome
+        .says("skill.local: .env.local is for secrets")
+        .says("skill.token: run.sh")
+        .says("work:skill.pasted: a holds the value of TOP_TOKEN");
+    assert_eq!(sandbox.project.dir("skills").files(), ["fine/.env.example", "fine/SKILL.md"]);
+    assert_eq!(sandbox.project.files_with("SECRET"), [""; 0]);
+}
+
+#[test]
+fn the_board_that_every_home_has_is_not_counted() {
+    let sandbox = Sandbox::new();
+    sandbox.home.skill("skills/notes", "notes");
+    if let Some(hermes) = sandbox.hermes() {
+        hermes.run("kanban init").code(0);
+    }
+    let report = sandbox.run("init --from-home --format json").code(0).json();
+    assert_eq!(report["declared"], serde_json::json!(["skill.notes"]));
+    sandbox.assert_plan(&[("skill.notes", "claim")]);
+}

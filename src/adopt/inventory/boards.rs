@@ -7,21 +7,23 @@ use serde_json::{Value, json};
 
 use super::Entry;
 use crate::adopt::Item;
+use crate::adopt::secrets::Secrets;
 use crate::error::{Error, Result};
 use crate::hermes::json;
 use crate::hermes::kanban::{self, Board, BoardPaths, Task, Workspace};
 use crate::resource::{Address, Kind};
 use crate::text::count;
 
-pub fn boards(root: &Path) -> Result<Vec<Entry>> {
+/// A board with a secret anywhere is left out whole, since its tasks name each other.
+pub fn boards(root: &Path, secrets: &Secrets) -> Result<Vec<Entry>> {
     let entries = kanban::slugs(root)?.into_iter().flat_map(|slug| {
         let address = Address::new(&None, Kind::Board, slug);
-        board(root, &address).unwrap_or_else(|error| vec![(address, Err(error))])
+        board(root, &address, secrets).unwrap_or_else(|error| vec![(address, Err(error))])
     });
     Ok(entries.collect())
 }
 
-fn board(root: &Path, address: &Address) -> Result<Vec<Entry>> {
+fn board(root: &Path, address: &Address, secrets: &Secrets) -> Result<Vec<Entry>> {
     let slug = address.name.as_str();
     let paths = BoardPaths::new(root, slug);
     let mut fields = json::read_object(&paths.metadata)?;
@@ -36,13 +38,20 @@ fn board(root: &Path, address: &Address) -> Result<Vec<Entry>> {
     fields.extend(run.map(|run| ("run".to_owned(), run.into())));
     let keys: HashSet<_> = rows.iter().map(|(key, _)| *key).collect();
 
-    let mut entries = vec![(address.clone(), Ok(Item::new(address, &["boards", slug], fields)))];
+    // Every home has the default board, and a task declares the board that it is on.
+    let mut items = Vec::new();
+    if !fields.is_empty() || (rows.is_empty() && slug != kanban::DEFAULT_SLUG) {
+        items.push(Item::new(address, &["boards", slug], fields));
+    } else if !rows.is_empty() {
+        items.push(Item::new(address, &["boards", slug], Value::Null));
+    }
     for (name, row) in rows.iter().filter_map(|(key, row)| Some((kanban::task_key(key)?, row))) {
         let address = Address::new(&None, Kind::Task, format!("{slug}/{name}"));
-        let item =
-            Item::new(&address, &["boards", slug, "tasks", name], declaration(&row.task, &keys));
-        entries.push((address, Ok(item)));
+        let fields = declaration(&row.task, &keys);
+        items.push(Item::new(&address, &["boards", slug, "tasks", name], fields));
     }
+    items.iter().try_for_each(|item| secrets.check_value(&item.value))?;
+    let mut entries: Vec<_> = items.into_iter().map(|it| (it.address.clone(), Ok(it))).collect();
     if board.others() > 0 {
         let error = Error::new(format!("{} made in Hermes", count(board.others(), "task")))
             .help("leave them to it, since declaring one would run it twice");

@@ -22,7 +22,7 @@ pub type Entry = (Address, Result<Item>);
 pub struct Inventory<'a> {
     profile: &'a Profile,
     view: ProfileView,
-    repo: &'a Repo,
+    repo: &'a Repo<'a>,
     /// Skills and plugins that these cover are passed over.
     declared: &'a Resources,
     origins: Origins,
@@ -33,12 +33,12 @@ impl<'a> Inventory<'a> {
     pub fn new(
         root: &Path,
         profile: &'a Profile,
-        repo: &'a Repo,
+        repo: &'a Repo<'a>,
         declared: &'a Resources,
         origins: Origins,
     ) -> Self {
         let view = ProfileView::new(root, profile.as_deref());
-        let secrets = view.env().map(Secrets::of).unwrap_or_default();
+        let secrets = Secrets::of(root);
         Self { profile, view, repo, declared, origins, secrets }
     }
 
@@ -62,14 +62,13 @@ impl<'a> Inventory<'a> {
             Kind::Cron => self.jobs(),
             Kind::Profile | Kind::Volume | Kind::Board | Kind::Task => Ok(Vec::new()),
         };
-        let check = |(address, item): Entry| {
-            let checked =
-                item.and_then(|item| self.secrets.check_value(&item.value).map(|()| item));
-            (address, checked)
-        };
         match entries {
-            Ok(entries) => entries.into_iter().map(check).collect(),
+            Ok(entries) => entries.into_iter().map(|entry| self.without_secrets(entry)).collect(),
             Err(error) => vec![(self.address(kind, ""), Err(error))],
         }
+    }
+
+    fn without_secrets(&self, (address, item): Entry) -> Entry {
+        (address, item.and_then(|item| self.secrets.check_value(&item.value).map(|()| item)))
     }
 }

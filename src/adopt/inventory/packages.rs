@@ -19,6 +19,8 @@ use crate::resource::{self, Address, Kind};
 use crate::source::{Source, without_credentials};
 use crate::tree::{Tree, disk, folded};
 
+const BUILTIN: &str = "builtin";
+
 /// What becomes of something that was installed from a remote source, and not edited since.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origins {
@@ -45,6 +47,10 @@ fn skill_entry(source: String, category: &str) -> Value {
     } else {
         json!({ "source": source, "category": category })
     }
+}
+
+fn is_builtin(kind: PackageKind, name: &str, tree: &Tree) -> bool {
+    builtin::tree(kind, name).is_ok_and(|builtin| builtin == *tree)
 }
 
 impl Inventory<'_> {
@@ -95,7 +101,13 @@ impl Inventory<'_> {
             return Ok(item);
         }
         let mut item = Item::new(address, &["skills", skill.key()], Value::Null);
-        item.value = skill_entry(self.own_source(&mut item, PackageKind::Skill, tree)?, category);
+        let source = if is_builtin(PackageKind::Skill, skill.key(), &tree) {
+            Some(BUILTIN.to_owned())
+        } else {
+            self.secrets.check_tree(skill.key(), &tree)?;
+            self.repo.shelve_skill(&mut item, category, tree)?
+        };
+        item.value = source.map(|source| skill_entry(source, category)).unwrap_or_default();
         Ok(item)
     }
 
@@ -106,15 +118,6 @@ impl Inventory<'_> {
         let hash = entry.content_hash.as_ref().filter(|_| entry.digest().is_none())?;
         let is_unedited = Hashes::of_dir(&skill.path).ok()?.matches_hub(hash);
         entry.spelling().filter(|_| is_unedited)
-    }
-
-    fn own_source(&self, item: &mut Item, kind: PackageKind, tree: Tree) -> Result<String> {
-        let name = item.address.name.clone();
-        if builtin::tree(kind, &name).is_ok_and(|builtin| builtin == tree) {
-            return Ok("builtin".to_owned());
-        }
-        self.secrets.check_tree(&tree)?;
-        self.repo.shelve(item, &format!("{}s/{name}", kind.word()), tree)
     }
 
     pub(super) fn plugins(&self) -> Result<Vec<Entry>> {
@@ -163,8 +166,12 @@ impl Inventory<'_> {
                 let ignored: Vec<_> = copies.chain([".git"]).map(str::to_owned).collect();
                 let tree = read(&root, key, &ignored)?;
                 plugins::PluginYaml::of(&tree)?;
-                item.value["source"] =
-                    self.own_source(&mut item, PackageKind::Plugin, tree)?.into();
+                item.value["source"] = if is_builtin(PackageKind::Plugin, key, &tree) {
+                    BUILTIN.into()
+                } else {
+                    self.secrets.check_tree(key, &tree)?;
+                    self.repo.shelve(&mut item, &format!("plugins/{key}"), tree)?.into()
+                };
             }
         }
         if !enabled {

@@ -33,7 +33,7 @@ impl Inventory<'_> {
     pub(super) fn taps(&self) -> Result<Vec<Entry>> {
         let mut seen = HashSet::new();
         let entries = self.view.taps()?.iter().map(|(repo, path)| {
-            self.entry(Kind::Tap, repo, |address| match seen.insert(repo) {
+            self.entry(Kind::Tap, repo, |address| match seen.insert(repo.to_lowercase()) {
                 true => Ok(tap(address, &path)),
                 false => Err(Error::new(format!("it is also tapped at /{path}"))
                     .help("a manifest owns one path")),
@@ -83,7 +83,7 @@ impl Inventory<'_> {
 
     fn file(&self, address: &Address, keys: &[&str], name: &str, copy: &str) -> Result<Item> {
         let tree = super::packages::read(&self.view.home, name, &[])?;
-        self.secrets.check_tree(&tree)?;
+        self.secrets.check_tree(name, &tree)?;
         let mut item = Item::new(address, keys, Value::Null);
         item.value = self.repo.shelve(&mut item, copy, tree)?.into();
         Ok(item)

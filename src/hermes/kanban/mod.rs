@@ -27,6 +27,9 @@ use super::dotenv::DotEnv;
 use crate::error::Result;
 use crate::fs;
 
+/// The board that every home has.
+pub const DEFAULT_SLUG: &str = "default";
+
 /// Our name in `created_by`, and as the actor of a hold.
 const AUTHOR: &str = "hermesctl";
 const KEY_PREFIX: &str = "hermesctl:";
@@ -52,7 +55,7 @@ impl BoardPaths {
         };
         let directory = base.join("kanban/boards").join(slug);
         Self {
-            database: if slug == "default" { &base } else { &directory }.join("kanban.db"),
+            database: if slug == DEFAULT_SLUG { &base } else { &directory }.join("kanban.db"),
             metadata: directory.join("board.json"),
         }
     }
@@ -60,10 +63,11 @@ impl BoardPaths {
 
 /// The boards that exist.
 pub fn slugs(root: &Path) -> Result<Vec<String>> {
-    let default = BoardPaths::new(root, "default");
+    let default = BoardPaths::new(root, DEFAULT_SLUG);
     let dirs = fs::children(fs::parent(fs::parent(&default.metadata)))?;
     let names = dirs.iter().filter(|dir| dir.is_dir()).filter_map(|dir| dir.file_name()?.to_str());
-    let slugs: BTreeSet<_> = names.chain(default.database.exists().then_some("default")).collect();
+    let slugs: BTreeSet<_> =
+        names.chain(default.database.exists().then_some(DEFAULT_SLUG)).collect();
     Ok(slugs.into_iter().filter(|slug| super::home::is_slug(slug)).map(str::to_owned).collect())
 }
 
