@@ -8,6 +8,8 @@ pub const NESTING: usize = 64;
 /// Values in one YAML document, with its aliases expanded.
 pub const YAML_NODES: usize = 1_000_000;
 pub const INCLUDED_FILES: usize = 1_000;
+/// Names that are tried to find which host patterns can match one host.
+pub const HOST_NAMES: usize = 20_000;
 
 /// One skill or plugin, and so also one unpacked archive.
 pub const TREE_FILES: usize = 20_000;

@@ -1,10 +1,11 @@
 //! Includes, overlays and inheritance: how several tables become one.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
+use super::host_names;
 use super::node::{Node, Shape, read_document};
 use super::reader::Reader;
 use crate::error::{Error, IoContext, Result};
@@ -12,6 +13,8 @@ use crate::{fs, limits};
 
 pub const VERSION: i64 = 1;
 const SYSTEMS: [&str; 2] = ["linux", "macos"];
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+const PACKAGE_TABLES: [&str; 3] = ["skills", "collections", "plugins"];
 /// Layers add to these lists, where any other list is replaced.
 const MEMBER_LISTS: [&str; 4] =
     ["taps", "trusted_project_dirs", "external_dirs", "disabled_skills"];
@@ -24,7 +27,7 @@ pub fn merge(base: &mut Node, later: Node) {
 /// `keys` lead here from the top level or the profile.
 fn merge_at(base: &mut Node, later: Node, keys: &[&str]) {
     let is_package =
-        matches!(keys, [.., "skills" | "collections" | "plugins", _] if keys[0] != "config");
+        matches!(keys, [.., table, _] if PACKAGE_TABLES.contains(table) && keys[0] != "config");
     if is_package && later.is_table() && later.get("source").is_none() && !base.is_table() {
         // `pdf = "a/b"` is short for a table, to which a layer can add a `ref`.
         let source = base.clone();
@@ -96,7 +99,7 @@ impl Includes<'_> {
 
     fn files(&self, pattern: &Node) -> Result<Vec<PathBuf>> {
         let path = self.reader.path_at(pattern)?;
-        if !pattern.text()?.contains(['*', '?', '[']) {
+        if !pattern.text()?.contains(WILDCARDS) {
             path.metadata().cannot("include", &path)?;
             return Ok(vec![path]);
         }
@@ -200,10 +203,48 @@ impl Overlays {
         machines
     }
 
+    /// The machines at which several host overlays meet in one package, and so may declare it as
+    /// none of them does alone.
+    pub fn overlaps(&self) -> Result<Vec<Machine>> {
+        let mut declarers: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
+        for (index, (_, overlay)) in self.hosts.iter().enumerate() {
+            for name in package_names(overlay) {
+                declarers.entry(name).or_default().insert(index);
+            }
+        }
+        // `inherit` merges a profile's packages with the top level's, whatever their names.
+        let inherits = |index: &usize| {
+            let profiles = self.hosts[*index].1.get("profiles").into_iter().flat_map(Node::entries);
+            profiles.filter_map(|(_, profile)| profile.get("inherit")).count() > 0
+        };
+        let inheritors: BTreeSet<_> = (0..self.hosts.len()).filter(inherits).collect();
+        let (mut groups, mut machines) = (HashSet::new(), Vec::new());
+        for (name, group) in declarers.iter().map(|(name, group)| (name, group | &inheritors)) {
+            let patterns: Vec<_> = group.iter().map(|index| &self.hosts[*index].0).collect();
+            // Plain names are machines already.
+            if patterns.iter().any(|it| it.as_str().contains(WILDCARDS)) && groups.insert(group) {
+                let hosts = host_names::matching_several(&patterns).map_err(|e| e.about(name))?;
+                machines
+                    .extend(hosts.iter().flat_map(|host| SYSTEMS.map(|os| self.machine(os, host))));
+            }
+        }
+        let mut seen: HashSet<_> = self.all_machines().into_iter().collect();
+        machines.retain(|machine| seen.insert(machine.clone()));
+        Ok(machines)
+    }
+
     pub fn apply(&self, machine: &Machine, root: &mut Node) {
         let system = machine.system.map(|index| &self.systems[index].1);
         for overlay in system.into_iter().chain(machine.hosts.iter().map(|i| &self.hosts[*i].1)) {
             merge(root, overlay.clone());
         }
     }
+}
+
+/// The skills, collections and plugins that a layer mentions, in any profile or volume.
+fn package_names(layer: &Node) -> impl Iterator<Item = &str> {
+    let nested = ["profiles", "volumes"].into_iter().filter_map(|key| layer.get(key));
+    let scopes = nested.flat_map(Node::entries).map(|(_, scope)| scope).chain([layer]);
+    let tables = scopes.flat_map(|scope| PACKAGE_TABLES.map(|key| scope.get(key))).flatten();
+    tables.flat_map(Node::entries).map(|(name, _)| name)
 }

@@ -2,6 +2,7 @@
 
 mod boards;
 pub mod edit;
+mod host_names;
 mod layers;
 mod node;
 mod packages;
@@ -21,7 +22,7 @@ pub use place::{Place, SourceFile};
 
 use crate::error::Result;
 use crate::resource::{Address, OnEdit, Resource, Unmanaged};
-use layers::{Includes, Overlays};
+use layers::{Includes, Machine, Overlays};
 use reader::Reader;
 
 pub const SCHEMA: &str = include_str!("schema.json");
@@ -86,12 +87,19 @@ impl Manifest {
 
         reader.is_elsewhere = true;
         let mut packages_elsewhere = Vec::new();
-        for machine in overlays.all_machines().iter().filter(|machine| **machine != here) {
-            let mut root = root.clone();
-            overlays.apply(machine, &mut root);
-            let packages = top_level::read(&root, &reader).packages;
-            packages_elsewhere.extend(packages.into_iter().filter(|p| p.remote().is_some()));
-        }
+        let mut add_packages = |machines: Vec<Machine>, reader: &Reader| {
+            for machine in machines.iter().filter(|machine| **machine != here) {
+                let mut root = root.clone();
+                overlays.apply(machine, &mut root);
+                let packages = top_level::read(&root, reader).packages;
+                packages_elsewhere.extend(packages.into_iter().filter(|p| p.remote().is_some()));
+            }
+        };
+        add_packages(overlays.all_machines(), &reader);
+        // There may be no such host, so what is wrong only there is left for it to report.
+        let mut unheard = Reader::default();
+        unheard.is_elsewhere = true;
+        add_packages(overlays.overlaps()?, &unheard);
 
         reader.is_elsewhere = false;
         overlays.apply(&here, &mut root);

@@ -150,3 +150,49 @@ fn a_damaged_lock_is_named_and_kept() {
     sandbox.project.write("hermes.lock", format!("\u{feff}{}", lock.replace('\n', "\r\n")));
     sandbox.run("apply --yes --locked").code(0);
 }
+
+#[test]
+fn one_lock_serves_a_host_that_several_overlays_match() {
+    for (first, second, host) in [
+        ("gpu-*", "*-eu", "gpu-1-eu"),
+        ("gpu-[12]", "gpu-?", "gpu-2"),
+        ("laptop", "*.corp.example", "laptop.corp.example"),
+    ] {
+        let sandbox = Sandbox::new();
+        let repo = acme(&sandbox);
+        repo.commit();
+        repo.git("tag old");
+        repo.write("skills/b/new.md", "new");
+        repo.commit();
+        sandbox.manifest(&format!(
+            "collections.all = 'acme/skills/skills'
+             hosts.'{first}'.collections.all.ref = 'old'
+             hosts.'{second}'.collections.all.only = ['b']"
+        ));
+        sandbox.run("lock --host other").code(0);
+        sandbox.run(&format!("apply --yes --locked --host {host}")).code(0);
+        assert!(sandbox.home.exists("skills/b") && !sandbox.home.exists("skills/b/new.md"));
+        assert!(!sandbox.home.exists("skills/a"));
+        for host in [host, "other"] {
+            sandbox.run(&format!("lock --host {host}")).code(0).says("up to date");
+        }
+    }
+}
+
+#[test]
+fn overlays_that_no_host_matches_together_are_not_mixed() {
+    let sandbox = Sandbox::new();
+    acme(&sandbox).commit();
+    sandbox.manifest(
+        "hosts.'*-eu'.skills.a = { source = 'acme/skills', path = 'skills/a' }
+         hosts.'*-us'.skills.a = { source = 'acme/skills/skills/b' }
+         hosts.'gpu-*'.skills.c = { source = 'acme/skills/skills/c', ref = 'main' }
+         hosts.'*-dev'.skills.c = { source = './c' }",
+    );
+    sandbox.run("lock --host other").code(0);
+    assert_eq!(pins(&sandbox).len(), 3);
+    sandbox.run("lock --host gpu-dev").code(1).says("takes no `ref`");
+
+    let patterns = ('a'..='z').map(|c| format!("hosts.'*{c}*'.skills.a = 'acme/skills/a'\n"));
+    sandbox.manifest(&patterns.collect::<String>()).run("lock").code(1).says("too many ways");
+}
