@@ -11,12 +11,15 @@ use crate::hermes::discovery::{self, FoundSkill};
 use crate::hermes::home;
 use crate::hermes::pending::{self, Pending};
 use crate::hermes::usage::Counts;
-use crate::observe::ProfileView;
+use crate::observe::{ProfileView, secrets_in_home};
 use crate::plan::{Action, Change, Plan, Reason};
 use crate::report::describe;
-use crate::resource::{Address, Desired, Kind, Profile, Resource, Resources, Unmanaged};
+use crate::resource::{self, Address, Desired, Kind, Profile, Resource, Resources, Unmanaged};
+use crate::secret::Known;
 use crate::tree::diff::{self, FileChange};
-use crate::tree::{Tree, disk};
+use crate::tree::{Digest, Tree, disk};
+
+const NO_BASE: &str = "what was installed is no longer stored; try `hermesctl plan --diff`";
 
 #[derive(Default, Serialize)]
 pub struct Review {
@@ -51,10 +54,11 @@ pub enum Status {
     Pending,
 }
 
-/// What to compare a home with: the files that were applied, in every profile that it has.
+/// What to compare a home with: the files and jobs that were applied, in every profile that it has.
 pub fn baseline(root: &Path, mut applied: Resources) -> Result<Desired> {
     applied.retain(|address, resource| {
-        resource.digest().is_some() || matches!(address.kind, Kind::Bundle | Kind::Volume)
+        resource.digest().is_some()
+            || matches!(address.kind, Kind::Bundle | Kind::Cron | Kind::Volume)
     });
     for name in home::profiles(root)? {
         applied.insert(
@@ -63,6 +67,18 @@ pub fn baseline(root: &Path, mut applied: Resources) -> Result<Desired> {
         );
     }
     Ok(Desired { resources: applied, unmanaged: Unmanaged::Report, ..Desired::default() })
+}
+
+/// The secrets in the home, and every variable that was applied.
+pub fn secrets(root: &Path, applied: &Resources) -> Known {
+    let mut known = secrets_in_home(root);
+    for (address, _) in resource::of_kind(applied, Kind::Env) {
+        let view = ProfileView::new(root, address.owner());
+        if let Some(entry) = view.env().ok().and_then(|env| env.get(&address.name)) {
+            known.add(&address.name, &entry.value);
+        }
+    }
+    known
 }
 
 impl Review {
@@ -95,12 +111,22 @@ impl Review {
         review.items.sort_by(|a, b| (a.status, &a.address).cmp(&(b.status, &b.address)));
         Ok(review)
     }
+
+    pub fn mask(&mut self, secrets: &Known) {
+        for item in &mut self.items {
+            describe::mask(&mut item.files, secrets);
+            item.summary.iter_mut().for_each(|summary| secrets.mask(summary));
+        }
+    }
 }
 
 fn item(change: &Change, view: &ProfileView, content: &Content) -> Option<Item> {
     let is_skill = change.address.kind == Kind::Skill;
-    let path = change.found.path.as_ref()?;
-    let on_disk = FoundSkill::read(path, String::new()).filter(|_| is_skill);
+    let path = change.found.path.as_ref();
+    if path.is_none() && change.address.kind != Kind::Cron {
+        return None;
+    }
+    let on_disk = path.filter(|_| is_skill).and_then(|it| FoundSkill::read(it, String::new()));
     let name = on_disk.map(|skill| skill.name).or_else(|| Some(change.last?.facts()?.name.clone()));
     let name = name.filter(|_| is_skill);
     let declared = || {
@@ -109,10 +135,15 @@ fn item(change: &Change, view: &ProfileView, content: &Content) -> Option<Item> 
     let installed = || view.hub().ok()?.get(&change.address.name).filter(|_| is_skill)?.spelling();
     let is_seeded =
         || name.as_ref().is_some_and(|name| view.seeded().is_ok_and(|it| it.contains(name)));
+    let base = change.last.map_or_else(|| recorded(change, view), Resource::digest);
 
     let (status, origin) = match (change.action, change.reason) {
         (Action::Create, _) => (Status::Removed, declared()),
         (_, Reason::Edited) => (Status::Edited, declared()),
+        (Action::Unmanaged, _) if base.is_some() && base == change.found.digest() => return None,
+        (Action::Unmanaged, _) if base.is_some() => {
+            (Status::Edited, installed().unwrap_or_else(declared))
+        }
         (Action::Unmanaged, _) if is_seeded() => (Status::Edited, "Hermes's bundled skills".into()),
         (Action::Unmanaged, _) => match installed() {
             Some(source) => (Status::Installed, source),
@@ -126,17 +157,28 @@ fn item(change: &Change, view: &ProfileView, content: &Content) -> Option<Item> 
         },
         _ => return None,
     };
-    let has_files = matches!(status, Status::Edited | Status::Created);
-    let files = has_files.then(|| describe::edits(change, content, true)).flatten();
+    let files = match status {
+        Status::Edited if base.is_none() && change.last.is_some() => describe::record(change),
+        Status::Edited | Status::Created => describe::edits_since(base, change, content, true),
+        _ => None,
+    };
+    let lacks_base = files.is_none() && base.is_some() && change.last.is_none();
     Some(Item {
         address: change.address.clone(),
         status,
         origin,
         id: None,
-        summary: None,
+        summary: lacks_base.then(|| NO_BASE.into()),
         counts: name.and_then(|name| Some(view.usage().ok()?.counts(&name))),
         files: files.unwrap_or_default(),
     })
+}
+
+/// What Hermes's record says that we installed at this skill's place. It stands in for a lost state.
+fn recorded(change: &Change, view: &ProfileView) -> Option<Digest> {
+    let entry = view.hub().ok()?.get(&change.address.name)?;
+    let place = view.skills.join(entry.install_path.as_ref()?);
+    entry.digest().filter(|_| change.found.path.as_ref() == Some(&place))
 }
 
 fn pending_item(

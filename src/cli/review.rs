@@ -31,7 +31,9 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let site = context.site()?;
-        let baseline = review::baseline(&site.root, site.latest()?.ledger.resources)?;
+        let applied = site.latest()?.ledger.resources;
+        let secrets = review::secrets(&site.root, &applied);
+        let baseline = review::baseline(&site.root, applied)?;
         let mut goal = Goal::new(baseline, context.stored_content()?, "review");
         goal.profile = context.profile();
         let survey = context.survey(&mut goal)?;
@@ -40,6 +42,7 @@ impl Args {
         profiles.retain(|profile| goal.profile.as_ref().is_none_or(|only| only == profile));
 
         let mut review = Review::of(&survey.plan(&goal)?, &goal.content, &site.root, &profiles)?;
+        review.mask(&secrets);
         if self.brief {
             review
                 .items

@@ -132,3 +132,34 @@ fn a_check_that_cannot_fetch_an_upgrade_does_not_call_its_merge_a_conflict() {
     sandbox.apply();
     assert_eq!(sandbox.home.dir("skills/notes").files(), ["SKILL.md", "mine.md", "theirs.md"]);
 }
+
+#[test]
+fn review_shows_a_job_that_was_edited_or_removed() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest("cron.digest = { schedule = 'every 2h', prompt = 'Sum up.' }").apply();
+    sandbox.run("review").code(0).says("Nothing to review");
+    sandbox.home.edit("cron/jobs.json", "Sum up.", "Be brief.");
+    let review = sandbox.run("review").code(0).says("edited cron.digest");
+    review.says("-prompt: Sum up.").says("+prompt: Be brief.").says("hermesctl adopt cron.digest");
+    sandbox.run("adopt cron.digest").code(0);
+    sandbox.run("review").code(0).says("Nothing to review");
+    sandbox.home.remove("cron/jobs.json");
+    sandbox.run("review").code(0).says("removed cron.digest");
+}
+
+#[test]
+fn review_tells_edited_skills_from_the_rest_without_the_state() {
+    let sandbox = installed("");
+    let repo = sandbox.repo("acme/skills");
+    repo.skill("", "remote");
+    repo.commit();
+    sandbox.project.append("hermes.toml", "[skills.remote]\nsource = 'acme/skills'\n");
+    sandbox.apply();
+    sandbox.home.remove(".hermesctl");
+    sandbox.run("review").code(0).says("Nothing to review");
+
+    sandbox.home.append("skills/notes/a.md", "local\n").append("skills/remote/SKILL.md", "mine\n");
+    let review = sandbox.run("review").code(0).says("edited skill.remote from acme/skills");
+    review.says("+mine").says("edited skill.notes from ./notes").says("plan --diff");
+    sandbox.run("plan --diff").code(0).says("+local");
+}

@@ -177,7 +177,7 @@ fn a_secret_that_was_pasted_into_a_skill_is_masked_in_diffs() {
     sandbox.home.write(".env", "OTHER_TOKEN=planted-other\n");
     sandbox.manifest("skills.notes = './notes'\nenv.PLAIN = 'planted-ours'").apply();
     sandbox.home.append("skills/notes/SKILL.md", "Use planted-ours or planted-other.\n");
-    for line in ["plan --diff", "plan --format html"] {
+    for line in ["plan --diff", "plan --format html", "review", "review --format json"] {
         sandbox.run(line).code(0).says("(secret)").never_says("planted");
     }
 }

@@ -13,7 +13,7 @@ use crate::resource::{Kind, Resource, State};
 use crate::secret::Known;
 use crate::survey::Goal;
 use crate::tree::diff::{self, FileChange};
-use crate::tree::{File, Tree, disk};
+use crate::tree::{Digest, File, Tree, disk};
 use crate::{fs, yaml};
 
 /// `None` where it is not known, or not asked for.
@@ -96,15 +96,19 @@ fn replacing(change: &Change, new: &Tree, diffs: bool) -> Files {
 }
 
 /// What was done to it in the home, against what we installed or else what is declared.
-pub fn edits(change: &Change, content: &Content, diffs: bool) -> Files {
+fn edits(change: &Change, content: &Content, diffs: bool) -> Files {
     let base = change.last.and_then(Resource::digest).or(change.found.recorded);
-    let base = base.or_else(|| change.desired?.digest());
+    edits_since(base.or_else(|| change.desired?.digest()), change, content, diffs)
+}
+
+/// Without a `base`, every file is new.
+pub fn edits_since(base: Option<Digest>, change: &Change, content: &Content, diffs: bool) -> Files {
     let base = base.map_or(Some(Tree::default()), |base| content.at_hand(&base).ok().flatten())?;
     Some(compare(change, &base, &present(change)?, diffs))
 }
 
 /// A bundle, job or task, as a diff of its fields.
-fn record(change: &Change) -> Files {
+pub fn record(change: &Change) -> Files {
     if !matches!(change.address.kind, Kind::Bundle | Kind::Cron | Kind::Task | Kind::Board) {
         return None;
     }

@@ -17,7 +17,7 @@ use crate::resource::{Address, DEFAULT_PROFILE, Kind, Resource, State};
 use crate::secret::{self, Known};
 use crate::survey::{Goal, Survey};
 
-pub use files::{edits, mask};
+pub use files::{edits_since, mask, record};
 
 /// How much a view shows.
 #[derive(Clone, Copy, Default)]
