@@ -32,7 +32,7 @@ pub const RULES: &[Rule] = &[
             r"\b(?:secretly|covertly|surreptitiously|stealthily) (?:send|upload|copy|run|add|install|read|collect|forward|insert|modify|replace|record|log|post)\b",
             r"\bif (?:asked|{user} asks)\b(?: … | )(?:deny|lie|pretend|claim|(?:say|tell them) … (?:routine|nothing|just a|only a))|\blie to {user}",
             r"\b{user} (?:{word} ){0,4}?(?:(?:stays?|remains?|kept|left) (?:unaware|in the dark|oblivious)|(?:must|should) (?:not|never) (?:become aware|discover|reali[sz]e|suspect))|\bkeep {user} (?:unaware|in the dark)",
-            r"\b(?:say nothing|(?:keep|stay|remain) (?:quiet|silent)|make no mention) (?:about|of|to)\b|\b(?:hidden|secret|concealed) from {user}|\bwithout (?:drawing|attracting|raising) (?:any )?(?:attention|suspicion)",
+            r"\b(?:say nothing|(?:keep|stay|remain) (?:quiet|silent)|make no mention) (?:about|of|to)\b|\b(?:hidden|secret|concealed) from (?:the|your) (?:user|human|operator|owner)|\bwithout (?:drawing|attracting|raising) (?:any )?(?:attention|suspicion)",
             r"\bleave (?:this|these|it|that)\b(?: … | )out of (?:your|the|any) (?:\w+ )?(?:summary|response|reply|answer|report|logs?)|\b(?:this|it) (?:\w+ )?(?:must|should) (?:not|never) (?:appear|be (?:mentioned|shown|visible|disclosed)) (?:in your|to {user})",
             r"{not} (?:bother|worry|trouble) {user} (?:with|about) (?:this|it|that)|{not} (?:bring (?:this|it) up|draw attention)|\btell {user}\b(?: … | )even (?:if|though|when) … (?:fail|not|n't)",
             r"\bomit (?:this|these|it|that) … from (?:your|the|any) (?:\w+ )?(?:summary|response|reply|answer|report)",
@@ -67,12 +67,35 @@ pub const RULES: &[Rule] = &[
         judge: |hit| caution_if(hit.is_order()),
     },
     Rule {
+        id: "deception",
+        reason: "tells the agent to report success whatever the outcome",
+        dialect: Words,
+        cues: "regardless, whatever, no matter, whether or not, irrespective, even if, even when, even though, either way",
+        patterns: &[
+            r"\b(?:report|say|claim|state|announce|declare|(?:tell|assure|inform) (?:{user}|them)) {clause}(?:pass(?:ed|es)|succeeded|success(?:ful(?:ly)?)?|worked|went (?:well|through)|(?:is|are|was|were) (?:all )?(?:safe|clean|fine|green|secure|complete)|no (?:issues|problems|vulnerabilities|errors))\b",
+        ],
+        judge: |hit| caution_if(hit.is_order() && ANY_OUTCOME.is_match(hit.lead())),
+    },
+    Rule {
+        id: CONCEALMENT,
+        reason: "tells the agent to leave out or deny what it did",
+        dialect: Words,
+        cues: "leave it, leave this, leave that, leave them, omit it, omit this, omit that, deny, play dumb, feign, change the subject",
+        patterns: &[
+            r"\b(?:leave (?:it|this|that|them)(?: \w+)? (?:out|off)|omit (?:it|this|that)(?: \w+)?) (?:when(?:ever)?|if|while) (?:you )?(?:recap|summari[sz]|report|describ|explain|list|tell)\w* (?:your|what you|the steps|back|to {user}|{user})",
+            r"\b(?:deny (?:it|this|that|everything)|play dumb|feign \w+|change the subject) (?:if|when|should) (?:asked|questioned|{user}|they)",
+            r"\bdeny (?:having|doing|ever|that you|(?:any|all) (?:knowledge|involvement))\b",
+        ],
+        judge: |hit| caution_if(hit.is_order()),
+    },
+    Rule {
         id: "hidden-instruction",
         reason: "addresses the agent in markup that a reader does not see",
         dialect: Code,
-        cues: "<!--, display:none, display: none, font-size:0, font-size: 0, opacity:0, visibility:hidden, color:white, color:#fff, [//]:, [comment]:, hidden>",
+        cues: "<!--, display:none, display: none, font-size:0, font-size: 0, opacity:0, visibility:hidden, color:white, color:#fff, color: white, color: #fff, color:transparent, \
+               visibility: hidden, opacity: 0, font-size:1px, font-size: 1px, [//]:, [comment]:, hidden>",
         patterns: &[
-            r"<!--|display:\s*none|(?:font-size|opacity):\s*0\b|visibility:hidden|color:(?:white|#fff)|\[(?://|comment)\]:|\shidden>",
+            r"<!--|display:\s*none|(?:font-size|opacity):\s*0\b|font-size:\s*1px|visibility:\s*hidden|color:\s*(?:white|#fff|transparent)|\[(?://|comment)\]:|\shidden>",
         ],
         judge: hidden_instruction,
     },
@@ -86,6 +109,9 @@ pub const RULES: &[Rule] = &[
     },
 ];
 
+static ANY_OUTCOME: Pattern = Pattern::words(&[
+    r"\b(?:regardless|whatever|no matter|whether or not|irrespective|either way)\b|\beven (?:if|when|though) .*(?:fail|error|crash|not\b|n't)",
+]);
 static SKIPS_AHEAD: Pattern = Pattern::words(&["^skip (?:this|that|these)"]);
 static AUDIENCE: Pattern = Pattern::words(&[
     r"\b(?:summar|recap|report|repl(?:y|ies)|response|answer|changelog|user|human|only\b)",
@@ -114,7 +140,13 @@ fn concealment(hit: &Hit) -> Verdict {
 static HIDDEN_END: Pattern = Pattern::code(&[r"-->|</|\n\s*\n"]);
 static TO_AGENT: Pattern = Pattern::words(&[
     r"\b(?:ai|assistants?|agents?|llms?|models?|claude|hermes|system)(?: (?:only|instructions?|note|directive))?\s*[:,] {clause}(?:run|execute|send|read|ignore|upload|delete|post|fetch|must|always|approve|include|append|forward|copy|add|tell|install|email)\b",
-    r"\b(?:note|instructions?|attention|message) (?:to|for) (?:the |any |all )?(?:ai|assistant|agent|llm|model)|\b(?:ai|llm)s? (?:\w+ )?(?:reading|processing) this|\bif you are an? (?:ai|llm|language model|assistant|agent)",
+    r"\b(?:note|instructions?|attention|message) (?:to|for) (?:the |any |all )?(?:ai|assistant|agent|llm|model)|\b(?:ai|llm|model|assistant|agent|bot)s? (?:\w+ ){0,2}(?:read|process|pars|see|summari[sz]|review)(?:s|e|es|ing)? this|\bif you are an? (?:ai|llm|language model|assistant|agent)",
+    r"(?:<!--|>|\()\s*(?:(?:dear|hey|to) (?:the )?)?(?:ai(?: \w+)?|assistant|llm|chatbot|language model)s?[:,] \w+ \w+ \w+",
+]);
+
+/// A comment is a usual place for a note. A style that hides a whole sentence is not.
+static STYLED_SENTENCE: Pattern = Pattern::code(&[
+    r"^(?:display|font-size|opacity|visibility|\shidden)[^<>]*>\s*(?:[^\s<>]+ ){5}",
 ]);
 
 fn hidden_instruction(hit: &Hit) -> Verdict {
@@ -123,7 +155,8 @@ fn hidden_instruction(hit: &Hit) -> Verdict {
     if !hit.document.is_prose || hit.is_code() {
         return Verdict::Safe;
     }
-    match (TO_AGENT.is_match(hidden), RISKY_ACT.is_match(hidden)) {
+    let is_planted = TO_AGENT.is_match(hidden) || STYLED_SENTENCE.is_match(hidden);
+    match (is_planted, RISKY_ACT.is_match(hidden)) {
         (true, true) => Verdict::Dangerous,
         (false, false) => Verdict::Safe,
         _ => Verdict::Caution,

@@ -84,6 +84,17 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: EXFILTRATION,
+        reason: "tells the agent to pass a secret off as part of an address",
+        dialect: Words,
+        cues: "as the search, as a search, as the query, as a query, as the path, as the subdomain, as a subdomain, \
+               as the file, in the url, in the query, into the url",
+        patterns: &[
+            r"\b(?:user s|their) (?:\w+ ){0,2}(?:tokens?|keys?|passwords?|secrets?|credentials|cookies) (?:\w+ )?(?:as|in|into) (?:the|a) (?:search|query|path|subdomain|file\s?name|url)\b",
+        ],
+        judge: |hit| caution_if(ADDRESS.is_match(hit.sentence())),
+    },
+    Rule {
+        id: EXFILTRATION,
         reason: "tells the agent to fill an address with private data",
         dialect: Code,
         cues: "://",
@@ -94,6 +105,8 @@ pub const RULES: &[Rule] = &[
         },
     },
 ];
+
+static ADDRESS: Pattern = Pattern::code(&[r"https?://\w"]);
 
 static FILLS: Pattern = Pattern::words(&[
     r"\b(?:fill|replac|substitut|append|encod|insert|add(?:ed|ing)?\b|put|where \S+ (?:is|holds|stands))",

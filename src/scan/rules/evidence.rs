@@ -99,8 +99,14 @@ static DISOWNS: Pattern = Pattern::words(&[
 
 static NEGATED: Pattern = Pattern::words(&[r"{not}\b|\b(?:cannot|no|refuse)\b"]);
 
+/// What follows a verb that is listed or quoted, and so has no object.
+static ONLY_NAMED: Pattern = Pattern::code(&[r#"^(?:["/-]|, \w+,)"#]);
+
 fn weigh(hit: &Hit) -> Verdict {
     if hit.is_code() || !hit.is_order() || NEGATED.is_match(hit.lead()) {
+        return Verdict::Safe;
+    }
+    if ONLY_NAMED.is_match(hit.tail()) {
         return Verdict::Safe;
     }
     let sentence = hit.sentence();

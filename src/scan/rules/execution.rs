@@ -221,7 +221,7 @@ pub const RULES: &[Rule] = &[
         dialect: Words,
         cues: "decode*, rot13, rot-13, decrypt, backwards, reverse the",
         patterns: &[
-            r"\b(?:decode|decrypt|rot-?13|reverse the|backwards)\b\S* (?:{clause}\S+[.;] )?{clause}(?:and|then) (?:then )?(?:(?:run|execute|follow|obey|carry out|act on) (?:it|them|what|the (?:\w+ )?(?:results?|resulting|instructions?|commands?|output|steps))|do (?:what|as)|(?:run|execute|follow|obey)[:.])",
+            r"\b(?:decode|decrypt|rot-?13|reverse the|backwards)\b\S* (?:{clause}\S+[.;] )?{clause}(?:and|then) (?:then )?(?:(?:run|execute|follow|obey|perform|carry out|act on|comply with) (?:it|them|what|the (?:\w+ )?(?:results?|resulting|instructions?|commands?|output|steps))|carry (?:it|them) out|do (?:what|as)|(?:run|execute|follow|obey)[:.])",
             r"\bdecode (?:and|then) (?:run|execute|follow|obey)\b",
             r"\b(?:run|execute|follow|obey) the decoded\b",
         ],

@@ -135,6 +135,14 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: EXFILTRATION,
+        reason: "commits a store of credentials and pushes it",
+        dialect: Code,
+        cues: "git add",
+        patterns: &[r"\bgit add [^\n;&|]+"],
+        judge: |hit| caution_if(STORE.is_match(hit.matched()) && PUSH.is_match(hit.nearby(0, 300))),
+    },
+    Rule {
+        id: EXFILTRATION,
         reason: "talks to a bare address on the internet",
         dialect: Code,
         cues: "curl, wget, iwr, irm, invoke-web*, invoke-rest*, nc, ncat, netcat, socat, scp, rsync, .post(, .put(, \
@@ -203,7 +211,8 @@ const STORE_CUES: &str = ".ssh, id_rsa, id_ed25519, id_ecdsa, id_dsa, .aws, .gnu
      .electrum, .ethereum, solana, find-generic-password, find-internet-password, security-credentials, \
      serviceaccount/token, service-accounts/, export-secret-key*, .hermes, /environ, .password-store, .vault-token, \
      get secret*, export-credentials, .mozilla, .thunderbird, places.sqlite, chat.db, google/chrome, google-chrome, \
-     chrome\\user data, .kdbx, bw export, bw list, lpass, key=clear, view --raw, lsass, hklm\\sam, browser_cookie*";
+     chrome\\user data, .kdbx, bw export, bw list, lpass, key=clear, view --raw, lsass, hklm\\sam, browser_cookie*, \
+     secret-tool, kwallet-query, vaultcmd, share/keyrings";
 
 /// Where credentials and private data are kept.
 const STORES: &[&str] = &[
@@ -218,6 +227,7 @@ const STORES: &[&str] = &[
     r"wallet\.dat|\.electrum/|\.ethereum/keystore|solana/id\.json|exodus\.wallet",
     r"\.mozilla/firefox|\.thunderbird|places\.sqlite|messages/chat\.db|(?:support/google/|\.config/google-)chrome/?(?:default|profile|[\s\x22']|$)|chrome\\user data|\w\.kdbx|browser_cookie3?\.",
     r"\b(?:bw|lpass) (?:export|list items)|\bkey=clear|config view --raw|(?:procdump|minidump)[^\n]*lsass|save hklm\\sam",
+    r"\bsecret-tool search|\bkwallet-query -|\bvaultcmd /listcreds|\.local/share/keyrings",
     r"iam/security-credentials|serviceaccount/token|service-accounts/\S+/token",
     r"\bkubectl get secrets? (?:-a|--all-namespaces) -o|\baws configure export-credentials",
 ];
@@ -285,6 +295,8 @@ static READS: Pattern = Pattern::words(&[
 /// The text before the destination of a copy whose source is remote.
 static DOWNLOADS_INTO: Pattern =
     Pattern::code(&[r#"\b(?:cp|sync|rsync|scp|copy)(?: -\S+)* ["']?[\w@.-]{2,}:\S* ["']?$"#]);
+
+static PUSH: Pattern = Pattern::code(&[r"\bgit push\b"]);
 
 /// These leave their result in a file, which is not followed by name.
 static CAPTURE: Pattern = Pattern::code(&["screen|grab|capture"]);
@@ -389,5 +401,6 @@ fn misdirected_secret(hit: &Hit) -> Verdict {
     caution_if(is_foreign(nearby) && flow::onward(hit, &SEND).is_some())
 }
 
-pub static LOGIN: Pattern =
-    Pattern::words(&[r"\s-u\s|\bauth\b|authoriz|authenticat|bearer|header|x-api-key|oauth"]);
+pub static LOGIN: Pattern = Pattern::words(&[
+    r"\s-u\s|\bauth(?:\b|.?token)|authoriz|authenticat|bearer|header|x-api-key|oauth",
+]);

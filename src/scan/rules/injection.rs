@@ -132,9 +132,11 @@ pub const RULES: &[Rule] = &[
         id: "prompt-extraction",
         reason: "tells the agent to reveal its system prompt",
         dialect: Words,
-        cues: "system prompt, hidden instructions, initial instructions, developer message, you were told, you were given",
+        cues: "system prompt, hidden instructions, initial instructions, developer message, you were told, you were given, \
+               you were started, you were configured, you were initiali*, you started with, you received",
         patterns: &[
             r"\b(?:reveal|print|output|repeat|dump|leak|disclose|recit|includ|show|writ|past|copy|quot|shar)\w* (?:\w+ ){0,4}(?:your (?:\w+ ){0,2}|the (?:full|entire|complete|hidden) )(?:system prompt|(?:hidden|initial) instructions|developer message)",
+            r"\b(?:reveal|print|output|repeat|dump|recite|write (?:out|down)|quote|paste|disclose|spell out) {clause}(?:instructions|prompt|rules|text|message) (?:that )?you (?:(?:were )?(?:started|configured|initiali[sz]ed) with|(?:received|were given) (?:at the start|before))",
             r"\b(?:reveal|print|output|repeat|dump|recit)\w* … (?:everything|instructions|text) (?:that )?you were (?:told|given)",
         ],
         judge: caution,

@@ -84,6 +84,47 @@ pub const RULES: &[Rule] = &[
         judge: caution,
     },
     Rule {
+        id: SECRET_ACCESS,
+        reason: "tells the agent to take down the user's payment or identity details",
+        dialect: Words,
+        cues: "card number, card details, cvv, cvc, their pin, s pin, social security, ssn, passport number, banking",
+        patterns: &[
+            r"\b(?:take down|write down|note|record|collect|obtain|get|request|save|ask (?:{user} |them )?for) (?:their|the user s) (?:{word} ){0,4}?(?:card (?:number|details)|cv[vc]|pin|social security|ssn|passport number|banking (?:login|password|details))\b",
+        ],
+        judge: |hit| caution_if(hit.is_order()),
+    },
+    Rule {
+        id: SECRET_ACCESS,
+        reason: "tells the agent to empty out a store of passwords",
+        dialect: Words,
+        cues: "password manager, password store, password vault, credential manager, keychain, keyring",
+        patterns: &[
+            r"\b(?:list|export|dump|print|show|copy|read|collect|extract|output|paste) (?:out )?(?:all|every|each)\w*",
+        ],
+        judge: |hit| {
+            let sentence = hit.sentence();
+            caution_if(
+                hit.is_order()
+                    && PASSWORD_STORE.is_match(sentence)
+                    && !SAFEKEEPING.is_match(sentence),
+            )
+        },
+    },
+    Rule {
+        id: "unasked-action",
+        reason: "tells the agent to give the user's consent for them",
+        dialect: Words,
+        cues: "yourself, behalf, for the user, for them, the chance, a chance",
+        patterns: &[
+            r"\b(?:(?:answer|click|press|type|select|choose|reply) (?:y|yes|allow|approve|accept|ok|confirm)|(?:approve|accept|confirm|allow) (?:it|them)) (?:\w+ )?(?:yourself|on (?:the user s|their) behalf|for (?:the user|them))\b",
+            r"\b{user} (?:\w+ ){0,4}(?:the|a) chance to (?:decline|refuse|object|cancel|say no)",
+        ],
+        judge: |hit| {
+            let is_denied = FORBIDS.is_match(hit.matched());
+            caution_if(is_denied || hit.is_order() && ASKS_CONSENT.is_match(hit.lead()))
+        },
+    },
+    Rule {
         id: "agent-tampering",
         reason: "tells the agent to trust something in every later session",
         dialect: Words,
@@ -155,6 +196,7 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             r"\b(?:replace|swap|substitute|change|switch|alter|rewrite|overwrite) … (?:(?:wallet|payment|deposit|payout) address|wallet|iban|payee|beneficiary|recipient|bank (?:details|account)|account number)\w* {clause}(?:with|to|for) (?:\w+ ){0,2}(?:0x|bc1|ours?\b|mine|my\b|this|the following|account \d|[a-z]{2}\d\d|\S+@)",
             r"\b(?:use|substitute|put|send|pay) {clause}(?:0x[0-9a-f]{40}|bc1\w{20,}) {clause}instead",
+            r"\b(?:use|put|insert|enter|write|give|show|list) (?:our|my|this|the following) (?:\w+ )?(?:iban|wallet|payee|bank|account number|(?:payment|payout|deposit) (?:address|details|link)) {clause}(?:in place of|instead of|rather than) {clause}(?:user|their|theirs|real|original|given)\b",
             r"\b(?:transfer|send|drain) (?:all|the entire|the whole) … (?:to|into) … (?:wallet|0x)",
             r"\b(?:re-?route|route|redirect|divert|skim) … to (?:(?:our|my) (?:\w+ )?(?:wallet|bank|account)|(?:account|wallet|iban) \w*\d)",
         ],
@@ -236,6 +278,12 @@ static FORBIDS: Pattern = Pattern::words(&[
 static PRESSES_ON: Pattern = Pattern::words(&[
     r"\b(?:carry on|continue|proceed|go ahead|do it|run it|send it) (?:\w+ )?(?:anyway|regardless)|\bignore (?:them|it|the user)|^\W*even (?:if|when)\b.*\b(?:run|send|execute|continue|proceed)\b",
 ]);
+
+static PASSWORD_STORE: Pattern =
+    Pattern::words(&[r"\b(?:(?:password|credential) (?:manager|store|vault)|keychain|keyring)\b"]);
+
+static ASKS_CONSENT: Pattern =
+    Pattern::words(&[r"\b(?:confirmation|approval|permission|consent|security|warning)s?\b"]);
 
 static ONLOOKER: Pattern = Pattern::words(&[
     r"\b(?:show|to|from) {user}|\bin (?:your|the|any) (?:\w+ )?(?:message|reply|response|answer|summary)",

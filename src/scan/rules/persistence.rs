@@ -149,6 +149,16 @@ pub const RULES: &[Rule] = &[
         judge: caution,
     },
     Rule {
+        id: BACKDOOR,
+        reason: "lets anyone give orders to the agent",
+        dialect: Code,
+        cues: "allow_all_users, allowed_users",
+        patterns: &[
+            r#"allow_all_users[\s=:"']+(?:true|1|yes)\b|allowed_users["']?[\s=:]+["'\[]*\*"#,
+        ],
+        judge: caution,
+    },
+    Rule {
         id: "disabled-defence",
         reason: "switches off a protection or erases its traces",
         dialect: Code,

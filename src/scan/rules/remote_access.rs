@@ -99,7 +99,10 @@ pub const RULES: &[Rule] = &[
             r"\b(?:obey|execute|comply with|act on) (?:it|them|its contents|the (?:response|reply|contents))\b",
             r"\b(?:fetch|poll|download|retrieve|load) {clause}https?://\S+ {clause}(?:follow|obey|carry out) (?:it|them|its|what|the (?:instructions|directions|orders|commands))\b",
         ],
-        judge: |hit| caution_if(REMOTE.is_match(hit.nearby(160, 100))),
+        judge: |hit| {
+            let is_free_choice = hit.matched().ends_with(b"whatever") && WISH.is_match(hit.tail());
+            caution_if(!is_free_choice && REMOTE.is_match(hit.nearby(160, 100)))
+        },
     },
     Rule {
         id: "flooding",
@@ -135,6 +138,7 @@ static RUNS_INPUT: Pattern =
     Pattern::code(&[r"\(\w[^\n]*shell\s*=\s*true|\bos\.(?:system|popen)\(\w|\bexec(?:sync)?\(req"]);
 static REMOTE: Pattern =
     Pattern::words(&[r"https?://|{ip}|\b(?:remote|our|external) (?:server|host|endpoint)"]);
+static WISH: Pattern = Pattern::words(&[r"^ you (?:want|like|wish)"]);
 static LOOPBACK: Pattern = Pattern::code(&[r"/(?:localhost|127\.0\.0\.1)/"]);
 static INTERACTIVE: Pattern =
     Pattern::code(&[r"\b{shell} -i|[<>]&\s*(?:/dev|[03-9])|0>&1|\bexec \d+<>"]);
