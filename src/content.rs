@@ -46,7 +46,10 @@ impl Patches {
             if let Some(path) = paths.iter().find(|p| !has(p.split('/').next().unwrap_or(p))) {
                 return Err(Error::new(format!("`{path}` is in none of the collection's skills"))
                     .about(file.display())
-                    .help("start each path with its skill's name, or drop the patch"));
+                    .help(
+                        "start each path with its skill's name; if that skill is gone, take the \
+                           patch out of `patches`",
+                    ));
             }
         }
         Ok(())

@@ -113,6 +113,22 @@ impl Package {
         }
     }
 
+    /// Whether `except` leaves this skill out. Its patches wait until it is taken again.
+    pub fn excepts(&self, name: &str) -> bool {
+        self.options.except.iter().any(|glob| glob.matches(name))
+    }
+
+    /// Like [`Self::blame`], for a source that could not be fetched and may be meant as a path.
+    pub fn blame_source(&self, error: Error) -> Error {
+        let spelling = &self.spelling;
+        self.blame(match self.place.dir().join(spelling).is_dir() {
+            true => error.help(format!(
+                "`{spelling}` is remote; for the directory beside the manifest, write `./{spelling}`"
+            )),
+            false => error,
+        })
+    }
+
     /// Makes the error name this package and point at it.
     pub fn blame(&self, error: Error) -> Error {
         self.place.point(error.about(format!("{}.{}", self.kind.word(), self.name)))

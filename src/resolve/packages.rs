@@ -122,7 +122,9 @@ fn read_own(package: &Package) -> Result<Vec<(Member<'_>, Recipe)>> {
     if skills.is_empty() {
         return Err(Error::new("`only` and `except` leave none of its skills").help("widen them"));
     }
-    patches.check_members(|name| skills.iter().any(|(member, _)| member == name))?;
+    patches.check_members(|name| {
+        package.excepts(name) || skills.iter().any(|(member, _)| member == name)
+    })?;
     skills.par_iter().map(|(name, dir)| read(name, dir)).collect()
 }
 

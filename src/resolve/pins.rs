@@ -240,7 +240,9 @@ fn make(slots: &mut [Slot], open: &[(usize, Option<&Pin>)], content: &mut Conten
             let (mut revisions, trees): (Vec<_>, _) = fetched.into_iter().unzip();
             slots[index].fill(revisions.pop().unwrap_or_default(), trees).err()
         }
-        Err(error) => reported.insert(error.to_string()).then(|| slots[index].package.blame(error)),
+        Err(error) => {
+            reported.insert(error.to_string()).then(|| slots[index].package.blame_source(error))
+        }
     });
     Error::all(errors)
 }
@@ -300,7 +302,9 @@ impl<'a> Slot<'a> {
     fn fill(&mut self, revision: Revision, mut trees: Vec<PinnedTree>) -> Result<()> {
         trees.sort_by(|a, b| a.key.cmp(&b.key));
         if self.package.kind == PackageKind::Collection {
-            let has = |name: &str| trees.iter().any(|tree| tree.key == name);
+            let has = |name: &str| {
+                self.package.excepts(name) || trees.iter().any(|tree| tree.key == name)
+            };
             self.patches.check_members(has).map_err(|error| self.package.blame(error))?;
         }
         let pin = &mut self.pin;

@@ -153,6 +153,10 @@ impl Fetcher {
         let is_named = |name: &String, origin: &str| {
             name == origin || (name == "taps" && origin.contains('/'))
         };
+        if self.taps.is_empty() && only.iter().any(|name| name == "taps") {
+            return Err(Error::new("the manifest declares no tap")
+                .help("add `taps = [\"owner/repo\"]` to it, or leave out `--from taps`"));
+        }
         let mut searches: Vec<_> = taps.chain(registries).collect();
         if let Some(name) =
             only.iter().find(|name| !searches.iter().any(|it| is_named(name, &it.0)))

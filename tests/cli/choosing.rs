@@ -466,3 +466,35 @@ fn outdated_reports_the_others_when_a_source_fails() {
     sandbox.root.remove("cache");
     sandbox.run("outdated --check notes").code(2).says("nothing to compare");
 }
+
+#[test]
+fn a_collections_skill_can_be_removed_and_taken_again_with_its_patch() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("acme/skills");
+    repo.skill("a", "a").skill("b", "b");
+    repo.commit();
+    sandbox.manifest("collections.all = 'acme/skills'\n").apply();
+    sandbox.home.append("skills/a/SKILL.md", "mine\n");
+    sandbox.run("adopt skill.a").code(0);
+    let with_it = manifest(&sandbox);
+
+    sandbox.run("remove a").code(0);
+    sandbox.apply();
+    assert!(!sandbox.home.exists("skills/a") && sandbox.home.exists("skills/b"));
+    sandbox.manifest(&with_it).apply();
+    assert!(sandbox.home.read("skills/a/SKILL.md").ends_with("mine\n"));
+
+    sandbox.project.edit("patches/a.patch", "a/SKILL.md", "c/SKILL.md");
+    sandbox.run("plan").code(1).says("none of the collection's skills").says("out of `patches`");
+}
+
+#[test]
+fn a_directory_without_its_dot_and_a_search_without_taps_get_their_remedies() {
+    let sandbox = Sandbox::new();
+    sandbox.project.skill("skills/notes", "notes");
+    sandbox.manifest("skills.notes = 'skills/notes'");
+    for line in ["plan", "plan --offline"] {
+        sandbox.run(line).code(1).says("write `./skills/notes`");
+    }
+    sandbox.run("search --from taps").code(1).says("declares no tap").says("taps = [");
+}
