@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::content::Content;
 use crate::error::{Error, IoContext, Result};
+use crate::fs;
 use crate::hermes::home;
 use crate::lockfile::Lockfile;
 use crate::manifest::edit::Drafts;
@@ -84,12 +85,16 @@ impl Context {
         self.file
             .clone()
             .or_else(|| variable("HERMESCTL_MANIFEST"))
-            .map(|it| absolute(&it))
+            .map(|it| absolute(&fs::with_tilde_expanded(&it)))
             .transpose()
     }
 
     /// The manifest, if there is one to be found.
     pub fn find_manifest(&self) -> Result<Option<PathBuf>> {
+        Ok(self.locate_manifest()?.map(through_link))
+    }
+
+    fn locate_manifest(&self) -> Result<Option<PathBuf>> {
         if let Some(named) = self.named_manifest()? {
             return Ok(Some(if named.is_dir() {
                 manifest_in(&named)?.unwrap_or(named)
@@ -168,8 +173,10 @@ impl Context {
 
     /// The manifest as something to converge on, with the secrets that the request takes.
     pub fn goal(&self, manifest: &Manifest, resolved: Resolved, request: Request) -> Result<Goal> {
+        manifest.check_volumes(&self.root()?)?;
         let mut goal = Goal {
             profile: self.profile(),
+            warnings: manifest.warnings.clone(),
             request,
             ..Goal::of_manifest(&manifest.path, resolved)
         };
@@ -187,6 +194,14 @@ impl Context {
     pub fn survey(&self, goal: &mut Goal) -> Result<Survey> {
         Survey::take(goal, Vantage { root: &self.root()?, cache_dir: Some(&self.cache_dir()?) })
     }
+}
+
+/// A link to another project's manifest stands for that project, with its lock and sources. One
+/// with a lock of its own, or to a file of another name as Nix makes it, is a project itself.
+fn through_link(path: PathBuf) -> PathBuf {
+    let target =
+        (path.is_symlink() && !Lockfile::path(&path).exists()).then(|| fs::resolved(&path));
+    target.filter(|it| FILE_NAMES.iter().any(|name| it.ends_with(name))).unwrap_or(path)
 }
 
 pub fn manifest_in(dir: &Path) -> Result<Option<PathBuf>> {

@@ -16,6 +16,21 @@ const OTHER_DIRS: [&str; 5] = ["skills", "skins", "plans", "workspace", "home"];
 const IDENTITY_FILES: [&str; 6] =
     [".env", "config.yaml", "SOUL.md", "profile.yaml", "auth.json", "state.db"];
 const RESERVED_NAMES: [&str; 6] = ["default", "hermes", "test", "tmp", "root", "sudo"];
+/// The files and directories that Hermes keeps its own agent from reading or sending.
+const CREDENTIALS: [&str; 12] = [
+    ".anthropic_oauth.json",
+    "auth",
+    "auth.json",
+    "auth.lock",
+    "cache/bws_cache.json",
+    "credentials",
+    "google_oauth_pending.json",
+    "google_token.json",
+    "mcp-tokens",
+    "pairing",
+    "platforms/pairing",
+    "webhook_subscriptions.json",
+];
 
 /// The directories that hold what `[files]` is for.
 pub const FILE_DIRS: [&str; 5] = ["skins", "pets", "scripts", "hooks", "dashboard-themes"];
@@ -25,7 +40,8 @@ pub fn locate(named: Option<&Path>) -> Result<PathBuf> {
     let variable = std::env::var("HERMES_HOME").ok().filter(|it| !it.trim().is_empty());
     let home = named
         .map(Path::to_owned)
-        .or(variable.map(|it| shellexpand::tilde(it.trim()).as_ref().into()))
+        .or(variable.map(|it| it.trim().into()))
+        .map(|it| fs::with_tilde_expanded(&it))
         .or_else(|| Some(std::env::home_dir()?.join(".hermes")))
         .ok_or_else(|| Error::new("there is no home directory").help("pass `--home`"))?;
     let home: PathBuf = std::path::absolute(&home).cannot("find", &home)?.components().collect();
@@ -126,7 +142,12 @@ pub fn reservation(path: &str) -> Option<&'static str> {
         "cron" => "`[cron]` manages it",
         "kanban" => "`[boards]` manages it",
         ".no-bundled-skills" => "`bundled_skills` manages it",
-        "auth.json" => "it holds credentials, which generations must not store",
+        _ if CREDENTIALS
+            .iter()
+            .any(|it| Path::new(&path).starts_with(it) || Path::new(it).starts_with(&path)) =>
+        {
+            "it holds credentials, which generations must not store"
+        }
         ".hermesctl" => "it is hermesctl's own state",
         "logs" | "sessions" | "memories" | "pending" | "hermes-agent" => "it is Hermes's own",
         _ if top.ends_with(".db") || top.contains(".db-") || top.contains(".db.") => {

@@ -51,10 +51,19 @@ fn merge_at(base: &mut Node, later: Node, keys: &[&str]) {
         }
         (Shape::List(items), Node { shape: Shape::List(more), .. }) if matches!(keys, [key] if MEMBER_LISTS.contains(key)) =>
         {
+            if keys == ["taps"] {
+                let replaced: HashSet<_> = more.iter().filter_map(tapped_repo).collect();
+                items.retain(|tap| tapped_repo(tap).is_none_or(|repo| !replaced.contains(&repo)));
+            }
             items.extend(more);
         }
         (_, later) => *base = later,
     }
+}
+
+/// GitHub's names ignore case.
+fn tapped_repo(tap: &Node) -> Option<String> {
+    Some(tap.get("repo").unwrap_or(tap).trimmed().ok()?.trim_end_matches('/').to_lowercase())
 }
 
 /// Reads a file with everything that it includes beneath it.

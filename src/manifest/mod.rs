@@ -20,8 +20,10 @@ pub use node::{Syntax, read_document};
 pub use packages::{Owner, Package, PackageKind, check_name};
 pub use place::{Place, SourceFile};
 
-use crate::error::Result;
-use crate::resource::{Address, OnEdit, Resource, Unmanaged};
+use crate::error::{Error, Result};
+use crate::fs;
+use crate::hermes::home;
+use crate::resource::{Address, Kind, OnEdit, Resource, Unmanaged};
 use layers::{Includes, Machine, Overlays};
 use reader::Reader;
 
@@ -39,6 +41,7 @@ pub struct Manifest {
     pub policy: Policy,
     /// A mirror's origin, by registry prefix.
     pub registries: BTreeMap<String, String>,
+    pub warnings: Vec<String>,
 }
 
 /// Anything declared that is not a package.
@@ -109,11 +112,31 @@ impl Manifest {
     }
 
     pub fn dir(&self) -> &Path {
-        crate::fs::parent(&self.path)
+        fs::parent(&self.path)
     }
 
     fn declare(&mut self, address: Address, spec: Spec, place: Place) {
         self.declarations.insert(address, Declaration { spec, place });
+    }
+
+    /// Refuses a volume that shares a directory with the skills of the home at `root`.
+    pub fn check_volumes(&self, root: &Path) -> Result<()> {
+        for (address, Declaration { spec, place }) in &self.declarations {
+            let Spec::Complete(Resource::Volume { path }) = spec else { continue };
+            let declared = self.declarations.keys().filter(|it| it.kind == Kind::Profile);
+            let names =
+                [home::profiles(root)?, declared.map(|it| it.name.clone()).collect()].concat();
+            let profiles = [None].into_iter().chain(names.iter().map(|name| Some(name.as_str())));
+            let mut dirs = profiles.map(|it| home::skills_dir(&home::profile_dir(root, it)));
+            if let Some(dir) = dirs.find(|dir| fs::overlap(dir, path)) {
+                return Err(place.point(
+                    Error::new(format!("{address} overlaps the home's {}", dir.display())).help(
+                        "give it a directory of its own, or declare its skills in `[skills]`",
+                    ),
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Each declared tap's repository and path, in any profile.

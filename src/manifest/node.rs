@@ -166,6 +166,20 @@ impl Node {
         matches!(self.shape, Shape::Scalar(Value::Null, _))
     }
 
+    /// `null`, `~` or `{}`, as opposed to a heading with nothing under it.
+    pub fn is_spelt_empty(&self) -> bool {
+        match &self.shape {
+            Shape::Scalar(Value::Null, Some(spelling)) => !spelling.is_empty(),
+            Shape::Table(table) if table.is_empty() => self
+                .place
+                .file
+                .text
+                .get(self.place.span.start..)
+                .is_some_and(|it| it.starts_with('{')),
+            _ => false,
+        }
+    }
+
     pub fn is_false(&self) -> bool {
         matches!(self.shape, Shape::Scalar(Value::Bool(false), _))
     }

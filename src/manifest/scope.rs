@@ -27,6 +27,7 @@ pub fn read(fields: &mut Fields, profile: &Profile, manifest: &mut Manifest) {
     packages::read_skills(fields, &Owner::Home(profile.clone()), manifest);
     packages::read_plugins(fields, profile, manifest);
     let mut scope = Scope { reader: fields.reader, profile, manifest };
+    scope.taps(fields);
     scope.lists(fields);
     scope.bundles(fields);
     scope.files(fields);
@@ -59,13 +60,24 @@ impl Scope<'_> {
         }
     }
 
+    /// A later layer has replaced an earlier one's tap, so two that are left are in one list.
+    fn taps(&mut self, fields: &mut Fields) {
+        let mut seen = HashMap::new();
+        for node in fields.list("taps", Ok) {
+            let Some(tap) = tap(node, self.reader) else { continue };
+            let spec = match seen.insert(tap.0.to_lowercase(), tap.clone()) {
+                Some(other) if other != tap => {
+                    Err(Error::new(format!("`{}` is in this list already", other.0))
+                        .help("keep one: a tap has one spelling and one `path`"))
+                }
+                _ => Ok(Spec::Complete(Resource::Tap { path: tap.1 })),
+            };
+            self.declare(Kind::Tap, &tap.0, node, spec);
+        }
+    }
+
     fn lists(&mut self, fields: &mut Fields) {
         let reader = self.reader;
-        for node in fields.list("taps", Ok) {
-            if let Some((repo, path)) = tap(node, reader) {
-                self.declare(Kind::Tap, &repo, node, Ok(Spec::Complete(Resource::Tap { path })));
-            }
-        }
         let dir = |node| Ok((reader.path_at(node)?.to_string_lossy().into_owned(), node));
         let lists = [
             (Kind::Trusted, fields.list("trusted_project_dirs", dir)),
@@ -133,6 +145,13 @@ impl Scope<'_> {
                 ))
                 .help("nest its parts; in TOML, leaving out the quotes does that")
             } else if node.is_table() || node.is_null() {
+                if node.is_spelt_empty() {
+                    self.manifest.warnings.push(format!(
+                        "{}: {} is empty, so it is not managed; give it a value, or leave it out",
+                        node.key_place().position(),
+                        Address::of_setting(self.profile, &path)
+                    ));
+                }
                 let below = |key: &str| [&path[..], &[key.to_owned()]].concat();
                 let children: Vec<_> =
                     node.entries().map(|(key, node)| (below(key), node)).collect();

@@ -8,6 +8,7 @@ use super::packages::{self, Owner};
 use super::reader::{Fields, Reader};
 use super::{Manifest, Policy, Spec, boards, scope};
 use crate::error::{Error, Result};
+use crate::fs;
 use crate::hermes::home;
 use crate::resource::{Address, Kind, Resource};
 use crate::source::REGISTRIES;
@@ -118,8 +119,17 @@ fn volume(name: &str, node: &Node, fields: &mut Fields, manifest: &mut Manifest)
             None => Ok(path),
         }
     });
+    let earlier = manifest.packages.len();
     packages::read_skills(fields, &Owner::Volume(name.to_owned()), manifest);
     if let Some(path) = path {
+        // A skill that left the manifest would be deleted from its own source.
+        for package in manifest.packages.iter().skip(earlier).filter(|_| !reader.is_elsewhere) {
+            if package.local_dir.as_ref().is_some_and(|dir| fs::overlap(dir, &path)) {
+                let error = Error::new("this source overlaps the volume that it is installed into")
+                    .help("move the volume, or drop it and list the source in `external_dirs`");
+                reader.fail(&package.place, error);
+            }
+        }
         let address = Address::new(&None, Kind::Volume, name);
         manifest.declare(address, Spec::Complete(Resource::Volume { path }), node.key_place());
     }

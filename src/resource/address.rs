@@ -151,6 +151,11 @@ impl FromStr for Address {
     fn from_str(text: &str) -> Result<Self, Error> {
         let (head, name) = text.split_once('.').unwrap_or((text, ""));
         let (profile, word) = head.split_once(':').unwrap_or((DEFAULT_PROFILE, head));
+        if word == "collection" {
+            return Err(Error::new(
+                "a collection has no address; name its skills, as `skill.NAME`",
+            ));
+        }
         let (kind, _) = WORDS.iter().find(|(_, known)| *known == word).ok_or_else(|| {
             Error::new(format!("`{text}` is not an address such as `skill.pdf` or `work:tap.a/b`"))
         })?;

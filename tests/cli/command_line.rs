@@ -98,3 +98,16 @@ fn apply_asks_on_a_terminal_and_does_only_what_it_showed() {
     assert_eq!(sandbox.home.read("config.yaml"), "a: 2\n");
     answer(&sandbox, "y\n", || ()).code(0).says("Applied 1 change");
 }
+
+#[test]
+fn a_tilde_that_the_shell_left_is_the_users_directory() {
+    let sandbox = Sandbox::new();
+    sandbox.user.write("hermes.toml", "config.a = 1");
+    sandbox.run("apply --yes --home=~/other --file=~/hermes.toml").code(0);
+    assert!(sandbox.user.exists("other/config.yaml") && !sandbox.project.exists("~"));
+}
+
+#[test]
+fn a_collection_as_a_target_is_told_how_to_name_its_skills() {
+    Sandbox::new().run("plan --target collection.all").code(1).says("as `skill.NAME`");
+}

@@ -149,3 +149,13 @@ fn only_a_changed_plugin_brings_the_hint_to_restart() {
     sandbox.apply().says("[runs code]").says("restart Hermes");
     sandbox.manifest("").apply().never_says("[runs code]").says("restart Hermes");
 }
+
+#[test]
+fn hermes_lists_a_skill_whose_key_is_not_its_name_as_local() {
+    let sandbox = Sandbox::new();
+    let Some(hermes) = sandbox.hermes() else { return };
+    sandbox.project.skill("alike", "alike").skill("other", "unlike");
+    sandbox.manifest("skills.alike = './alike'\nskills.other = './other'").apply();
+    hermes.run("skills list --source hub").code(0).says("alike").never_says("unlike");
+    hermes.run("skills list --source local").code(0).says("unlike").never_says("alike");
+}

@@ -182,3 +182,76 @@ fn every_manifest_in_the_docs_is_valid() {
     }
     assert!(checked > 10, "only {checked} manifests were found");
 }
+
+#[test]
+fn a_tap_is_listed_once_and_a_later_layer_replaces_it() {
+    let sandbox = Sandbox::new();
+    for second in ["{ repo = 'acme/skills', path = 'x' }", "'Acme/Skills'"] {
+        sandbox.manifest(&format!("taps = ['acme/skills', {second}]"));
+        sandbox.run("plan").code(1).says("`acme/skills` is in this list already");
+    }
+    sandbox
+        .manifest("taps = ['a/b', 'c/d', 'c/d']\nhosts.'*'.taps = [{ repo = 'A/b', path = 'x' }]");
+    sandbox.assert_plan(&[("tap.A/b", "create"), ("tap.c/d", "create")]);
+}
+
+#[test]
+fn a_setting_that_is_spelt_as_empty_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.project.write("hermes.yaml", "config:\n  a: null\n  b: {}\n  heading:\n  c: []\n");
+    let plan = sandbox.run("plan").code(0).says("hermes.yaml:2: config.a is empty");
+    plan.says("hermes.yaml:3: config.b is empty").says("+ config.c").never_says("heading");
+    sandbox.project.remove("hermes.yaml");
+    sandbox.manifest("[config]\nb = {}\n[config.heading]\n");
+    sandbox.apply().says("config.b is empty").never_says("heading");
+}
+
+#[test]
+fn files_cannot_write_where_hermes_keeps_credentials() {
+    let sandbox = Sandbox::new();
+    sandbox.project.write("a", "a");
+    for path in [".anthropic_oauth.json", "mcp-tokens/a.json", "pairing", "platforms", "Auth.json"]
+    {
+        sandbox.manifest(&format!("files.'{path}' = 'a'"));
+        sandbox.run("plan").code(1).says("it holds credentials");
+    }
+    sandbox.manifest("files.'scripts/pairing' = 'a'");
+    sandbox.assert_plan(&[("file.scripts/pairing", "create")]);
+}
+
+#[test]
+fn a_volume_shares_no_directory_with_a_homes_skills_or_its_own_source() {
+    let sandbox = Sandbox::new();
+    sandbox.project.skill("skills/notes", "notes").symlink("link", "skills");
+    for (path, cause) in [
+        ("~/.hermes/skills", "overlaps the home's"),
+        ("~/.hermes/profiles/work/skills/team", "overlaps the home's"),
+        ("~", "overlaps the home's"),
+        ("skills", "overlaps the volume"),
+        ("link", "overlaps the volume"),
+        ("skills/notes/out", "overlaps the volume"),
+    ] {
+        sandbox.manifest(&format!(
+            "[profiles.work]\n[volumes.team]\npath = '{path}'\nskills.notes = './skills/notes'"
+        ));
+        sandbox.run("apply --yes").code(1).says(cause);
+    }
+    assert!(!sandbox.home.exists(""));
+}
+
+#[test]
+fn a_link_to_a_manifest_stands_for_its_project_unless_it_has_a_lock_of_its_own() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("acme/skills");
+    repo.skill("", "remote");
+    repo.commit();
+    let dotfiles = sandbox.root.dir("dotfiles");
+    dotfiles.write("hermes.toml", "skills.notes = './notes'\nskills.remote = 'acme/skills'");
+    dotfiles.skill("notes", "notes");
+    sandbox.project.symlink("hermes.toml", "../dotfiles/hermes.toml");
+    sandbox.apply();
+    assert!(dotfiles.exists("hermes.lock") && !sandbox.project.exists("hermes.lock"));
+
+    sandbox.project.write("hermes.lock", dotfiles.read("hermes.lock")).skill("notes", "other");
+    sandbox.assert_plan(&[("skill.notes", "update")]);
+}
