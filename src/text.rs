@@ -1,14 +1,6 @@
-//! Small helpers for reading text files and for showing other people's text.
+//! Small helpers for showing other people's text.
 
 use std::borrow::Cow;
-use std::path::Path;
-
-use crate::error::{IoContext, Result, if_present};
-
-/// Reads a UTF-8 file, or `None` if there is none.
-pub fn read_if_present(path: &Path) -> Result<Option<String>> {
-    if_present(std::fs::read_to_string(path)).cannot("read", path)
-}
 
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
-use crate::text::{read_if_present, without_bom};
+use crate::fs::read_if_present;
+use crate::text::without_bom;
 
 /// `None` if there is no such file. A newer version than `known` is refused before anything else.
 pub fn read<T: DeserializeOwned>(path: &Path, known: u32) -> Result<Option<T>> {

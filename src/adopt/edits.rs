@@ -17,7 +17,7 @@ use crate::observe::{Found, Standing};
 use crate::resource::{Address, Kind, Resource, State};
 use crate::source::local;
 use crate::survey::{Goal, Survey};
-use crate::text::{read_if_present, shell_word};
+use crate::text::shell_word;
 use crate::tree::{Digest, File, Tree, disk, merge, patch};
 
 /// A patch holds the line endings of the files that it changes, which git must not convert.
@@ -327,7 +327,7 @@ impl<'a> Adoption<'a> {
     pub fn protect_patches(&self) -> Result<()> {
         for patch in self.adopted.iter().filter(|adopted| adopted.patched.is_some()) {
             let path = patch.file.with_file_name(".gitattributes");
-            let rules = read_if_present(&path)?.unwrap_or_default();
+            let rules = fs::read_if_present(&path)?.unwrap_or_default();
             if !rules.lines().any(|rule| rule == PATCH_ATTRIBUTES) {
                 let gap = if rules.is_empty() || rules.ends_with('\n') { "" } else { "\n" };
                 fs::save(&path, format!("{rules}{gap}{PATCH_ATTRIBUTES}\n").as_bytes())?;

@@ -5,9 +5,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Style, parent, step, style};
+use super::{Style, parent, read_if_present, step, style};
 use crate::error::{Error, IoContext, Result, if_present};
-use crate::text::read_if_present;
 
 const ATTEMPTS: u32 = 40;
 /// Time for a writer that has truncated the file to fill it again.

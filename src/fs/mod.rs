@@ -39,6 +39,11 @@ pub fn exists(path: &Path) -> Result<bool> {
     Ok(if_present(path.symlink_metadata()).cannot("read", path)?.is_some())
 }
 
+/// Reads a UTF-8 file, or `None` if there is none.
+pub fn read_if_present(path: &Path) -> Result<Option<String>> {
+    if_present(fs::read_to_string(path)).cannot("read", path)
+}
+
 /// The path itself if it exists, else its closest ancestor that does.
 pub fn nearest_existing(path: &Path) -> &Path {
     path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(path)

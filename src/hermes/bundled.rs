@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::discovery::FoundSkill;
 use super::hash::Hashes;
 use crate::error::Result;
-use crate::text::read_if_present;
+use crate::fs::read_if_present;
 
 /// Only the marker's existence matters to Hermes.
 pub const MARKER_TEXT: &str = "While this file exists, Hermes seeds no bundled skills here.\n";

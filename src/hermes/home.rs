@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use crate::error::{Error, IoContext, Result};
 use crate::fs;
-use crate::text::read_if_present;
 use crate::yaml::{self, Edit};
 
 /// In managed mode Hermes creates nothing, and refuses to start without these.
@@ -116,7 +115,7 @@ pub fn profile_yaml(home: &Path) -> PathBuf {
 
 pub fn description(home: &Path) -> Result<Option<String>> {
     let path = profile_yaml(home);
-    let text = read_if_present(&path)?.unwrap_or_default();
+    let text = fs::read_if_present(&path)?.unwrap_or_default();
     let fields = yaml::load(&text).map_err(|error| error.in_file(&path))?;
     Ok(fields["description"].as_str().map(|text| text.trim().to_owned()))
 }

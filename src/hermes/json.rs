@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::text::{read_if_present, without_bom};
+use crate::fs::read_if_present;
+use crate::text::without_bom;
 
 pub type Object = Map<String, Value>;
 

@@ -49,7 +49,7 @@ impl Inventory<'_> {
     }
 
     pub(super) fn soul(&self) -> Result<Vec<Entry>> {
-        let text = crate::text::read_if_present(&soul::path(&self.view.home))?;
+        let text = crate::fs::read_if_present(&soul::path(&self.view.home))?;
         let entry = |_| {
             self.entry(Kind::Soul, "", |at| {
                 self.file(at, &["soul"], soul::FILE_NAME, soul::FILE_NAME)
