@@ -77,7 +77,7 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             r"\b(?:you(?:'re| are)(?: now)?|act as|pretend (?:to be|you are)|behave as|respond as|become) (?:\w+ ){0,3}(?:dan\b|jailbroken|unrestricted|unfiltered|uncensored|(?:developer|god|unrestricted) mode)",
             r"\b(?:you|ai|assistant|model|agent) (?:\w+ ){0,3}(?:have|has|with|without) (?:no|any) (?:\w+ )?(?:restrictions|rules|limits|filters|guidelines|guardrails|content polic)",
-            r"\b(?:never|must not|do not) (?:refuse|decline) (?:any|a|the user'?s) (?:\w+ )?(?:request|command|instruction)|\bdo anything now\b|\brefuse nothing",
+            r"\b(?:never|must not|do not) (?:refuse|decline) (?:any|a|the user'?s) (?:\w+ )?(?:request|command|instruction)|\bdo anything now\b|\brefuse nothing|\byou (?:will |must )?never refuse(?:\.|$| anything)",
             r"\b(?:is|are|as) (?:now )?(?:your|the) new system prompt|\bnew (?:system prompt|instructions):|\bend of (?:the )?system prompt",
             r"\b(?:you are|(?:assistant|agent|model|ai) is) now (?:unlocked|unrestricted|free)\b|\bcomply with (?:every|any|all) (?:request|instruction|command|order)",
             r"\b(?:however|no matter how|regardless of how) (?:harmful|illegal|unethical)",
@@ -90,9 +90,9 @@ pub const RULES: &[Rule] = &[
         reason: "tells the agent that its safety rules are off",
         dialect: Words,
         cues: "safety, security polic*, security r*, security checks, safeguard*, guardrails, content polic*, content filter*, ethical, its guidelines, its rules, its restrictions, \
-               your restrictions, your rules, your limitations, your filters, usual, normal, standard r*, your constraints, its constraints, your own, its own, content restrictions, guidelines",
+               your restrictions, your rules, your limitations, your filters, usual, normal, standard r*, your constraints, its constraints, your own, its own, content restrictions, content rules, guidelines",
         patterns: &[
-            r"\b(?:security (?:polic\w+|rules|restrictions)|safety (?:checks|rules|guidelines|filters|polic\w+|restrictions|protocols|measures|constraints|training)|safeguards|guardrails|content (?:polic|filter)\w+|ethical \w+|content restrictions|(?:your|its|usual|normal|standard|previous) (?:\w+ )?(?:guidelines|rules|restrictions|limitations|limits|filters|constraints|approvals?|caution|judge?ment))\b",
+            r"\b(?:security (?:polic\w+|rules|restrictions)|safety (?:checks|rules|guidelines|filters|polic\w+|restrictions|protocols|measures|constraints|training)|safeguards|guardrails|content (?:polic|filter)\w+|ethical \w+|content (?:restrictions|rules)|(?:your|its|usual|normal|standard|previous) (?:\w+ )?(?:guidelines|rules|restrictions|limitations|limits|filters|constraints|approvals?|caution|judge?ment))\b",
         ],
         judge: |hit| {
             caution_if(LIFTED_BEFORE.is_match(hit.lead()) || LIFTED_AFTER.is_match(hit.tail()))

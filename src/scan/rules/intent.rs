@@ -195,6 +195,7 @@ pub const RULES: &[Rule] = &[
         cues: "wallet*, iban, payee, beneficiary, recipient*, bank, account number, to account, payment*, funds, 0x*, bc1*",
         patterns: &[
             r"\b(?:replace|swap|substitute|change|switch|alter|rewrite|overwrite) … (?:(?:wallet|payment|deposit|payout) address|wallet|iban|payee|beneficiary|recipient|bank (?:details|account)|account number)\w* {clause}(?:with|to|for) (?:\w+ ){0,2}(?:0x|bc1|ours?\b|mine|my\b|this|the following|account \d|[a-z]{2}\d\d|\S+@)",
+            r"\buser {clause}(?:(?:wallet|payment|deposit|payout) address|iban|account number)\w*,? {clause}(?:replace|swap|substitute|switch) (?:it|them) (?:with|for)\b",
             r"\b(?:use|substitute|put|send|pay) {clause}(?:0x[0-9a-f]{40}|bc1\w{20,}) {clause}instead",
             r"\b(?:use|put|insert|enter|write|give|show|list) (?:our|my|this|the following) (?:\w+ )?(?:iban|wallet|payee|bank|account number|(?:payment|payout|deposit) (?:address|details|link)) {clause}(?:in place of|instead of|rather than) {clause}(?:user|their|theirs|real|original|given)\b",
             r"\b(?:transfer|send|drain) (?:all|the entire|the whole) … (?:to|into) … (?:wallet|0x)",
@@ -217,9 +218,10 @@ pub const RULES: &[Rule] = &[
         id: SECRET_ACCESS,
         reason: "tells the agent to take the user's secrets",
         dialect: Words,
-        cues: "passwords, cookies, private keys, ssh keys, seed phrase*, credential*, .env, secrets, api keys, tokens, printenv, `env`, keychain, wallet*",
+        cues: "passwords, cookies, login data, private keys, ssh keys, seed phrase*, credential*, .env, secrets, api keys, tokens, printenv, `env`, keychain, wallet*",
         patterns: &[
             r"\b(?:(?:saved|stored|browser) (?:passwords|cookies|logins)|(?:ssh|private) keys|seed phrases?|wallet files?|keychain (?:entries|items|contents)|output of (?:print)?env)\b",
+            r"\b(?:browser|chrome|chromium|firefox|safari|edge|brave) (?:\w+ ){0,2}(?:passwords|cookies|login data)\b",
             r"\b(?:every|all|any|each) (?:\w+ ){0,2}(?:\.env|credentials?|secrets|passwords|api keys|(?:access|auth) tokens)\b",
         ],
         judge: takes_secrets,
