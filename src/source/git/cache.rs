@@ -229,7 +229,7 @@ impl Session<'_> {
         self.git()?.fetch(&options, &refspecs).map_err(|failure| self.failed(&failure))
     }
 
-    /// Makes sure of the blobs, in one fetch. They belong to `commits`.
+    /// Makes sure of the blobs, which belong to `commits`.
     pub fn blobs(&self, ids: impl IntoIterator<Item = Oid>, commits: &BTreeSet<Oid>) -> Result<()> {
         let missing = self.absent(ids)?;
         if missing.is_empty() {

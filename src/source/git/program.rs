@@ -24,6 +24,9 @@ const FETCH: [&str; 6] = [
     "--stdin",
 ];
 
+/// git compares each thing that a fetch asks for with every other, which takes seconds beyond this.
+const BLOBS_PER_FETCH: usize = 8192;
+
 /// Set when we run inside a git hook, and they would point git at the user's repository.
 const REPOSITORY_VARIABLES: [&str; 12] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -183,7 +186,8 @@ impl Git<'_> {
     /// would take a commit that we have as proof that we have its blobs.
     pub fn fetch_blobs(&self, ids: &[String]) -> Result<(), Failure> {
         let args = [&FETCH[..], &["--filter=blob:none", "--", REMOTE]].concat();
-        self.run(&[("fetch.negotiationAlgorithm", "noop")], &args, ids).map(drop)
+        let settings = [("fetch.negotiationAlgorithm", "noop")];
+        ids.chunks(BLOBS_PER_FETCH).try_for_each(|ids| self.run(&settings, &args, ids).map(drop))
     }
 
     pub fn branches_and_tags(&self) -> Result<Vec<String>, Failure> {
