@@ -4,11 +4,10 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use md5::Md5;
-use sha2::{Digest, Sha256};
+use md5::{Digest as _, Md5};
 
 use crate::error::{IoContext, Result};
-use crate::tree::{self, Tree};
+use crate::tree::{self, Hasher, Tree};
 
 /// The `content_hash` of a hub lock entry. Paths are in string order, which every release of
 /// Hermes uses when it checks for updates.
@@ -20,13 +19,13 @@ pub fn content_hash(tree: &Tree) -> String {
 type Entry<'a> = (&'a [u8], &'a [u8]);
 
 fn hub_hash<'a>(files: impl IntoIterator<Item = Entry<'a>>) -> String {
-    let mut hasher = Sha256::new();
+    let mut hasher = Hasher::starting_with(b"");
     for (path, content) in files {
         hasher.update(path);
         hasher.update([0]);
         hasher.update(content);
     }
-    format!("sha256:{}", hex::encode(&hasher.finalize()[..8]))
+    format!("sha256:{}", hex::encode(&hasher.finish().0[..8]))
 }
 
 fn bundled_hash<'a>(files: impl IntoIterator<Item = Entry<'a>>) -> String {

@@ -163,6 +163,12 @@ impl<'a> Observer<'a> {
         Self { layout, desired, last, stats, profiles: owners.into_iter().map(view).collect() }
     }
 
+    /// Keeps what was already read of the top level's files.
+    pub fn reusing(mut self, top_level: ProfileView) -> Self {
+        self.profiles.insert(None, top_level);
+        self
+    }
+
     fn view(&self, address: &Address) -> &ProfileView {
         &self.profiles[&address.profile]
     }

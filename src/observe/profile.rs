@@ -48,6 +48,13 @@ impl ProfileView {
         Self { skills: home::skills_dir(&home), home, ..Self::default() }
     }
 
+    /// The top level, with Hermes's lock read ahead. A failure waits for whatever needs the lock.
+    pub fn with_hub_read(root: &Path) -> Self {
+        let view = Self::new(root, None);
+        let _ = view.hub();
+        view
+    }
+
     pub fn hub(&self) -> Result<&HashMap<String, hub::Entry>> {
         load(&self.hub, || hub::read(&self.skills))
     }

@@ -9,7 +9,6 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use super::view::{BoardView, ChangeView, PlanView, TaskView};
 use super::{drawing, hunks, wording};
@@ -17,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::plan::Action;
 use crate::terminal::short_path;
 use crate::text::printable;
+use crate::tree::Digest;
 
 const TEMPLATE: &str = include_str!("page/plan.html");
 const STYLE: &str = include_str!("page/plan.css");
@@ -118,6 +118,6 @@ fn board(board: &BoardView) -> Board<'_> {
 fn inline(source: &str) -> Value {
     context! {
         source => Value::from_safe_string(source.to_owned()),
-        hash => Value::from_safe_string(BASE64_STANDARD.encode(Sha256::digest(source))),
+        hash => Value::from_safe_string(BASE64_STANDARD.encode(Digest::of_bytes(source.as_bytes()).0)),
     }
 }

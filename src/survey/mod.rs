@@ -10,7 +10,7 @@ pub use ledger::Record;
 
 use crate::content::Content;
 use crate::error::Result;
-use crate::observe::{self, Layout, Observed, Observer};
+use crate::observe::{self, Layout, Observed, Observer, ProfileView};
 use crate::plan::{self, Plan, Request};
 use crate::resolve::{LockUpdate, Resolved, Unpinned};
 use crate::resource::{Address, Desired, Profile};
@@ -83,6 +83,15 @@ pub struct Vantage<'a> {
     pub cache_dir: Option<&'a Path>,
 }
 
+impl Vantage<'_> {
+    fn stats(self) -> StatCache {
+        self.cache_dir.map_or_else(StatCache::default, |cache| {
+            let home = Digest::of_bytes(self.root.as_os_str().as_encoded_bytes());
+            StatCache::load(cache.join("status").join(home.short()))
+        })
+    }
+}
+
 pub struct Survey {
     pub layout: Layout,
     pub home: Record,
@@ -96,7 +105,13 @@ impl Survey {
     /// Writes nothing but the cache. The goal learns the home's salt, and what content it holds.
     pub fn take(goal: &mut Goal, vantage: Vantage) -> Result<Self> {
         let layout = Layout::new(vantage.root, &goal.desired.resources);
-        let home = Record::read(Site::home(vantage.root)?, &layout)?;
+        let site = Site::home(vantage.root)?;
+        // The state, the status cache and Hermes's lock each grow with the number of skills.
+        let (home, (stats, top_level)) = rayon::join(
+            || Record::read(site, &layout),
+            || (vantage.stats(), ProfileView::with_hub_read(vantage.root)),
+        );
+        let home = home?;
         let volumes = Site::volumes(&goal.desired.resources)?.into_iter();
         let volumes =
             volumes.map(|site| Record::read(site, &layout)).collect::<Result<Vec<_>>>()?;
@@ -111,11 +126,7 @@ impl Survey {
                 .extend(applied.map(|at| (at.clone(), last.resources[at].clone())));
         }
 
-        let stats = vantage.cache_dir.map_or_else(StatCache::default, |cache| {
-            let home = Digest::of_bytes(vantage.root.as_os_str().as_encoded_bytes());
-            StatCache::load(cache.join("status").join(home.short()))
-        });
-        let observer = Observer::new(&layout, &goal.desired, &last, &stats);
+        let observer = Observer::new(&layout, &goal.desired, &last, &stats).reusing(top_level);
         observer.check_profile(&goal.profile)?;
         let mut observed = observer.observe(|address| goal.includes(address))?;
         let mut warnings = goal.warnings.clone();

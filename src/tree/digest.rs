@@ -3,8 +3,8 @@
 use std::fmt::{self, Debug, Display};
 use std::str::FromStr;
 
+use aws_lc_rs::digest::{Context, SHA256};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use sha2::{Digest as _, Sha256};
 
 use crate::error::Error;
 
@@ -14,12 +14,33 @@ pub struct Digest(pub [u8; 32]);
 
 impl Digest {
     pub fn of_bytes(bytes: &[u8]) -> Self {
-        Self(Sha256::digest(bytes).into())
+        Hasher::starting_with(bytes).finish()
     }
 
     /// Enough hex digits for a person to tell two digests apart.
     pub fn short(&self) -> String {
         hex::encode(&self.0[..6])
+    }
+}
+
+/// The SHA-256 of bytes that come in pieces.
+pub struct Hasher(Context);
+
+impl Hasher {
+    pub fn starting_with(bytes: &[u8]) -> Self {
+        let mut hasher = Self(Context::new(&SHA256));
+        hasher.update(bytes);
+        hasher
+    }
+
+    pub fn update(&mut self, bytes: impl AsRef<[u8]>) {
+        self.0.update(bytes.as_ref());
+    }
+
+    pub fn finish(self) -> Digest {
+        let mut digest = [0; 32];
+        digest.copy_from_slice(self.0.finish().as_ref());
+        Digest(digest)
     }
 }
 
@@ -31,11 +52,11 @@ pub enum EntryKind {
     Other = 2,
 }
 
-pub struct TreeHasher(Sha256);
+pub struct TreeHasher(Hasher);
 
 impl TreeHasher {
     pub fn new() -> Self {
-        Self(Sha256::new_with_prefix(b"hermesctl tree 1\0"))
+        Self(Hasher::starting_with(b"hermesctl tree 1\0"))
     }
 
     /// Starts an entry. Entries come in byte order of their paths.
@@ -51,7 +72,7 @@ impl TreeHasher {
     }
 
     pub fn finish(self) -> Digest {
-        Digest(self.0.finalize().into())
+        self.0.finish()
     }
 }
 

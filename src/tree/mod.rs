@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use unicode_normalization::UnicodeNormalization;
 
-pub use digest::{Digest, EntryKind, TreeHasher};
+pub use digest::{Digest, EntryKind, Hasher, TreeHasher};
 
 use crate::error::{Error, Result};
 use crate::limits;

@@ -11,10 +11,9 @@ use std::time::{Duration, SystemTime};
 
 use rustix::fs::{AtFlags, Mode, OFlags, fstat, open, statat};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 
-use super::Digest;
 use super::disk::{self, Entry};
+use super::{Digest, Hasher};
 use crate::error::Result;
 
 /// A file can change again within one tick of the file system's clock and keep its times, so one
@@ -119,12 +118,12 @@ impl Known {
         skip: &[String],
         statuses: impl Iterator<Item = Option<Status>>,
     ) -> Option<[u8; 32]> {
-        let mut hasher = Sha256::new_with_prefix(self.digest);
+        let mut hasher = Hasher::starting_with(&self.digest);
         hasher.update(&self.paths);
         hasher.update(skip.join("/"));
         for status in statuses {
             hasher.update(status?.map(i64::to_le_bytes).as_flattened());
         }
-        Some(hasher.finalize().into())
+        Some(hasher.finish().0)
     }
 }
