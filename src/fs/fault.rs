@@ -2,6 +2,7 @@
 //!
 //! `HERMESCTL_FAULT` is `crash:N` or `error:N` for the Nth step, or `pause:VERB:SUFFIX` to print
 //! `paused` and wait for a line on stdin before the first such step on a path with that ending.
+//! `trace` prints each step as `step:VERB:PATH`.
 //! `HERMESCTL_NO_EXCHANGE` makes every file system look like NFS.
 
 #[cfg(debug_assertions)]
@@ -36,6 +37,10 @@ mod injected {
         match fault.splitn(3, ':').collect::<Vec<_>>()[..] {
             ["crash", at] if at == step => Ok(kill_process(getpid(), Signal::KILL)?),
             ["error", at] if at == step => Err(io::Error::other("injected fault")),
+            ["trace"] => {
+                eprintln!("step:{verb}:{}", path.display());
+                Ok(())
+            }
             ["pause", at, suffix] if at == verb && path.ends_with(suffix) => {
                 if !PAUSED.swap(true, SeqCst) {
                     eprintln!("paused");

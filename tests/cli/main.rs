@@ -15,6 +15,7 @@ mod drift;
 mod edits;
 mod env;
 mod examples;
+mod flushes;
 mod front;
 mod gate;
 mod hashes;

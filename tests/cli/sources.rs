@@ -347,6 +347,20 @@ fn many_skills_take_two_fetches_and_only_their_own_files() {
 }
 
 #[test]
+fn more_files_than_one_fetch_asks_for_all_arrive() {
+    let mut sandbox = Sandbox::new();
+    let trace = sandbox.root.join("trace");
+    let repo = notes(&sandbox, "");
+    for number in 0..8192 {
+        repo.write(&format!("skills/notes/{number}.md"), number.to_string());
+    }
+    repo.commit();
+    sandbox.env("GIT_TRACE", trace).apply();
+    assert_eq!(sandbox.root.read("trace").matches("built-in: git fetch").count(), 3);
+    assert_eq!(sandbox.home.dir("skills/notes").files().len(), 8193);
+}
+
+#[test]
 fn offline_uses_the_cache_and_nothing_else() {
     let sandbox = Sandbox::new();
     let repo = notes(&sandbox, "");
