@@ -4,36 +4,24 @@
 
 mod adopt;
 mod apply;
-mod builtin;
+mod base;
 mod cli;
-mod content;
-mod error;
-mod front;
+mod engine;
 mod fs;
 mod hermes;
-mod limits;
-mod lockfile;
 mod manifest;
 mod observe;
 mod plan;
+mod repo;
 mod report;
 mod resolve;
 mod resource;
-mod review;
-mod saved_plan;
 mod scan;
 mod secret;
 mod source;
 mod state;
-mod store;
 mod survey;
-mod terminal;
-#[cfg(test)]
-mod testing;
-mod text;
 mod tree;
-mod vendor;
-mod versioned;
 mod yaml;
 
 use std::process::ExitCode;
@@ -45,5 +33,5 @@ pub fn main() -> ExitCode {
 
 /// Runs the `hermes` front with this process's arguments.
 pub fn front() -> ExitCode {
-    front::run()
+    cli::front::run()
 }

@@ -8,7 +8,8 @@ use super::inventory::{Inventory, Origins};
 use super::rewrite::Rewrite;
 use super::{Item, Repo};
 use crate::apply::Rescue;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::shell_word;
 use crate::fs;
 use crate::hermes::bundles;
 use crate::manifest::edit::{self, Drafts, Edit};
@@ -17,7 +18,6 @@ use crate::observe::{Found, Standing};
 use crate::resource::{Address, Kind, Resource, State};
 use crate::source::local;
 use crate::survey::{Goal, Survey};
-use crate::text::shell_word;
 use crate::tree::{Digest, File, Tree, disk, merge, patch};
 
 /// A patch holds the line endings of the files that it changes, which git must not convert.

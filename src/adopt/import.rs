@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::inventory::{self, Entry, Inventory, Origins};
 use super::{Item, Repo};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::hermes::snapshot::Snapshot;
 use crate::hermes::{home, taps};
 use crate::manifest::Manifest;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Item;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::manifest::{Package, PackageKind};
 use crate::tree::{Tree, disk};

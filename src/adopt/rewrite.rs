@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
 use crate::fs;
 use crate::tree::{File, Tree, diff};
 

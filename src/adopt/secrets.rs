@@ -4,13 +4,13 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::observe::secrets_in_home;
 use crate::scan::{self, Finding};
+use crate::secret::without_credentials;
 use crate::secret::{
     Known, assigns_secret, has_random_run, is_placeholder, is_secret_name, seal_setting,
 };
-use crate::source::without_credentials;
 use crate::tree::{File, Tree, diff};
 
 /// The scanner's rule for keys and passwords.

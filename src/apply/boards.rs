@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Run;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::kanban::{self, Board, BoardPaths, Op};
 use crate::resource::{Address, Kind};

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Run;
 use super::documents::Document;
 use super::stage::Staged;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::plan::{Action, Change, Plan, Reason};
 use crate::resource::{Address, Kind, Profile, Resource, State};
 use crate::state::{Generation, Intent, Ledger, task_id};

@@ -22,7 +22,7 @@ pub use ledger::refresh;
 pub use recover::recover;
 pub use rescue::{Rescue, rescues_since};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::plan::{Change, LONGEST_SHOWN, Plan};
 use crate::resource::{Address, Kind};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Run;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::home;
 use crate::resource::Kind;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::rescue::Rescue;
 use super::swap;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fs;
 use crate::observe::Layout;
 use crate::state::{Intent, RECOVERY, Site};

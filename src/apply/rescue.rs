@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::json;
 use crate::resource::Address;

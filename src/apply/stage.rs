@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::Run;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::{bundled, hub, plugins};
 use crate::plan::{Action, Change, Reason};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::rescue::Rescue;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::plugins::EXAMPLE_SUFFIX;
 use crate::state::{Site, Swap, Version};

@@ -6,15 +6,17 @@ use serde_json::{Map, Value, json};
 
 use super::choice::{self, Choice, SourceArgs};
 use super::{Context, Exit, Output};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::one_line;
+use crate::cli::terminal::{self, short_path};
+use crate::fs;
 use crate::hermes::frontmatter::Frontmatter;
 use crate::manifest::edit::{self, Drafts, Edit};
 use crate::manifest::{Manifest, Owner, Package, PackageKind, check_name};
+use crate::resolve::builtin;
 use crate::resource::{Address, Kind};
-use crate::source::{Remote, Source, local, without_credentials};
-use crate::terminal::{self, short_path};
-use crate::text::one_line;
-use crate::{builtin, fs};
+use crate::secret::without_credentials;
+use crate::source::{Remote, Source, local};
 
 /// Declare a skill, collection or plugin, and pin it
 #[derive(clap::Args)]

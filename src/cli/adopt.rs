@@ -7,15 +7,15 @@ use serde_json::json;
 use super::converge::{self, rescued_lines};
 use super::{Context, Exit, Output};
 use crate::adopt::edits::{Adopted, Adoption};
-use crate::content::Recipe;
-use crate::error::{Error, Result, collect_all};
+use crate::base::error::{Error, Result, collect_all};
+use crate::base::text::one_line;
+use crate::cli::terminal::{self, short_path};
 use crate::fs;
 use crate::manifest::Manifest;
 use crate::plan::Request;
+use crate::resolve::content::Recipe;
 use crate::resource::{Address, Resource};
 use crate::survey::Goal;
-use crate::terminal::{self, short_path};
-use crate::text::one_line;
 
 /// Carry an edit, or something undeclared, from the home into the repository
 #[derive(clap::Args)]

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use super::converge::Converge;
 use super::plan::Selection;
 use super::{Context, Exit};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::engine::saved_plan::{Consent, SavedPlan};
 use crate::manifest::{FILE_NAMES, Manifest};
 use crate::resolve;
-use crate::saved_plan::{Consent, SavedPlan};
 use crate::survey::Goal;
 
 /// Show the plan, ask, and make the home match the manifest

@@ -12,13 +12,13 @@ use tempfile::TempDir;
 
 use super::subjects::{self, Subject};
 use super::{Context, Exit};
-use crate::error::{Error, IoContext, Result, collect_all};
+use crate::base::error::{Error, IoContext, Result, collect_all};
+use crate::base::text::count;
+use crate::cli::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, short_path, styled};
 use crate::fs;
 use crate::hermes::guard::{self, Opinion};
 use crate::scan::evaluator::{self, Advice};
 use crate::scan::{self, Report, Verdict, sarif};
-use crate::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, short_path, styled};
-use crate::text::count;
 use crate::tree::{Digest, Tree, disk};
 
 /// Scan skills for threats, and exit with 2 if there are findings

@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::Context;
-use crate::error::{Result, collect_all};
+use crate::base::error::{Result, collect_all};
+use crate::base::text::shell_word;
+use crate::cli::terminal;
+use crate::fs;
 use crate::manifest::edit::Drafts;
 use crate::manifest::{Manifest, PackageKind, read_document};
+use crate::resolve::builtin;
 use crate::resolve::{self, LockUpdate, gate};
-use crate::source::{Fetched, Request, Revision, Source, Spelling, local, without_credentials};
-use crate::text::shell_word;
-use crate::{builtin, fs, terminal};
+use crate::secret::without_credentials;
+use crate::source::{Fetched, Request, Revision, Source, Spelling, local};
 
 #[derive(clap::Args)]
 pub struct SourceArgs {

@@ -4,8 +4,8 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::{Cli, Exit};
-use crate::error::Result;
-use crate::terminal;
+use crate::base::error::Result;
+use crate::cli::terminal;
 
 /// Print completions for a shell
 #[derive(clap::Args)]

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::content::Content;
-use crate::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
 use crate::fs;
 use crate::hermes::home;
-use crate::lockfile::Lockfile;
 use crate::manifest::edit::Drafts;
 use crate::manifest::{FILE_NAMES, Manifest};
 use crate::plan::Request;
+use crate::repo::lockfile::Lockfile;
+use crate::resolve::content::Content;
 use crate::resolve::{self, Pinning, PinningMode, Resolved};
 use crate::resource::{Profile, profile_named};
 use crate::source::Fetcher;

@@ -10,19 +10,19 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::{Context, Exit, Format, Output};
 use crate::apply::{self, Outcome, Run};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::count;
+use crate::cli::terminal::{self, BOLD, short_path, styled};
+use crate::engine::describe::{Detail, describe};
+use crate::engine::saved_plan::Consent;
 use crate::fs::Lock;
 use crate::observe::Layout;
 use crate::plan::{Action, Plan};
-use crate::report::describe::{Detail, describe};
 use crate::report::text;
 use crate::report::view::PlanView;
 use crate::resource::Kind;
-use crate::saved_plan::Consent;
 use crate::state::Site;
 use crate::survey::{Goal, Survey};
-use crate::terminal::{self, BOLD, short_path, styled};
-use crate::text::count;
 
 #[derive(clap::Args)]
 pub struct Converge {

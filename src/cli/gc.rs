@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Context, Exit, Output, converge};
-use crate::error::Result;
+use crate::apply;
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::cli::terminal::{self, short_path};
+use crate::fs;
 use crate::observe::Layout;
 use crate::resource::Resource;
 use crate::state::Site;
-use crate::terminal::{self, short_path};
-use crate::text::count;
 use crate::tree::Digest;
-use crate::{apply, fs};
 
 /// Drop old generations, and the stored content that only they need
 #[derive(clap::Args)]

@@ -7,12 +7,12 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Context, Exit, Output};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::one_line;
+use crate::cli::terminal::{BOLD, short_path, styled};
 use crate::report::text::column;
 use crate::resource::Address;
 use crate::state::Generation;
-use crate::terminal::{BOLD, short_path, styled};
-use crate::text::one_line;
 
 /// With more changes than this, a line counts them instead of naming them.
 const NAMED_CHANGES: usize = 3;

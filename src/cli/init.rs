@@ -9,11 +9,11 @@ use serde_json::json;
 use super::context::manifest_in;
 use super::{Context, Exit, Output};
 use crate::adopt::import::Import;
-use crate::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::text::{count, one_line};
+use crate::cli::terminal::short_path;
 use crate::fs;
 use crate::manifest::{FILE_NAMES, SCHEMA, Syntax};
-use crate::terminal::short_path;
-use crate::text::{count, one_line};
 
 const SCHEMA_FILE: &str = "hermes.schema.json";
 

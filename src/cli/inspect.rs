@@ -8,15 +8,16 @@ use serde_json::json;
 
 use super::choice::SourceArgs;
 use super::{Context, Exit, Output};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::{count, nearest, one_line, printable};
+use crate::cli::terminal::{BOLD, GREEN, RED, YELLOW, styled};
 use crate::hermes::frontmatter::Frontmatter;
 use crate::manifest::PackageKind;
 use crate::report::text::column;
 use crate::resolve::{self, gate};
 use crate::scan::{self, Verdict};
-use crate::source::{Fetched, Revision, Source, Trust, without_credentials};
-use crate::terminal::{BOLD, GREEN, RED, YELLOW, styled};
-use crate::text::{count, nearest, one_line, printable};
+use crate::secret::without_credentials;
+use crate::source::{Fetched, Revision, Source, Trust};
 use crate::tree::{Digest, File, Tree};
 
 /// Read a skill, with its files and scan, before adding it

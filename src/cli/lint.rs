@@ -11,15 +11,15 @@ use serde_json::json;
 use super::context::manifest_in;
 use super::subjects::{self, Subject};
 use super::{Context, Exit, Output};
-use crate::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::text::count;
+use crate::cli::terminal::{BOLD, RED, YELLOW, short_path, styled};
 use crate::fs;
 use crate::hermes::discovery;
 use crate::manifest::edit::Drafts;
 use crate::manifest::{FILE_NAMES, Manifest};
 use crate::resolve::PinningMode;
 use crate::scan::lint::{self, Level, Problem};
-use crate::terminal::{BOLD, RED, YELLOW, short_path, styled};
-use crate::text::count;
 use crate::tree::Tree;
 
 /// Check the manifest and skills, and exit with 2 if they break a rule

@@ -8,14 +8,14 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Context, Exit, Output};
-use crate::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::text::{count, nearest};
+use crate::cli::terminal::{BOLD, DIM, YELLOW, short_path, styled};
 use crate::hermes::frontmatter::Frontmatter;
 use crate::hermes::home;
 use crate::hermes::visibility::{Hidden, Listed, Session, Tier};
 use crate::observe::ProfileView;
 use crate::report::text::column;
-use crate::terminal::{BOLD, DIM, YELLOW, short_path, styled};
-use crate::text::{count, nearest};
 
 /// List the skills as Hermes will see them, and say why it hides the others
 #[derive(clap::Args)]

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::{Context, Exit, Output};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::one_line;
 use crate::resolve::{PinningMode, Resolved};
-use crate::text::one_line;
 
 /// Pin every remote source in hermes.lock
 #[derive(clap::Args)]

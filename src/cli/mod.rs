@@ -8,6 +8,7 @@ mod choice;
 mod completions;
 mod context;
 mod converge;
+pub mod front;
 mod gc;
 mod history;
 mod init;
@@ -23,6 +24,7 @@ mod rollback;
 mod schema;
 mod search;
 mod subjects;
+pub mod terminal;
 mod vendor;
 
 use std::ffi::OsString;
@@ -30,8 +32,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::error::Result;
-use crate::terminal;
+use crate::base::error::Result;
 use context::Context;
 
 /// Declare a Hermes Agent home in a manifest, see how it differs, and converge it

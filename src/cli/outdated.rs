@@ -8,16 +8,16 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Context, Exit, Output};
-use crate::content::Content;
-use crate::error::{Error, Result};
-use crate::lockfile::Pin;
+use crate::base::error::{Error, Result};
+use crate::base::text::{count, one_line};
+use crate::cli::terminal::{self, BOLD, RED, styled};
 use crate::manifest::{Owner, Package, PackageKind};
+use crate::repo::lockfile::Pin;
 use crate::report::{text, wording};
+use crate::resolve::content::Content;
 use crate::resolve::{self, PinningMode, Resolved};
 use crate::scan::{self, Verdict};
 use crate::source::{Request, Revision};
-use crate::terminal::{self, BOLD, RED, styled};
-use crate::text::{count, one_line};
 use crate::tree::diff::{self, FileChange, FileStatus};
 use crate::tree::{Digest, Tree};
 

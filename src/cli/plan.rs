@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::{Context, Exit};
-use crate::error::Result;
+use crate::apply;
+use crate::base::error::Result;
+use crate::cli::terminal;
+use crate::engine::describe::{Detail, describe};
+use crate::engine::saved_plan::SavedPlan;
 use crate::plan::Request;
-use crate::report::describe::{Detail, describe};
 use crate::report::{graph, html, markdown, text};
 use crate::resolve::PinningMode;
 use crate::resource::Address;
-use crate::saved_plan::SavedPlan;
 use crate::survey::{Survey, Vantage};
-use crate::{apply, terminal};
 
 /// Show how the home differs from the manifest
 #[derive(clap::Args)]

@@ -8,14 +8,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Context, Exit, Output, choice};
-use crate::error::{Error, Result};
-use crate::lockfile::Lockfile;
+use crate::base::error::{Error, Result};
+use crate::base::text::{nearest, one_line};
+use crate::cli::terminal::short_path;
 use crate::manifest::edit::{self, Drafts, Edit};
 use crate::manifest::{Manifest, Owner, Package, PackageKind, Place};
+use crate::repo::lockfile::Lockfile;
 use crate::resource::{Address, Kind, Profile, profile_named};
 use crate::source::local;
-use crate::terminal::short_path;
-use crate::text::{nearest, one_line};
 
 /// Take skills, collections or plugins out of the manifest and the lock
 #[derive(clap::Args)]

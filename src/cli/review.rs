@@ -5,15 +5,15 @@ use std::fmt::Write;
 use anstyle::Style;
 
 use super::{Context, Exit, Output};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::cli::terminal::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, short_path, styled};
+use crate::engine::review::{self, Item, Review, Status};
 use crate::hermes::home;
 use crate::hermes::usage::Counts;
 use crate::report::text::diffs;
 use crate::resource::Kind;
-use crate::review::{self, Item, Review, Status};
 use crate::survey::Goal;
-use crate::terminal::{self, BOLD, CYAN, DIM, GREEN, RED, YELLOW, short_path, styled};
-use crate::text::count;
 
 /// Show what the agent edited, created or has waiting for approval
 #[derive(clap::Args)]
@@ -75,7 +75,7 @@ fn text(item: &Item) -> String {
         styled(style, format!("{status:9}")),
         styled(BOLD, &item.address)
     );
-    let address = crate::text::shell_word(&item.address.to_string());
+    let address = crate::base::text::shell_word(&item.address.to_string());
     let hint = match (&item.id, item.status) {
         (Some(id), _) => {
             Some(format!("in a Hermes chat: /skills approve {id}, or /skills reject {id}"))

@@ -6,11 +6,11 @@ use super::converge::Converge;
 use super::plan::Selection;
 use super::{Context, Exit};
 use crate::apply;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::cli::terminal::short_path;
 use crate::resource::Desired;
 use crate::state::{Generation, Ledger, RECOVERY, Site};
 use crate::survey::Goal;
-use crate::terminal::short_path;
 
 /// Go back to an earlier generation; needs no source, cache or network
 #[derive(clap::Args)]

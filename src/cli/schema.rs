@@ -1,8 +1,9 @@
 //! `hermesctl schema`
 
 use super::Exit;
-use crate::error::Result;
-use crate::{manifest, terminal};
+use crate::base::error::Result;
+use crate::cli::terminal;
+use crate::manifest;
 
 /// Print the manifest's JSON Schema
 #[derive(clap::Args)]

@@ -4,11 +4,11 @@ use anstyle::Style;
 use serde_json::json;
 
 use super::{Context, Exit, Output};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::cli::terminal::{self, BOLD, DIM, styled};
 use crate::report::text::column;
 use crate::resolve::{self, gate};
 use crate::source::{Hit, Scope};
-use crate::terminal::{self, BOLD, DIM, styled};
 
 const DESCRIPTION_CHARS: usize = 80;
 

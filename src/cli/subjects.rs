@@ -7,11 +7,11 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::Context;
-use crate::content::Content;
-use crate::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
 use crate::fs;
 use crate::hermes::discovery;
 use crate::resolve::Resolved;
+use crate::resolve::content::Content;
 use crate::source::local;
 use crate::tree::{Digest, Tree};
 

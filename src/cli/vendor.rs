@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::{Context, Exit, Output};
-use crate::error::Result;
-use crate::terminal::short_path;
-use crate::text::count;
-use crate::vendor::Vendor;
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::cli::terminal::short_path;
+use crate::repo::vendor::Vendor;
 
 /// Copy all pinned content to vendor/ beside the manifest
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Style, parent, read_if_present, step, style};
-use crate::error::{Error, IoContext, Result, if_present};
+use crate::base::error::{Error, IoContext, Result, if_present};
 
 const ATTEMPTS: u32 = 40;
 /// Time for a writer that has truncated the file to fill it again.

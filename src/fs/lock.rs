@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use super::Style;
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
 
 pub struct Lock {
     file: File,

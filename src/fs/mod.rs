@@ -4,6 +4,7 @@ mod document;
 mod fault;
 mod lock;
 mod style;
+pub mod versioned;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
@@ -18,7 +19,7 @@ pub use document::{discard_draft, edit_document};
 pub use lock::Lock;
 pub use style::Style;
 
-use crate::error::{IoContext, Result, if_present};
+use crate::base::error::{IoContext, Result, if_present};
 
 /// From this many paths on, one `syncfs` beats an fsync each. It also waits for other programs'
 /// writes, which is why small batches do without it.

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use rustix::fs::Mode;
 use rustix::process::{getegid, geteuid, umask};
 
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
 
 const SETGID: u32 = 0o2000;
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::discovery::FoundSkill;
 use super::hash::Hashes;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fs::read_if_present;
 
 /// Only the marker's existence matters to Hermes.

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::error::{IoContext, Result, if_present};
-use crate::{fs, yaml};
+use crate::base::error::{IoContext, Result, if_present};
+use crate::fs;
+use crate::yaml;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

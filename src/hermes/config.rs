@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::json::read_patiently;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::yaml::{self, Edit};
 

@@ -7,9 +7,9 @@ mod tests;
 use read::Reading;
 
 use super::python::is_space;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::without_bom;
 use crate::secret::Known;
-use crate::text::without_bom;
 
 /// Hermes's own writer refuses these, since they steer which code runs or where the home is.
 #[rustfmt::skip]

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::dotenv::is_name;
 use super::python::{is_space, is_truthy, strip, to_str};
-use crate::text::without_bom;
+use crate::base::text::without_bom;
 use crate::yaml::{self, YamlError};
 
 /// Hermes's listing reads this many characters of the file.

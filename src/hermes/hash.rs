@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use md5::{Digest as _, Md5};
 
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
 use crate::tree::{self, Hasher, Tree};
 
 /// The `content_hash` of a hub lock entry. Paths are in string order, which every release of

@@ -10,7 +10,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::{hash, json};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::tree::{Digest, Tree};
 
 /// A `url` entry whose identifier is no URL is inert: Hermes lists it as hub-installed and its

@@ -7,9 +7,9 @@ use indexmap::IndexSet;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::without_bom;
 use crate::fs::read_if_present;
-use crate::text::without_bom;
 
 pub type Object = Map<String, Value>;
 

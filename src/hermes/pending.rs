@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::json;
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
 use crate::fs;
 use crate::tree::{File, Tree};
 

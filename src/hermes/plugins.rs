@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 
 use super::config::{Config, List};
 use super::json::{self, Object};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::fs;
 use crate::tree::Tree;
-use crate::{fs, yaml};
+use crate::yaml;
 
 const MANIFESTS: [&str; 2] = ["plugin.yaml", "plugin.yml"];
 pub const ENTRY_POINT: &str = "__init__.py";

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{hub, json, taps};
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
 
 #[derive(Deserialize)]
 pub struct Snapshot {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::text::without_bom;
+use crate::base::text::without_bom;
 use crate::tree::Digest;
 
 pub const FILE_NAME: &str = "SOUL.md";

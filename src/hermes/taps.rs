@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hub;
 use super::json::{self, Object};
-use crate::error::Result;
+use crate::base::error::Result;
 
 pub const DEFAULT_PATH: &str = "skills/";
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::json::{self, Object};
-use crate::error::Result;
+use crate::base::error::Result;
 
 pub struct Usage(Object);
 

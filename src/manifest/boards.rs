@@ -12,11 +12,11 @@ use super::reader::{Fields, Reader};
 use super::scope::not_blank;
 use super::top_level::refuse_twice;
 use super::{Manifest, Spec};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::{nearest, without_bom};
 use crate::hermes::home::is_slug;
 use crate::hermes::kanban::{self, Task, Workspace};
 use crate::resource::{Address, Kind, Resource};
-use crate::text::{nearest, without_bom};
 
 pub fn read(slug: &str, node: &Node, reader: &Reader, manifest: &mut Manifest) {
     let slug = slug.trim().to_lowercase();

@@ -10,9 +10,10 @@ pub use crate::yaml::Edit;
 
 use super::node::{Node, Syntax, read_document};
 use super::place::Place;
-use crate::error::{Error, Result};
-use crate::text::without_bom;
-use crate::{fs, yaml};
+use crate::base::error::{Error, Result};
+use crate::base::text::without_bom;
+use crate::fs;
+use crate::yaml;
 
 /// The new text of each edited file. `Manifest::load` takes these in place of the files.
 #[derive(Default)]

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use glob::Pattern;
 
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
 
 const USUAL_CHARACTERS: &str = "abcdefghijklmnopqrstuvwxyz0123456789-_.";
 

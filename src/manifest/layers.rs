@@ -8,8 +8,9 @@ use glob::{MatchOptions, Pattern};
 use super::host_names;
 use super::node::{Node, Shape, read_document};
 use super::reader::Reader;
-use crate::error::{Error, IoContext, Result};
-use crate::{fs, limits};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::limits;
+use crate::fs;
 
 pub const VERSION: i64 = 1;
 const SYSTEMS: [&str; 2] = ["linux", "macos"];

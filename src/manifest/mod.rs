@@ -20,7 +20,7 @@ pub use node::{Syntax, read_document};
 pub use packages::{Owner, Package, PackageKind, check_name};
 pub use place::{Place, SourceFile};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::hermes::home;
 use crate::resource::{Address, Kind, OnEdit, Resource, Unmanaged};

@@ -11,9 +11,10 @@ use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
 use super::place::{Place, SourceFile};
-use crate::error::{Error, IoContext, Result};
-use crate::text::without_bom;
-use crate::{limits, yaml};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::limits;
+use crate::base::text::without_bom;
+use crate::yaml;
 
 #[derive(Debug, Clone)]
 pub struct Node {

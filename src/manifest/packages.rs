@@ -10,11 +10,12 @@ use super::node::{Node, Shape};
 use super::place::Place;
 use super::reader::{Fields, Reader};
 use super::{Manifest, Spec};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::is_unprintable;
 use crate::hermes::{discovery, plugins};
 use crate::resource::{Address, Kind, OnEdit, Profile, Resource};
-use crate::source::{Remote, Source, without_credentials};
-use crate::text::is_unprintable;
+use crate::secret::without_credentials;
+use crate::source::{Remote, Source};
 use crate::tree::{self, Digest};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

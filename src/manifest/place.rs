@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::error::{Error, Line};
+use crate::base::error::{Error, Line};
+use crate::base::text::is_unprintable;
 use crate::secret::is_secret_name;
-use crate::source::without_credentials;
-use crate::text::is_unprintable;
+use crate::secret::without_credentials;
 
 const LONGEST_QUOTED_LINE: usize = 400;
 

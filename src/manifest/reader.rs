@@ -6,8 +6,8 @@ use std::path::{Component, PathBuf};
 
 use super::node::Node;
 use super::place::Place;
-use crate::error::{Error, Result};
-use crate::text::nearest;
+use crate::base::error::{Error, Result};
+use crate::base::text::nearest;
 
 const MOST_ERRORS: usize = 30;
 

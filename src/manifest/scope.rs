@@ -6,7 +6,7 @@ use super::node::Node;
 use super::packages::{self, Owner};
 use super::reader::{Fields, Reader};
 use super::{EnvSource, Manifest, Spec};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::hermes::bundles::{self, Bundle};
 use crate::hermes::config::List;
 use crate::hermes::cron::{self, Job};

@@ -7,7 +7,7 @@ use super::node::Node;
 use super::packages::{self, Owner};
 use super::reader::{Fields, Reader};
 use super::{Manifest, Policy, Spec, boards, scope};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::hermes::home;
 use crate::resource::{Address, Kind, Resource};

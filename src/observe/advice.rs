@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Observed, Observer, ProfileView, Standing, strays};
-use crate::content::Content;
 use crate::fs;
 use crate::hermes::config::{self, Config, List};
 use crate::hermes::cron::Job;
 use crate::hermes::dotenv::{self, DotEnv};
 use crate::hermes::{home, plugins, soul};
+use crate::resolve::content::Content;
 use crate::resource::{self, Address, Kind, Profile, Resource, Unmanaged, profile_named};
 use crate::tree::Digest;
 use crate::yaml;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value, json};
 
 use super::{Found, Layout, Standing, Subject};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::hermes::json;
 use crate::hermes::kanban::{self, Board, BoardPaths, Row, Task};
 use crate::resource::{Address, Kind, Resource, State};

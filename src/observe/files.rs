@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Found, Observer, ProfileView, Standing, Subject};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::{bundled, bundles, home, hub, soul};
 use crate::resource::{self, Address, Kind, Resource, Resources, State};

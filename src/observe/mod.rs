@@ -19,7 +19,7 @@ pub use advice::warnings;
 pub use profile::{ProfileView, secrets_in_home};
 pub use skills::obstacle;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::hermes::kanban::{Board, Dispatcher};
 use crate::resource::{
     self, Address, DEFAULT_PROFILE, Desired, Kind, Profile, Resource, Resources, State,

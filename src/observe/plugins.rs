@@ -1,7 +1,7 @@
 //! Observes a plugin: its files, if they are ours, and whether it is turned on.
 
 use super::{Found, Observer, Subject, skills};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::hermes::plugins::{self, list_for};
 use crate::resource::{Resource, State};
 

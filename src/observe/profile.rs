@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::hermes::bundled::Seeded;
 use crate::hermes::bundles::{self, BundleFile};
 use crate::hermes::config::{self, Config};

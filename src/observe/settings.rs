@@ -1,7 +1,7 @@
 //! Observes the resources that are one entry of a shared file.
 
 use super::{Found, Observer, ProfileView, Subject};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::hermes::config;
 use crate::hermes::cron::Job;
 use crate::resource::{Address, Resource, State};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Found, Observer, ProfileView, Standing, Subject};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::hermes::discovery::{self, FoundSkill};
 use crate::hermes::hash::Hashes;
 use crate::resource::{Kind, Resource, Skill, State};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Found, Observer, ProfileView, Standing, skills};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::hermes::discovery::{self, FoundSkill, outermost};
 use crate::hermes::{bundles, plugins};
 use crate::resource::{Address, BundledSkills, Kind, Profile, Resource, State, Unmanaged};

@@ -11,11 +11,11 @@ pub use action::Action;
 pub use decide::Reason;
 pub use tasks::BoardPlan;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::nearest;
 use crate::observe::{Found, Observed, Subject};
 use crate::resource::{Address, Desired, Resource};
 use crate::state::Ledger;
-use crate::text::nearest;
 
 /// The characters of a value that a plan shows.
 pub const LONGEST_SHOWN: usize = 60;

@@ -8,7 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Reversed};
 
 use super::{Action, Change, Request};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::hermes::kanban;
 use crate::observe::Standing;
 use crate::resource::{Address, Kind, Resource, profile_named};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Action, Change};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::hermes::kanban::{Board, Forecast, Op};
 use crate::resource::{Kind, Resource};
 

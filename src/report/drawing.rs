@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::view::GraphView;
 use super::wording;
+use crate::base::text::one_line;
 use crate::plan::Action;
-use crate::text::one_line;
 
 /// This many resources with the same action and neighbours share a box.
 const CROWD: usize = 6;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::view::PlanView;
+use crate::base::text::one_line;
 use crate::plan::Action;
-use crate::text::one_line;
 
 pub fn dot(plan: &PlanView) -> String {
     let mut out = String::from(

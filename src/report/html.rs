@@ -12,10 +12,10 @@ use serde::Serialize;
 
 use super::view::{BoardView, ChangeView, PlanView, TaskView};
 use super::{drawing, hunks, wording};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::printable;
+use crate::cli::terminal::short_path;
 use crate::plan::Action;
-use crate::terminal::short_path;
-use crate::text::printable;
 use crate::tree::Digest;
 
 const TEMPLATE: &str = include_str!("page/plan.html");

@@ -8,9 +8,9 @@ use minijinja::HtmlEscape;
 
 use super::view::{ChangeView, PlanView};
 use super::wording;
+use crate::base::text::{count, one_line, printable};
+use crate::cli::terminal::short_path;
 use crate::plan::Action;
-use crate::terminal::short_path;
-use crate::text::{count, one_line, printable};
 use crate::tree::diff::FileChange;
 
 /// GitHub refuses a comment of more than 65,536 characters. The rest is for headings and notes.

@@ -1,6 +1,5 @@
 //! Views of a plan: text, JSON, Markdown, HTML and graphs.
 
-pub mod describe;
 mod drawing;
 pub mod graph;
 pub mod html;

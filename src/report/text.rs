@@ -7,9 +7,9 @@ use anstyle::Style;
 
 use super::view::{BoardView, ChangeView, PlanView, TaskView};
 use super::wording;
+use crate::base::text::printable;
+use crate::cli::terminal::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, short_path, styled};
 use crate::plan::Action;
-use crate::terminal::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, short_path, styled};
-use crate::text::printable;
 use crate::tree::diff::FileChange;
 
 /// A longer address pushes its own reason aside, and not everyone's.

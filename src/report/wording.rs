@@ -1,8 +1,8 @@
 //! The symbols and sentences that all views of a plan share.
 
 use super::view::{PlanView, Summary};
+use crate::base::text::count;
 use crate::plan::Action;
-use crate::text::count;
 use crate::tree::diff::{FileChange, FileStatus};
 
 pub fn symbol(action: Action) -> char {

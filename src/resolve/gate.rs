@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use glob::{MatchOptions, Pattern};
 
 use super::pins::Pins;
-use crate::content::Content;
-use crate::error::{Error, Result};
-use crate::lockfile::PinnedTree;
+use crate::base::error::{Error, Result};
 use crate::manifest::{Manifest, Package, PackageKind, Policy};
+use crate::repo::lockfile::PinnedTree;
+use crate::resolve::content::Content;
 use crate::scan::{self, Verdict};
 use crate::source::{Remote, Trust};
 

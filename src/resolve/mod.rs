@@ -1,5 +1,7 @@
 //! From a manifest and its lock to the desired state.
 
+pub mod builtin;
+pub mod content;
 pub mod gate;
 mod packages;
 mod pins;
@@ -11,13 +13,13 @@ pub use packages::facts;
 pub use pins::{Pinning, PinningMode, named, want};
 pub use values::secrets;
 
-use crate::content::Content;
-use crate::error::Result;
-use crate::lockfile::Lockfile;
+use crate::base::error::Result;
 use crate::manifest::{Manifest, Owner, PackageKind};
+use crate::repo::lockfile::Lockfile;
+use crate::repo::vendor::Vendor;
+use crate::resolve::content::Content;
 use crate::resource::{Address, Desired, Resources};
 use crate::source::Fetcher;
-use crate::vendor::Vendor;
 
 pub struct Resolved {
     /// Without the secrets, which only planning needs: see [`secrets`].

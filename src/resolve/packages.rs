@@ -7,13 +7,13 @@ use rayon::prelude::*;
 
 use super::pins::Pins;
 use super::{Unpinned, gate};
-use crate::builtin;
-use crate::content::{Content, Patches, Recipe};
-use crate::error::{Error, Result, collect_all};
+use crate::base::error::{Error, Result, collect_all};
 use crate::hermes::frontmatter::Frontmatter;
 use crate::hermes::plugins::{self, PluginYaml};
-use crate::lockfile::Pin;
 use crate::manifest::{self, Manifest, Package, PackageKind};
+use crate::repo::lockfile::Pin;
+use crate::resolve::builtin;
+use crate::resolve::content::{Content, Patches, Recipe};
 use crate::resource::{Facts, Origin, Plugin, Resource, Resources, Skill};
 use crate::source::local;
 use crate::tree::{Digest, Tree, folded};

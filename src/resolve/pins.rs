@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use super::{LockUpdate, packages};
-use crate::content::{Content, Patches, Pinned, Recipe};
-use crate::error::{Error, Result, collect_all};
-use crate::lockfile::{Lockfile, Pin, PinnedTree};
+use crate::base::error::{Error, Result, collect_all};
+use crate::base::text::nearest;
 use crate::manifest::{Manifest, Package, PackageKind};
+use crate::repo::lockfile::{Lockfile, Pin, PinnedTree};
+use crate::resolve::content::{Content, Patches, Pinned, Recipe};
 use crate::scan;
 use crate::source::{Remote, Request, Revision, Want};
-use crate::text::nearest;
 use crate::tree::{Digest, Tree};
 
 pub struct Pinning<'a> {

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::content::{Content, Recipe};
-use crate::error::{Error, IoContext, Result, collect_all};
+use crate::base::error::{Error, IoContext, Result, collect_all};
+use crate::base::text::without_bom;
 use crate::hermes::dotenv;
 use crate::manifest::{EnvSource, Manifest, Spec};
+use crate::resolve::content::{Content, Recipe};
 use crate::resource::{Address, Kind, Resource, Resources};
 use crate::secret;
 use crate::source::local;
-use crate::text::without_bom;
 use crate::tree::{Tree, disk};
 
 pub fn declare(

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::hermes::config::List;
 
 /// In the order in which they are applied, where nothing else decides.

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 pub use address::{Address, DEFAULT_PROFILE, Kind, Profile, profile_named};
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::hermes::bundles::Bundle;
 use crate::hermes::cron::Job;
 use crate::hermes::kanban::Task;

@@ -1,7 +1,7 @@
 //! The few words of a finding that are shown, with anything like a credential masked.
 
 use super::pattern::Pattern;
-use crate::text::one_line;
+use crate::base::text::one_line;
 
 const WIDTH: usize = 120;
 

@@ -7,8 +7,8 @@ use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
 use super::pattern::Pattern;
+use crate::base::text::one_line;
 use crate::hermes::frontmatter::{Frontmatter, INDEXED_CHARS, NAME_CHARS, Quirk};
-use crate::text::one_line;
 use crate::tree::Tree;
 
 const DESCRIPTION_CHARS: usize = 1024;

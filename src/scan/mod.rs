@@ -19,7 +19,7 @@ use std::fmt::{self, Display};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::text::one_line;
+use crate::base::text::one_line;
 use crate::tree::Tree;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

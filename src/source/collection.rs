@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{SKILL_FILE, last_part};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::tree;
 
 /// Whether Hermes never looks for skills in a directory of this name.

@@ -11,8 +11,9 @@ use rayon::prelude::*;
 use url::Url;
 
 use super::http::{Http, Reply};
-use super::{Remote, git, web, without_credentials};
-use crate::error::{Error, Result};
+use super::{Remote, git, web};
+use crate::base::error::{Error, Result};
+use crate::secret::without_credentials;
 use crate::tree::Tree;
 
 /// The prefixes that `[registries]` can point at a mirror.

@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::{Remote, SKILL_FILE, Source};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// A source as a manifest spells it.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::{SKILL_FILE, collection, join, last_part};
-use crate::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
 use crate::tree::{self, File, Tree};
 
 /// The directory that a spelling means on a command line.

@@ -1,7 +1,6 @@
 //! Where skills and plugins come from. `docs/sources.md` describes each source.
 
 mod collection;
-mod credentials;
 mod fetch;
 mod git;
 mod http;
@@ -14,10 +13,11 @@ mod web;
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
-pub use credentials::without_credentials;
 pub use fetch::{Fetched, Fetcher, REGISTRIES, Request, Revision, Want};
 pub use link::Spelling;
 pub use search::{Hit, Scope};
+
+use crate::secret::without_credentials;
 
 const SKILL_FILE: &str = "SKILL.md";
 

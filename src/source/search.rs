@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::git::{Layout, Location, catalogue};
 use super::web::{self, list, text};
 use super::{Fetcher, Remote, Source, fetch, last_part};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const DEADLINE: Duration = Duration::from_secs(10);
 

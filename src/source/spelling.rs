@@ -3,9 +3,11 @@
 use url::Url;
 
 use super::git::{Layout, Location};
-use super::{Remote, SKILL_FILE, Source, join, without_credentials};
-use crate::error::{Error, Result};
-use crate::{text, tree};
+use super::{Remote, SKILL_FILE, Source, join};
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::secret::without_credentials;
+use crate::tree;
 
 const FORMS: &str = "write `./dir`, `owner/repo/dir`, a git URL, `official/…`, `clawhub/…` or \
                      another form from docs/sources.md";

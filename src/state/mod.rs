@@ -10,12 +10,12 @@ use std::path::{Path, PathBuf};
 pub use generation::{Generation, Ledger, task_id};
 pub use intent::{Intent, Swap, Version};
 
-use crate::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
+use crate::fs::versioned;
 use crate::fs::{self, Lock, Style};
 use crate::hermes::hub;
 use crate::resource::{self, Address, Kind, Resources};
-use crate::store::Store;
-use crate::versioned;
+use crate::tree::store::Store;
 
 const VERSION: u32 = 1;
 /// The cause of a generation that records how far an unfinished apply got.

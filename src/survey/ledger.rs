@@ -1,6 +1,6 @@
 //! What was last applied, from the states of a home and its volumes.
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::observe::{Layout, Observer};
 use crate::resource::{Desired, Kind, Resource};
 use crate::secret;

@@ -1,7 +1,7 @@
 //! Reads the content that deciding takes, since the planner can read nothing.
 
 use super::Goal;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::observe::Observed;
 use crate::resource::{OnEdit, Resource};
 use crate::state::Ledger;

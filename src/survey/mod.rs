@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 pub use ledger::Record;
 
-use crate::content::Content;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::observe::{self, Layout, Observed, Observer, ProfileView};
 use crate::plan::{self, Plan, Request};
+use crate::resolve::content::Content;
 use crate::resolve::{LockUpdate, Resolved, Unpinned};
 use crate::resource::{Address, Desired, Profile};
 use crate::state::{Ledger, Site};

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use aws_lc_rs::digest::{Context, SHA256};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::error::Error;
+use crate::base::error::Error;
 
 /// The SHA-256 of a tree: each file's path, execute bit and content, in path order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::{Digest, EntryKind, File, LONE_FILE, Tree, TreeHasher, check_size, is_cache};
-use crate::error::{Error, IoContext, Result, if_present};
+use crate::base::error::{Error, IoContext, Result, if_present};
 use crate::fs::Style;
 
 /// Where package managers install.

@@ -8,6 +8,7 @@ pub mod patch;
 #[cfg(test)]
 mod samples;
 pub mod stat_cache;
+pub mod store;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,8 +16,8 @@ use unicode_normalization::UnicodeNormalization;
 
 pub use digest::{Digest, EntryKind, Hasher, TreeHasher};
 
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
 
 /// The path inside a tree that stands for a file on its own, such as `SOUL.md`.
 const LONE_FILE: &str = ".hermesctl-lone-file";

@@ -15,7 +15,7 @@ pub use read::as_written;
 
 use super::diff::differing;
 use super::{File, Tree};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// The patch from `old` to `new`, with `prefix` before each path. Empty if they are the same.
 pub fn create(old: &Tree, new: &Tree, prefix: &str) -> String {

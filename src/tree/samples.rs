@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::{File, Tree};
-use crate::testing::soup;
+use crate::base::testing::soup;
 
 pub fn tree(files: &[(&str, &str)]) -> Tree {
     Tree::new(files.iter().map(|(path, text)| (path.to_string(), File::plain(*text)))).unwrap()

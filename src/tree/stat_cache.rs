@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Entry};
 use super::{Digest, Hasher};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// A file can change again within one tick of the file system's clock and keep its times, so one
 /// that young is not remembered. Times without a fraction mean a clock of up to two seconds.

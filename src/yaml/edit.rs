@@ -8,7 +8,7 @@ use super::load::{Keys, Loader, load};
 use super::parse::{Body, Node, parse};
 use super::scalar::opaque_text;
 use super::{Result, YamlError, splice};
-use crate::text::without_bom;
+use crate::base::text::without_bom;
 
 /// One change. A `path` is the keys that lead to a value.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,6 +1,6 @@
 //! Finding one's way about the lines of a YAML text. Every position is a byte offset.
 
-use crate::text::without_bom;
+use crate::base::text::without_bom;
 
 pub const BREAKS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 pub const BLANKS: [char; 2] = [' ', '\t'];

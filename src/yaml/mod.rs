@@ -19,7 +19,7 @@ pub use edit::{Edit, apply_to, edit};
 pub use load::{Kind, Spanned, load, load_last_wins, load_spanned};
 pub use scalar::opaque_text;
 
-use crate::error::Error;
+use crate::base::error::Error;
 
 type Result<T, E = YamlError> = std::result::Result<T, E>;
 

@@ -11,7 +11,7 @@ use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyl
 
 use super::lines::{self, BREAKS};
 use super::{Result, YamlError};
-use crate::limits;
+use crate::base::limits;
 
 /// The parser needs a final line break. This one can be told from the text's own afterwards.
 const ADDED_BREAK: &str = "\u{2028}";

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use super::Entry;
 use crate::adopt::Item;
 use crate::adopt::secrets::Secrets;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::count;
 use crate::hermes::json;
 use crate::hermes::kanban::{self, Board, BoardPaths, Task, Workspace};
 use crate::resource::{Address, Kind};
-use crate::text::count;
 
 /// A board with a secret anywhere is left out whole, since its tasks name each other.
 pub fn boards(root: &Path, secrets: &Secrets) -> Result<Vec<Entry>> {

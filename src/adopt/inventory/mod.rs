@@ -12,7 +12,7 @@ pub use values::tap;
 
 use super::secrets::Secrets;
 use super::{Item, Repo};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::observe::ProfileView;
 use crate::resource::{Address, Kind, Profile, Resources};
 

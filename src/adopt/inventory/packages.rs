@@ -7,16 +7,17 @@ use serde_json::{Value, json};
 
 use super::{Entry, Inventory};
 use crate::adopt::Item;
-use crate::builtin;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::hermes::config::List;
 use crate::hermes::discovery::{self, FoundSkill};
 use crate::hermes::hash::Hashes;
 use crate::hermes::plugins::{self, EXAMPLE_SUFFIX, Identity};
 use crate::manifest::{self, PackageKind};
 use crate::observe::obstacle;
+use crate::resolve::builtin;
 use crate::resource::{self, Address, Kind};
-use crate::source::{Source, without_credentials};
+use crate::secret::without_credentials;
+use crate::source::Source;
 use crate::tree::{Tree, disk, folded};
 
 const BUILTIN: &str = "builtin";

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Entry, Inventory};
 use crate::adopt::Item;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::hermes::config::{self, List};
 use crate::hermes::{bundled, home, soul, taps};

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Batch, Document, Phase};
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::hermes::cron::{self, Jobs};
 use crate::hermes::dotenv::DotEnv;
 use crate::hermes::kanban::{self, BoardPaths};

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use super::Run;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fs::{self, Lock, Style};
 use crate::hermes::hub;
 use crate::hermes::json::read_patiently;
@@ -52,7 +52,7 @@ impl Document<'_> {
         fs::create_dirs(fs::parent(&self.path), self.style)?;
         let lock = self.lock.as_ref().map(|lock| {
             Lock::take(lock, self.style, |_| {
-                crate::terminal::note(format!("Waiting for {}", lock.display()))
+                crate::cli::terminal::note(format!("Waiting for {}", lock.display()))
             })
         });
         let _held = lock.transpose()?;

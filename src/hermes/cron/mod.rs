@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 
 pub use schedule::parse_schedule;
 
-use crate::error::{Error, Result};
-use crate::text::without_bom;
+use crate::base::error::{Error, Result};
+use crate::base::text::without_bom;
 use crate::tree::{self, Digest};
 
 /// Where a job's output goes unless `deliver` says otherwise.

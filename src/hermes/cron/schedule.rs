@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const FIELDS: [(&str, RangeInclusive<u8>); 5] = [
     ("minute", 0..=59),

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::testing::{seeded, soup};
+use crate::base::testing::{seeded, soup};
 
 fn after(text: &str, change: impl Fn(&mut DotEnv)) -> String {
     let mut file = DotEnv::parse(text);

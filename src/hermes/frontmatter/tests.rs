@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::testing::{seeded, soup};
+use crate::base::testing::{seeded, soup};
 
 fn parse(text: &str) -> Frontmatter {
     Frontmatter::parse(text.as_bytes())

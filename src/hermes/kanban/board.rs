@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use serde_json::Value;
 
 use super::{AUTHOR, Task, Workspace, WorkspaceKind, connection, task_key};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// The columns that we read, in the order that [`read_row`] takes them.
 const COLUMNS: &str = "id idempotency_key status started_at title body assignee priority tenant \

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant, SystemTime};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use crate::error::{Error, IoContext, Result, if_present};
+use crate::base::error::{Error, IoContext, Result, if_present};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 /// Hermes waits as long for the init lock, and then goes on without it.

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::BoardPaths;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::hermes::config::Config;
 use crate::hermes::{home, json};
 

@@ -6,7 +6,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
 use super::{Board, Row, Task, task_key};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// A change to the task whose idempotency key is `key`.
 #[derive(Debug, Clone)]

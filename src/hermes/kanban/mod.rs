@@ -24,7 +24,7 @@ pub use task::{Task, Workspace, WorkspaceKind, parse_duration};
 pub use write::commit;
 
 use super::dotenv::DotEnv;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fs;
 
 /// The board that every home has.

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Hermes refuses these as a task's skills. Its per-platform toolsets are in [`PLATFORMS`].
 const TOOLSETS: &str = "browser clarify code_execution coding computer_use context_engine cronjob \

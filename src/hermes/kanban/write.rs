@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::connection::{self, RESTORE, explain};
 use super::draft::{Draft, Step};
 use super::{AUTHOR, Board, Op, RETIRED, Task};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Returns the keys that it skipped, because their task started or changed since the plan.
 ///

@@ -10,10 +10,11 @@ use git2::{OdbLookupFlags, Oid, Repository};
 use indexmap::IndexSet;
 
 use super::program::{Cause, Failure, Git};
-use crate::error::{Error, IoContext, Result, if_present};
+use crate::base::error::{Error, IoContext, Result, if_present};
+use crate::base::text;
+use crate::secret::without_credentials;
+use crate::source::Fetcher;
 use crate::source::fetch::{TIMEOUT, not_cached, timeout_or};
-use crate::source::{Fetcher, without_credentials};
-use crate::text;
 use crate::tree::Digest;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(600);

@@ -6,9 +6,9 @@ use super::Location;
 use super::cache::{Cache, Session, Wanted};
 use super::objects::{Kind, Objects};
 use super::snapshot::Snapshot;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::limits;
 use crate::hermes::frontmatter::Frontmatter;
-use crate::limits;
 use crate::source::{Fetcher, SKILL_FILE, join};
 
 pub struct Entry {

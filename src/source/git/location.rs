@@ -1,7 +1,8 @@
 //! A directory in a git repository, and what its spelling says about it.
 
+use crate::secret::without_credentials;
 use crate::source::spelling::{PREFIXES, is_slug};
-use crate::source::{Fetcher, Trust, join, last_part, without_credentials};
+use crate::source::{Fetcher, Trust, join, last_part};
 
 const GITHUB: &str = "https://github.com";
 const HERMES_REPO: &str = "NousResearch/hermes-agent";

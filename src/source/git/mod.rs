@@ -21,8 +21,9 @@ use objects::{Kind, Node, Objects, READS_PER_HANDLE};
 use select::Selector;
 use snapshot::Snapshot;
 
-use super::{Fetched, Fetcher, Remote, Request, Revision, join, without_credentials};
-use crate::error::{Error, Result, collect_all};
+use super::{Fetched, Fetcher, Remote, Request, Revision, join};
+use crate::base::error::{Error, Result, collect_all};
+use crate::secret::without_credentials;
 use crate::tree::{self, File, Tree};
 
 /// One directory to deliver.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use git2::{Oid, Repository};
 
 use super::cache::Cache;
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// libgit2 maps a pack whole and lets go of it only with the last handle, so what was read counts
 /// as our memory until then. Handles are closed after about this many objects.

@@ -9,8 +9,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::error::Error;
-use crate::source::without_credentials;
+use crate::base::error::Error;
+use crate::secret::without_credentials;
 
 /// The remote is configured in the environment alone, so its URL is never written to the cache.
 const REMOTE: &str = "hermesctl";

@@ -6,9 +6,10 @@ use super::cache::Session;
 use super::objects::Kind;
 use super::snapshot::Snapshot;
 use super::{Layout, Location, catalogue};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::source::{Fetcher, SKILL_FILE, Want, collection, last_part};
-use crate::{text, tree};
+use crate::tree;
 
 const PLUGIN_FILES: [&str; 2] = ["plugin.yaml", "plugin.yml"];
 

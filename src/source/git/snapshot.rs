@@ -3,9 +3,10 @@
 use git2::Oid;
 
 use super::objects::{Kind, Node, Objects};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::source::{SKILL_FILE, collection, join};
-use crate::{limits, tree};
+use crate::tree;
 
 /// As many as Linux follows.
 const LINK_HOPS: usize = 40;

@@ -13,9 +13,10 @@ use url::Url;
 
 use route::{PrivateAddress, Routes};
 
-use super::without_credentials;
-use crate::error::{Error, Result};
-use crate::{limits, text};
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::base::text;
+use crate::secret::without_credentials;
 
 const REDIRECTS: usize = 5;
 /// The pauses before each further attempt, where the server names none.

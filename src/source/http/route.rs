@@ -15,7 +15,7 @@ use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use ureq::{Agent, Proxy};
 use url::Url;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// A whole request may take this many time-outs, so that a trickle ends too.
 const TIMEOUTS_PER_REQUEST: u32 = 20;

@@ -92,7 +92,7 @@ const PIECES: &str = "(https://|git\\+https://|ssh://|file://|well-known:|github
     [/:@#?.-]|/|[a-c]{1,2}|\\PC){0,9}";
 
 proptest! {
-    #![proptest_config(crate::testing::seeded())]
+    #![proptest_config(crate::base::testing::seeded())]
 
     #[test]
     fn an_identifier_never_climbs(spelling in PIECES, path in proptest::option::of(PIECES)) {

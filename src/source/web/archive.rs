@@ -6,8 +6,8 @@ use std::fmt::Display;
 use std::io::{self, Cursor, Read};
 
 use super::Files;
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::tree::{self, File};
 
 /// What a tar may spend on describing one entry.

@@ -1,7 +1,7 @@
 //! browse.sh, whose skills are one file each, on another host that its API names.
 
 use super::{Files, list, text};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::source::search::{Hit, Query};
 use crate::source::{Fetcher, SKILL_FILE};
 use crate::tree::File;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Files, archive, list, text};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::source::http::Reply;
 use crate::source::search::{Hit, Query};
 use crate::source::{Fetcher, SKILL_FILE, join};

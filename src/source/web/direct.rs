@@ -6,8 +6,9 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::{Files, link_to};
-use crate::error::{Error, Result};
-use crate::source::{Fetcher, SKILL_FILE, without_credentials};
+use crate::base::error::{Error, Result};
+use crate::secret::without_credentials;
+use crate::source::{Fetcher, SKILL_FILE};
 use crate::tree::{self, File};
 
 const SUPPORT_DIRS: [&str; 5] = ["references", "templates", "scripts", "assets", "examples"];

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Files, list, text};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::source::search::{Hit, Query};
 use crate::source::{Fetcher, SKILL_FILE};
 use crate::tree::File;

@@ -12,8 +12,8 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
 
 use super::{Fetched, Fetcher, Remote, Request, Revision, SKILL_FILE, Want};
-use crate::error::{Error, Result};
-use crate::text::without_bom;
+use crate::base::error::{Error, Result};
+use crate::base::text::without_bom;
 use crate::tree::{File, Tree};
 
 type Files = Vec<(String, File)>;

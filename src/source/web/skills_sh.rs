@@ -1,10 +1,10 @@
 //! The search of skills.sh. The skills that it lists are fetched from GitHub.
 
 use super::{list, text};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::count;
 use crate::source::search::{Hit, Query};
 use crate::source::{Fetcher, last_part};
-use crate::text::count;
 
 const ORIGIN: &str = "https://skills.sh";
 

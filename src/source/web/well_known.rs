@@ -5,12 +5,13 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Files, archive, link_to, list, text};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::nearest;
+use crate::secret::without_credentials;
 use crate::source::fetch::Index;
 use crate::source::http::{Reply, cannot_get};
 use crate::source::search::{Hit, Query};
-use crate::source::{Fetcher, Remote, SKILL_FILE, join, without_credentials};
-use crate::text::nearest;
+use crate::source::{Fetcher, Remote, SKILL_FILE, join};
 use crate::tree::{self, Digest, File};
 
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::testing::seeded;
+use crate::base::testing::seeded;
 use crate::tree::samples::{any_tree, tree};
 
 #[test]

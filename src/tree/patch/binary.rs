@@ -4,7 +4,7 @@ use diffy::binary::{BinaryBlock, BinaryBlockKind, BinaryPatch};
 use git2::{Diff, FileMode, Odb, Repository};
 
 use super::stale;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::tree::check_size;
 
 pub fn apply(old: &[u8], patch: &BinaryPatch) -> Result<Vec<u8>> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::tree::check_path;
 
 pub struct Change<'a> {

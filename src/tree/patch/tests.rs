@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use super::*;
-use crate::testing::seeded;
+use crate::base::testing::seeded;
 use crate::tree::samples::{any_tree, tree};
 
 const PATCH: &str = "diff --git a/s/f b/s/f

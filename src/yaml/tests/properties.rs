@@ -2,7 +2,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::testing::{seeded, soup};
+use crate::base::testing::{seeded, soup};
 use crate::yaml::{Edit, apply_to, dump, edit, load, load_spanned};
 use serde_json::Value;
 

@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::view::{ChangeView, GraphView, PlanView, Summary};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::hermes::config;
 use crate::observe::ProfileView;
 use crate::plan::{Action, Change, Plan, Reason};
+use crate::report::view::{ChangeView, GraphView, PlanView, Summary};
 use crate::resource::{Address, DEFAULT_PROFILE, Kind, Resource, State};
 use crate::secret::{self, Known};
 use crate::survey::{Goal, Survey};

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::without_bom;
 use crate::fs;
 use crate::manifest::{self, Package, PackageKind, Place, SourceFile};
 use crate::resource::{Facts, is_default};
 use crate::scan::Verdict;
 use crate::source::Revision;
-use crate::text::without_bom;
 use crate::tree::Digest;
 
 const VERSION: u32 = 1;

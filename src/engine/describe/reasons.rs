@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::files::Files;
+use crate::base::text::{count, shell_word};
 use crate::hermes::json::differing_keys;
 use crate::plan::{Action, Change, LONGEST_SHOWN, Reason};
 use crate::report::wording::{file_note, shortened};
 use crate::resource::{Kind, Origin, Resource, State};
 use crate::secret;
 use crate::survey::Survey;
-use crate::text::{count, shell_word};
 
 const NAMES_SHOWN: usize = 3;
 

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::without_bom;
 use crate::fs::read_if_present;
-use crate::text::without_bom;
 
 /// `None` if there is no such file. A newer version than `known` is refused before anything else.
 pub fn read<T: DeserializeOwned>(path: &Path, known: u32) -> Result<Option<T>> {

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::content::Content;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::engine::describe;
 use crate::hermes::discovery::{self, FoundSkill};
 use crate::hermes::home;
 use crate::hermes::pending::{self, Pending};
 use crate::hermes::usage::Counts;
 use crate::observe::{ProfileView, secrets_in_home};
 use crate::plan::{Action, Change, Plan, Reason};
-use crate::report::describe;
+use crate::resolve::content::Content;
 use crate::resource::{self, Address, Desired, Kind, Profile, Resource, Resources, Unmanaged};
 use crate::secret::Known;
 use crate::tree::diff::{self, FileChange};

@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::content::Content;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::fs;
 use crate::hermes::plugins::EXAMPLE_SUFFIX;
 use crate::plan::{Action, Change, Reason};
+use crate::resolve::content::Content;
 use crate::resource::{Kind, Resource, State};
 use crate::secret::Known;
 use crate::survey::Goal;
 use crate::tree::diff::{self, FileChange};
 use crate::tree::{Digest, File, Tree, disk};
-use crate::{fs, yaml};
+use crate::yaml;
 
 /// `None` where it is not known, or not asked for.
 pub type Files = Option<Vec<FileChange>>;

@@ -8,8 +8,8 @@ use anstream::ColorChoice;
 use anstyle::{AnsiColor, Style};
 use miette::{GraphicalReportHandler, GraphicalTheme};
 
-use crate::error::{Error, IoContext, Result};
-use crate::text::{one_line, printable};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::text::{one_line, printable};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -36,9 +36,9 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let text = serde_json::to_string_pretty(value).map_err(Error::new)?;
     // JSON lets through some characters that drive a terminal.
     let escape = |c: char| format!("\\u{:04x}", c as u32);
-    let parts = text.split_inclusive(crate::text::is_unprintable).map(|part| {
+    let parts = text.split_inclusive(crate::base::text::is_unprintable).map(|part| {
         match part.char_indices().last() {
-            Some((at, c)) if crate::text::is_unprintable(c) => {
+            Some((at, c)) if crate::base::text::is_unprintable(c) => {
                 format!("{}{}", &part[..at], escape(c))
             }
             _ => part.to_owned(),

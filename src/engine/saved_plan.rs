@@ -8,14 +8,16 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::content::{Content, Recipe};
-use crate::error::{Error, IoContext, Result, if_present};
+use crate::base::error::{Error, IoContext, Result, if_present};
+use crate::fs;
+use crate::fs::versioned;
 use crate::plan::{Action, Change, Plan, Request};
 use crate::resolve::LockUpdate;
+use crate::resolve::content::{Content, Recipe};
 use crate::resource::{Address, Desired, Resource, State};
+use crate::secret;
 use crate::survey::{Goal, Survey};
 use crate::tree::{Digest, File, Tree};
-use crate::{fs, secret, versioned};
 
 const VERSION: u32 = 1;
 const PLAN_AGAIN: &str = "make a new plan, and review that";

@@ -47,7 +47,7 @@ fn a_lock_is_written_as_it_was_read() {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded())]
+    #![proptest_config(crate::base::testing::seeded())]
 
     #[test]
     fn a_mangled_lock_is_refused_or_names_only_safe_paths(

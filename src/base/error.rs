@@ -1,7 +1,7 @@
 //! The one error type: what went wrong, where, and what to do about it.
 
 use std::fmt::{self, Display};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 
@@ -9,15 +9,64 @@ use miette::{
     Diagnostic, LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents,
 };
 
-use crate::text::printable;
+use crate::base::text::printable;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone)]
 pub struct Error(Box<Details>);
 
+/// What sort of failure an error is, so that a caller can tell "try again" from "give up".
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// A file, an argument or a source is wrong, and somebody must correct it.
+    Invalid,
+    /// A file or directory could not be read or written.
+    Io,
+    /// A remote source did not answer, or answered that it is busy.
+    Network,
+    /// Another program holds a lock, or changed something during the run.
+    Busy,
+    /// A plan or a lock no longer describes what is there.
+    Stale,
+    /// The policy, the scanner or the rules about secrets forbid it.
+    Refused,
+    /// Stored content is not what its digest or format says.
+    Damaged,
+    /// A later release of hermesctl wrote the file.
+    NewerFormat,
+    /// The changes needed a yes, and did not get one.
+    NotConfirmed,
+    /// A signal stopped the run before it changed anything.
+    Interrupted,
+}
+
+impl ErrorKind {
+    /// The name in JSON output. Scripts depend on these, so none is ever renamed.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Invalid => "invalid",
+            Self::Io => "io",
+            Self::Network => "network",
+            Self::Busy => "busy",
+            Self::Stale => "stale",
+            Self::Refused => "refused",
+            Self::Damaged => "damaged",
+            Self::NewerFormat => "newer-format",
+            Self::NotConfirmed => "not-confirmed",
+            Self::Interrupted => "interrupted",
+        }
+    }
+
+    /// Whether the same command may succeed later, with nothing changed by hand.
+    pub fn is_temporary(self) -> bool {
+        matches!(self, Self::Network | Self::Busy | Self::Interrupted)
+    }
+}
+
 #[derive(Debug, Clone)]
 struct Details {
+    kind: ErrorKind,
     message: String,
     help: Option<String>,
     snippet: Option<(Line, Range<usize>)>,
@@ -54,8 +103,10 @@ impl SourceCode for Line {
 }
 
 impl Error {
+    /// An error of the kind [`ErrorKind::Invalid`], unless [`Self::of_kind`] says otherwise.
     pub fn new(message: impl Display) -> Self {
         Self(Box::new(Details {
+            kind: ErrorKind::Invalid,
             message: printable(&message.to_string()).into_owned(),
             help: None,
             snippet: None,
@@ -65,7 +116,17 @@ impl Error {
 
     pub fn newer_format(what: impl Display, version: impl Display) -> Self {
         Self::new(format!("{what} has format version {version}, newer than this program reads"))
+            .of_kind(ErrorKind::NewerFormat)
             .help("upgrade hermesctl")
+    }
+
+    pub fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     /// Says what to do next.
@@ -149,19 +210,25 @@ impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
         self.map_err(|cause| {
             let cause = cause.into();
             let remedy = match cause.kind() {
-                ErrorKind::NotFound => "check the path, or create it",
-                ErrorKind::PermissionDenied => "check its owner and mode, or run as its owner",
-                ErrorKind::ReadOnlyFilesystem => "mount it writable, or run where it is writable",
-                ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+                io::ErrorKind::NotFound => "check the path, or create it",
+                io::ErrorKind::PermissionDenied => "check its owner and mode, or run as its owner",
+                io::ErrorKind::ReadOnlyFilesystem => {
+                    "mount it writable, or run where it is writable"
+                }
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
                     "free some space and run again"
                 }
-                ErrorKind::InvalidData => "save the file as UTF-8",
-                ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::AlreadyExists => {
+                io::ErrorKind::InvalidData => "save the file as UTF-8",
+                io::ErrorKind::NotADirectory
+                | io::ErrorKind::IsADirectory
+                | io::ErrorKind::AlreadyExists => {
                     "check the path, and move aside what is in the way"
                 }
                 _ => "mend the cause and run again",
             };
-            Error::new(format!("cannot {verb} {}: {cause}", path.display())).help(remedy)
+            Error::new(format!("cannot {verb} {}: {cause}", path.display()))
+                .of_kind(ErrorKind::Io)
+                .help(remedy)
         })
     }
 }
@@ -169,7 +236,7 @@ impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
 /// Turns "no such file" into `None`. Any other failure stays one: unreadable is never absent.
 pub fn if_present<T>(result: Result<T, impl Into<io::Error>>) -> io::Result<Option<T>> {
     match result.map_err(Into::into) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
     }
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::error::{Error, IoContext, Result, collect_all};
+use crate::base::error::{Error, IoContext, Result, collect_all};
 use crate::fs::Style;
+use crate::repo::vendor::Vendor;
 use crate::source::{Fetcher, Remote, Request, Revision, Want, local};
-use crate::store::{PackWriter, Store};
+use crate::tree::store::{PackWriter, Store};
 use crate::tree::{Digest, Tree, disk, patch};
-use crate::vendor::Vendor;
 
 /// A directory with a checkout of each pinned commit, named by its id. Nix provides one.
 const CHECKOUTS: &str = "HERMESCTL_CHECKOUTS";

@@ -1,15 +1,15 @@
 //! The skill and the plugin that ship inside the program.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::manifest::PackageKind;
 use crate::tree::{File, Tree};
 
 pub const NAME: &str = "hermesctl";
 
-const SKILL: &[(&str, &str)] = &[("SKILL.md", include_str!("../skills/hermesctl/SKILL.md"))];
+const SKILL: &[(&str, &str)] = &[("SKILL.md", include_str!("../../skills/hermesctl/SKILL.md"))];
 const PLUGIN: &[(&str, &str)] = &[
-    ("__init__.py", include_str!("../plugin/__init__.py")),
-    ("plugin.yaml", include_str!("../plugin/plugin.yaml")),
+    ("__init__.py", include_str!("../../plugin/__init__.py")),
+    ("plugin.yaml", include_str!("../../plugin/plugin.yaml")),
 ];
 
 pub fn tree(kind: PackageKind, name: &str) -> Result<Tree> {

@@ -1,7 +1,11 @@
 //! Keeps secrets out of plans and state. Each is replaced by a seal: a salted hash that can be
 //! compared, while the value stays in memory on its way to the home.
 
+mod credentials;
+
 use serde_json::Value;
+
+pub use credentials::without_credentials;
 
 use crate::tree::Digest;
 

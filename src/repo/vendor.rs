@@ -6,11 +6,11 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::fs::versioned;
 use crate::fs::{self, Style};
 use crate::hermes::json;
 use crate::tree::{Digest, Tree, disk};
-use crate::versioned;
 
 const VERSION: u32 = 1;
 const INDEX: &str = "hermesctl.json";

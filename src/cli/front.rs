@@ -8,9 +8,10 @@ use std::process::{Command, ExitCode};
 
 use rustix::fs::{Access, access};
 
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::cli;
+use crate::cli::terminal;
 use crate::hermes::home;
-use crate::{cli, terminal};
 
 const NOT_FOUND: u8 = 127;
 /// This process's id, and then each program that it has been. A copy of this front, or a wrapper

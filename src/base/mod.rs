@@ -1,0 +1,9 @@
+//! What every other module uses: errors, limits on input, and helpers for text.
+
+pub mod environment;
+pub mod error;
+pub mod limits;
+#[cfg(test)]
+pub mod testing;
+pub mod text;
+pub mod warning;
