@@ -3,6 +3,7 @@
 pub mod environment;
 pub mod error;
 pub mod limits;
+pub mod retry;
 #[cfg(test)]
 pub mod testing;
 pub mod text;

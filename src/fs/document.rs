@@ -5,8 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Style, parent, read_if_present, step, style};
-use crate::base::error::{Error, IoContext, Result, if_present};
+use super::paths::{check_writable, mount_of, parent, read_if_present};
+use super::style::{self, Style};
+use super::write::{self, step};
+use crate::base::error::{Error, ErrorKind, IoContext, Result, if_present};
 
 const ATTEMPTS: u32 = 40;
 /// Time for a writer that has truncated the file to fill it again.
@@ -42,9 +44,9 @@ pub fn edit_document(
             return Ok(());
         };
         let outcome = replace(&target, &draft, &text, expected.as_deref(), style);
-        super::remove(&draft)?;
+        write::remove(&draft)?;
         match outcome? {
-            Outcome::Done => return super::flush(&[parent(&target)]),
+            Outcome::Done => return write::flush(&[parent(&target)]),
             Outcome::Preceded => {
                 base = Base::read(&target)?;
                 expected = base.text.clone();
@@ -53,12 +55,13 @@ pub fn edit_document(
         }
     }
     Err(Error::new(format!("{} keeps changing while it is being edited", path.display()))
+        .of_kind(ErrorKind::Busy)
         .help("wait for the other program to finish, and run again"))
 }
 
 /// Removes what a crash in [`edit_document`] may have left.
 pub fn discard_draft(path: &Path) -> Result<()> {
-    super::remove(&draft_path(&link_target(path)?))
+    write::remove(&draft_path(&link_target(path)?))
 }
 
 /// The text to edit. The open file still shows a slow writer's bytes once it has lost its name.
@@ -110,7 +113,7 @@ fn replace(
         return Ok(Outcome::Preceded);
     }
     if expected.is_none() {
-        let placed = super::rename_if_free(draft, target)?;
+        let placed = write::rename_if_free(draft, target)?;
         return Ok(if placed { Outcome::Done } else { Outcome::Preceded });
     }
     if !can_rename {
@@ -120,13 +123,13 @@ fn replace(
             file.set_len(text.len() as u64)?;
             file.sync_all()
         })?;
-    } else if super::exchange(draft, target)? {
+    } else if write::exchange(draft, target)? {
         let came_out = Base::read(draft)?;
         if came_out.text.as_deref() != expected {
             return Ok(Outcome::Overtook(came_out));
         }
     } else {
-        super::rename(draft, target)?;
+        write::rename(draft, target)?;
     }
     Ok(Outcome::Done)
 }
@@ -141,22 +144,19 @@ fn write_draft(
     style: Style,
 ) -> Result<bool> {
     let dir = parent(target);
-    if old.is_some()
-        && (super::check_writable(dir).is_err()
-            || super::mount_of(target)? != super::mount_of(dir)?)
-    {
+    if old.is_some() && (check_writable(dir).is_err() || mount_of(target)? != mount_of(dir)?) {
         return Ok(false);
     }
-    super::remove(draft)?;
+    write::remove(draft)?;
     let style = if old.is_some() { style.private() } else { style };
-    let file = super::create_file(draft, text.as_bytes(), false, style)?;
+    let file = write::create_file(draft, text.as_bytes(), false, style)?;
     if let Some(old) = old {
         if style::take_owner(&file, old).is_err() {
             return Ok(false);
         }
         file.set_permissions(old.permissions()).cannot("write", draft)?;
     }
-    super::flush(&[draft]).map(|()| true)
+    write::flush(&[draft]).map(|()| true)
 }
 
 /// Where the links from `path` end, even if no file is there yet.

@@ -4,36 +4,56 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::time::Duration;
 
-use super::Style;
-use crate::base::error::{IoContext, Result};
+use super::style::Style;
+use super::write::create_if_missing;
+use crate::base::error::{Error, ErrorKind, IoContext, Result};
+use crate::base::retry::wait_until;
 
+/// A held lock. Dropping it frees the lock.
 pub struct Lock {
     file: File,
     is_signed: bool,
 }
 
 impl Lock {
-    /// Takes the lock, and first calls `waiting` with the holder's signature if it has to wait.
-    pub fn take(path: &Path, style: Style, waiting: impl FnOnce(&str)) -> Result<Self> {
-        super::create_if_missing(path, b"", style)?;
-        let take = || {
-            // NFS grants an exclusive lock only on a file that is open for writing.
-            let file = File::options().write(true).open(path)?;
-            match file.try_lock() {
-                Ok(()) => {}
-                Err(TryLockError::WouldBlock) => {
-                    waiting(std::fs::read_to_string(path).unwrap_or_default().trim());
-                    file.lock()?;
-                }
-                Err(TryLockError::Error(cause)) => return Err(cause),
-            }
-            Ok(Self { file, is_signed: false })
-        };
-        take().cannot("lock", path)
+    /// How long to wait for another hermesctl, which may be showing a person a prompt.
+    pub const FOR_ANOTHER_RUN: Duration = Duration::from_secs(60 * 60);
+    /// How long to wait for Hermes, which holds a lock only while it rewrites one file.
+    pub const FOR_HERMES: Duration = Duration::from_secs(60);
+
+    /// Locks `path`, which is created if it is missing. If another process holds the lock, this
+    /// calls `waiting` with that holder's signature (empty if it left none), and waits up to `limit`.
+    pub fn take(
+        path: &Path,
+        style: Style,
+        limit: Duration,
+        waiting: impl FnOnce(&str),
+    ) -> Result<Self> {
+        create_if_missing(path, b"", style)?;
+        // NFS grants an exclusive lock only on a file that is open for writing.
+        let file = File::options().write(true).open(path).cannot("lock", path)?;
+        Self::take_open(file, path, limit, waiting)
     }
 
-    /// Tells those who wait who has the lock.
+    /// Like [`Self::take`], for a caller that has created and opened the file at `path` itself.
+    pub fn take_open(
+        file: File,
+        path: &Path,
+        limit: Duration,
+        waiting: impl FnOnce(&str),
+    ) -> Result<Self> {
+        if !try_lock(&file, path)? {
+            waiting(&signature(path));
+            if !wait_until(limit, || try_lock(&file, path))? {
+                return Err(still_held(path, limit));
+            }
+        }
+        Ok(Self { file, is_signed: false })
+    }
+
+    /// Writes who holds the lock into its file, for other processes to show while they wait.
     pub fn sign(&mut self, signature: &str) -> io::Result<()> {
         self.is_signed = true;
         self.file.set_len(0)?;
@@ -46,5 +66,48 @@ impl Drop for Lock {
         if self.is_signed {
             let _ = self.file.set_len(0);
         }
+    }
+}
+
+/// Returns false if another process holds the lock.
+fn try_lock(file: &File, path: &Path) -> Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(cause)) => Err(cause).cannot("lock", path),
+    }
+}
+
+fn signature(path: &Path) -> String {
+    std::fs::read_to_string(path).unwrap_or_default().trim().to_owned()
+}
+
+fn still_held(path: &Path, limit: Duration) -> Error {
+    let signature = signature(path);
+    let holder = if signature.is_empty() { "another program" } else { &signature };
+    let (path, seconds) = (path.display(), limit.as_secs());
+    Error::new(format!("{path} is still locked after {seconds} seconds, by {holder}"))
+        .of_kind(ErrorKind::Busy)
+        .help("wait for that program to finish, or stop it, and run again")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_that_runs_out_names_the_holder() {
+        let dir = tempfile::tempdir().unwrap();
+        let (path, style) = (dir.path().join("lock"), Style::of_home(dir.path()).unwrap());
+        let take = || Lock::take(&path, style, Duration::ZERO, |_| {});
+        let mut held = take().unwrap();
+        held.sign("process 7").unwrap();
+
+        let error = take().err().unwrap();
+        assert_eq!(error.kind(), ErrorKind::Busy);
+        assert!(error.to_string().ends_with("by process 7"), "{error}");
+
+        drop(held);
+        assert!(Lock::take(&path, style, Lock::FOR_HERMES, |_| {}).is_ok());
     }
 }

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use rustix::fs::Mode;
 use rustix::process::{getegid, geteuid, umask};
 
+use super::paths::nearest_existing;
 use crate::base::error::{IoContext, Result};
 
 const SETGID: u32 = 0o2000;
@@ -43,7 +44,7 @@ impl Style {
     }
 
     fn following(root: &Path, mode_if_new: u32) -> Result<Self> {
-        let existing = super::nearest_existing(root);
+        let existing = nearest_existing(root);
         let model = existing.metadata().cannot("read", existing)?;
         let is_setgid = model.mode() & SETGID != 0;
         let mode = if existing == root || is_setgid { model.mode() } else { mode_if_new };

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::base::error::{Error, Result};
+use super::paths::read_if_present;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::without_bom;
-use crate::fs::read_if_present;
 
 /// `None` if there is no such file. A newer version than `known` is refused before anything else.
 pub fn read<T: DeserializeOwned>(path: &Path, known: u32) -> Result<Option<T>> {
@@ -23,6 +23,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, known: u32) -> Result<Option<T>> {
         let (line, column) = (cause.line(), cause.column());
         let place = format!("line {line}, column {column}");
         Error::new(format!("{} is damaged, or not hermesctl's, at {place}", path.display()))
+            .of_kind(ErrorKind::Damaged)
             .help("restore it, or move it aside and make it again")
     };
     match serde_json::from_str::<Header>(text).map_err(damaged)?.version {

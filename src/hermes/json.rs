@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::base::error::{Error, Result};
+use crate::base::retry::{Attempt, retry};
 use crate::base::text::without_bom;
 use crate::fs::read_if_present;
 
@@ -30,14 +31,11 @@ pub fn parse_object(text: Option<&str>, path: &Path) -> Result<Object> {
 /// Reads a file that Hermes truncates and rewrites, so a failure gets a moment to pass. A file
 /// that stays broken is an error: read as empty, it would lose every entry at the next write.
 pub fn read_patiently<T>(path: &Path, parse: impl Fn(Option<&str>) -> Result<T>) -> Result<T> {
-    let read = || parse(read_if_present(path)?.as_deref());
-    for pause in [5, 20, 75, 200] {
-        if let Ok(parsed) = read() {
-            return Ok(parsed);
-        }
-        std::thread::sleep(Duration::from_millis(pause));
-    }
-    read()
+    let pauses = [5, 20, 75, 200].map(Duration::from_millis);
+    retry(pauses, || match read_if_present(path).and_then(|text| parse(text.as_deref())) {
+        Ok(parsed) => Attempt::Final(Ok(parsed)),
+        Err(error) => Attempt::Retry(Err(error)),
+    })
 }
 
 pub fn read_object(path: &Path) -> Result<Object> {

@@ -105,7 +105,7 @@ impl Site {
 
     pub fn lock(&self, waiting: impl FnOnce(&str)) -> Result<Lock> {
         fs::create_dirs(&self.root, self.style)?;
-        Lock::take(&self.lock_path(), self.state_style(), waiting)
+        Lock::take(&self.lock_path(), self.state_style(), Lock::FOR_ANOTHER_RUN, waiting)
     }
 
     /// Signs the lock. A run that changes nothing does not, and so leaves no trace.

@@ -51,7 +51,7 @@ impl Document<'_> {
     pub fn write(&self) -> Result<()> {
         fs::create_dirs(fs::parent(&self.path), self.style)?;
         let lock = self.lock.as_ref().map(|lock| {
-            Lock::take(lock, self.style, |_| {
+            Lock::take(lock, self.style, Lock::FOR_HERMES, |_| {
                 crate::cli::terminal::note(format!("Waiting for {}", lock.display()))
             })
         });

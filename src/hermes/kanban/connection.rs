@@ -4,17 +4,17 @@
 //! checkpoints as it closes then believes that it is the last, and deletes the write-ahead log
 //! under Hermes. So none of ours does.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, OpenOptions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
-use std::thread::sleep;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use crate::base::error::{Error, IoContext, Result, if_present};
+use crate::base::error::{Error, ErrorKind, IoContext, Result, if_present};
+use crate::fs::Lock;
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 /// Hermes waits as long for the init lock, and then goes on without it.
@@ -95,8 +95,11 @@ fn open(file: &Path, options: &str, flags: OpenFlags) -> rusqlite::Result<Connec
     Ok(db)
 }
 
-/// Takes the lock under which Hermes creates and migrates the schema. Dropping the file frees it.
-pub fn init_lock(database: &Path) -> Result<File> {
+/// Takes the lock under which Hermes creates and migrates the schema.
+///
+/// `None` if the lock cannot be had in time. Hermes then goes on without it, and so do we:
+/// SQLite's own lock still guards the write, and fails with a `Busy` error if it stays held.
+pub fn init_lock(database: &Path) -> Result<Option<Lock>> {
     let path = beside(database, ".init.lock");
     let is_new = !path.exists();
     let lock = OpenOptions::new().append(true).create(true).open(&path).cannot("open", &path)?;
@@ -105,11 +108,7 @@ pub fn init_lock(database: &Path) -> Result<File> {
         let _ = fchown(&lock, Some(model.uid()), Some(model.gid()));
         let _ = lock.set_permissions(model.permissions());
     }
-    let deadline = Instant::now() + INIT_LOCK_TIMEOUT;
-    while matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) && Instant::now() < deadline {
-        sleep(Duration::from_millis(10));
-    }
-    Ok(lock)
+    Ok(Lock::take_open(lock, &path, INIT_LOCK_TIMEOUT, |_| {}).ok())
 }
 
 fn beside(database: &Path, suffix: &str) -> PathBuf {
@@ -135,5 +134,19 @@ pub fn explain(cause: rusqlite::Error, verb: &str, database: &Path) -> Error {
         }
         _ => "run `hermes kanban init` to bring the board's tables up to date",
     };
-    Error::new(format!("cannot {verb} the board {}: {cause}", database.display())).help(remedy)
+    let kind = match cause.sqlite_error_code() {
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => ErrorKind::Damaged,
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => ErrorKind::Busy,
+        Some(
+            ErrorCode::CannotOpen
+            | ErrorCode::ReadOnly
+            | ErrorCode::PermissionDenied
+            | ErrorCode::DiskFull
+            | ErrorCode::SystemIoFailure,
+        ) => ErrorKind::Io,
+        _ => ErrorKind::Invalid,
+    };
+    Error::new(format!("cannot {verb} the board {}: {cause}", database.display()))
+        .of_kind(kind)
+        .help(remedy)
 }

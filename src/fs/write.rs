@@ -1,0 +1,189 @@
+//! The steps that change the disk.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use rayon::prelude::*;
+use rustix::fs::{CWD, RenameFlags};
+use rustix::io::Errno;
+
+use super::fault;
+use super::paths::{children, exists, parent, resolved};
+use super::style::{self, Style};
+use crate::base::error::{IoContext, Result, if_present};
+
+/// From this many paths on, one `syncfs` beats an fsync each. It also waits for other programs'
+/// writes, which is why small batches do without it.
+#[cfg(target_os = "linux")]
+const LARGE_BATCH: usize = 64;
+
+/// Runs one step that changes the disk.
+pub(super) fn step<T>(verb: &str, path: &Path, act: impl FnOnce() -> io::Result<T>) -> Result<T> {
+    fault::before(verb, path).and_then(|()| act()).cannot(verb, path)
+}
+
+/// Lets a library write to `path` as one step.
+pub fn transact<T>(path: &Path, write: impl FnOnce() -> Result<T>) -> Result<T> {
+    step("write", path, || Ok(write()))?
+}
+
+pub fn create_dir(path: &Path, style: Style) -> Result<()> {
+    step("create", path, || style.create_dir(path))
+}
+
+pub fn create_dirs(path: &Path, style: Style) -> Result<()> {
+    let missing: Vec<_> = path.ancestors().take_while(|dir| !dir.is_dir()).collect();
+    for dir in missing.into_iter().rev() {
+        // Another process may have been quicker.
+        create_dir(dir, style).or_else(|error| if dir.is_dir() { Ok(()) } else { Err(error) })?;
+    }
+    Ok(())
+}
+
+/// Writes a file that must not exist yet.
+pub fn create_file(path: &Path, bytes: &[u8], executable: bool, style: Style) -> Result<File> {
+    step("write", path, || {
+        let mut file = style.create_file(path, executable)?;
+        file.write_all(bytes)?;
+        Ok(file)
+    })
+}
+
+pub fn create_if_missing(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
+    if !exists(path)? {
+        create_dirs(parent(path), style)?;
+        let made = create_file(path, bytes, false, style);
+        made.map(drop).or_else(|error| if path.is_file() { Ok(()) } else { Err(error) })?;
+    }
+    Ok(())
+}
+
+pub fn append(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
+    create_if_missing(path, b"", style)?;
+    step("append to", path, || OpenOptions::new().append(true).open(path)?.write_all(bytes))
+}
+
+/// Replaces a file that only the holder of our lock writes, whole or not at all.
+pub fn publish(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
+    let draft = path.with_file_name("draft");
+    remove(&draft)?;
+    create_file(&draft, bytes, false, style)?;
+    flush(&[&draft])?;
+    rename(&draft, path)?;
+    flush(&[parent(path)])
+}
+
+/// Replaces a file of the user's, such as a manifest, whole or not at all. A link stays a link.
+pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let target = resolved(&std::path::absolute(path)?);
+        fs::create_dir_all(parent(&target))?;
+        let mut draft = tempfile::Builder::new().make_in(parent(&target), |draft| {
+            OpenOptions::new().write(true).create_new(true).mode(0o666).open(draft)
+        })?;
+        if let Some(old) = if_present(target.metadata())? {
+            draft.as_file().set_permissions(old.permissions())?;
+            // Only root may give a file away, and only root needs to.
+            let _ = style::take_owner(draft.as_file(), &old);
+        }
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&target).map(drop).map_err(io::Error::from)
+    };
+    write().cannot("write", path)
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result<()> {
+    step("rename to", to, || fs::rename(from, to))
+}
+
+/// Swaps two paths at once. Returns false where the file system cannot, as on NFS.
+pub fn exchange(ours: &Path, theirs: &Path) -> Result<bool> {
+    rename_if_supported("swap", ours, theirs, RenameFlags::EXCHANGE)
+}
+
+/// Moves `from` to `to` unless something is there. Returns whether it did.
+pub fn rename_if_free(from: &Path, to: &Path) -> Result<bool> {
+    match rename_if_supported("place", from, to, RenameFlags::NOREPLACE)? {
+        true => Ok(true),
+        false if exists(to)? => Ok(false),
+        false => rename(from, to).map(|()| true),
+    }
+}
+
+fn rename_if_supported(verb: &str, from: &Path, to: &Path, flags: RenameFlags) -> Result<bool> {
+    if fault::forbids_exchange() {
+        return Ok(false);
+    }
+    step(verb, to, || match rustix::fs::renameat_with(CWD, from, CWD, to, flags) {
+        Ok(()) => Ok(true),
+        Err(Errno::EXIST | Errno::INVAL | Errno::NOSYS | Errno::NOTSUP | Errno::XDEV) => Ok(false),
+        Err(cause) => Err(cause.into()),
+    })
+}
+
+/// Removes a file, a link or a whole directory, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    let Some(metadata) = if_present(path.symlink_metadata()).cannot("read", path)? else {
+        return Ok(());
+    };
+    step("remove", path, || match metadata.is_dir() {
+        true => fs::remove_dir_all(path).or_else(|_| {
+            style::make_removable(path)?;
+            fs::remove_dir_all(path)
+        }),
+        false => fs::remove_file(path),
+    })
+}
+
+/// Removes `dir` and its parents below `top`, as far as they are empty.
+pub fn prune(dir: &Path, top: &Path) {
+    let below_top = dir.ancestors().take_while(|dir| dir.starts_with(top) && *dir != top);
+    below_top.take_while(|dir| fs::remove_dir(dir).is_ok()).for_each(drop);
+}
+
+/// Copies a file, link or directory as it is, and flushes the copy.
+pub fn copy(from: &Path, to: &Path, style: Style) -> Result<()> {
+    let metadata = from.symlink_metadata().cannot("read", from)?;
+    if metadata.is_symlink() {
+        return step("write", to, || std::os::unix::fs::symlink(fs::read_link(from)?, to));
+    } else if metadata.is_dir() {
+        create_dir(to, style)?;
+        for child in children(from)? {
+            copy(&child, &to.join(child.file_name().unwrap_or_default()), style)?;
+        }
+    } else if metadata.is_file() {
+        create_file(to, b"", false, style.private())?;
+        step("write", to, || fs::copy(from, to))?;
+    } else {
+        return Ok(());
+    }
+    flush(&[to])
+}
+
+/// Makes these files and directories durable.
+pub fn flush(paths: &[impl AsRef<Path> + Sync]) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    if paths.len() >= LARGE_BATCH {
+        let dirs: std::collections::BTreeSet<_> =
+            paths.iter().map(|path| parent(path.as_ref())).collect();
+        let mut mounts = std::collections::HashSet::new();
+        for dir in dirs {
+            if mounts.insert(super::paths::mount_of(dir)?) {
+                step("flush", dir, || Ok(rustix::fs::syncfs(File::open(dir)?)?))?;
+            }
+        }
+        return Ok(());
+    }
+    let Some((last, others)) = paths.split_last() else {
+        return Ok(());
+    };
+    others
+        .par_iter()
+        .map(AsRef::as_ref)
+        .try_for_each(|path| step("flush", path, || Ok(rustix::fs::fsync(File::open(path)?)?)))?;
+    // On macOS only `sync_all` empties the drive's cache, and once is enough.
+    step("flush", last.as_ref(), || File::open(last)?.sync_all())
+}
