@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::json::read_patiently;
+use super::shared_file::SharedFile;
+use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::yaml::{self, Edit};
@@ -77,6 +79,11 @@ pub fn holds_command(path: &[String]) -> bool {
 /// The administrator's file, whose keys win over every profile's.
 pub fn managed_scope() -> PathBuf {
     std::env::var_os("HERMES_MANAGED_DIR").map_or("/etc/hermes".into(), PathBuf::from)
+}
+
+/// The directory of the administrator's `config.yaml`, whose keys win over every profile's.
+pub fn managed_dir(environment: &Environment) -> PathBuf {
+    environment.variable("HERMES_MANAGED_DIR").map_or("/etc/hermes".into(), PathBuf::from)
 }
 
 /// The file that `config.yaml` links to, if that cannot be written, as in the Nix store.
@@ -274,4 +281,20 @@ impl Config {
 
 fn member_text(member: &Value) -> String {
     member.as_str().map_or_else(|| member.to_string(), |text| text.trim().to_owned())
+}
+
+impl SharedFile for Config {
+    const IS_PRIVATE: bool = true;
+
+    fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
+        Config::parse(text, fs::parent(path))
+    }
+
+    fn into_text(self) -> Result<Option<String>> {
+        self.edited()
+    }
+
+    fn lock_path(_: &Path) -> Option<PathBuf> {
+        None
+    }
 }

@@ -4,9 +4,12 @@ mod read;
 #[cfg(test)]
 mod tests;
 
+use std::path::{Path, PathBuf};
+
 use read::Reading;
 
 use super::python::is_space;
+use super::shared_file::SharedFile;
 use crate::base::error::{Error, Result};
 use crate::base::text::without_bom;
 use crate::secret::Known;
@@ -63,7 +66,7 @@ impl DotEnv {
     }
 
     /// One entry of the `.env` in `dir`, if that can be read.
-    pub fn entry_in(dir: &std::path::Path, name: &str) -> Option<Entry> {
+    pub fn entry_in(dir: &Path, name: &str) -> Option<Entry> {
         Self::parse(&std::fs::read_to_string(super::home::env_path(dir)).ok()?).get(name)
     }
 
@@ -219,5 +222,21 @@ fn quote(value: &str) -> String {
         format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
     } else {
         value.to_owned()
+    }
+}
+
+impl SharedFile for DotEnv {
+    const IS_PRIVATE: bool = true;
+
+    fn parse(text: Option<&str>, _: &Path) -> Result<Self> {
+        Ok(DotEnv::parse(text.unwrap_or_default()))
+    }
+
+    fn into_text(self) -> Result<Option<String>> {
+        Ok(Some(self.render()))
+    }
+
+    fn lock_path(_: &Path) -> Option<PathBuf> {
+        None
     }
 }

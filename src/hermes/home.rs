@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::shared_file::SharedFile;
 use crate::base::error::{Error, IoContext, Result};
 use crate::fs;
 use crate::yaml::{self, Edit};
@@ -154,4 +155,45 @@ pub fn reservation(path: &str) -> Option<&'static str> {
         }
         _ => return None,
     })
+}
+
+/// A named profile's `profile.yaml`.
+pub struct ProfileYaml {
+    path: PathBuf,
+    text: String,
+    description: Option<String>,
+    is_changed: bool,
+}
+
+impl ProfileYaml {
+    pub fn description(&self) -> Option<String> {
+        self.description.as_deref().map(|text| text.trim().to_owned())
+    }
+
+    /// Also marks the description as a person's, so that Hermes does not generate one over it.
+    pub fn set_description(&mut self, description: &str) -> Result<()> {
+        self.text = with_description(&self.text, description, &self.path)?;
+        self.description = Some(description.to_owned());
+        self.is_changed = true;
+        Ok(())
+    }
+}
+
+impl SharedFile for ProfileYaml {
+    const IS_PRIVATE: bool = false;
+
+    fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
+        let text = text.unwrap_or_default().to_owned();
+        let fields = yaml::load(&text).map_err(|error| error.in_file(path))?;
+        let description = fields["description"].as_str().map(str::to_owned);
+        Ok(Self { path: path.to_owned(), text, description, is_changed: false })
+    }
+
+    fn into_text(self) -> Result<Option<String>> {
+        if self.is_changed { Ok(Some(self.text)) } else { Ok(None) }
+    }
+
+    fn lock_path(_: &Path) -> Option<PathBuf> {
+        None
+    }
 }

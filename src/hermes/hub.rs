@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
+use super::shared_file::{SharedFile, lock_beside};
 use super::{hash, json};
 use crate::base::error::{Error, Result};
 use crate::tree::{Digest, Tree};
@@ -76,15 +77,7 @@ pub fn spelling(source: &str, identifier: &str) -> Option<String> {
 
 /// The entries, by directory name.
 pub fn read(skills: &Path) -> Result<HashMap<String, Entry>> {
-    #[derive(Default, Deserialize)]
-    struct LockJson {
-        #[serde(default)]
-        installed: HashMap<String, Entry>,
-    }
-    let path = path(skills);
-    let parse =
-        |text: Option<&str>| text.map_or(Ok(LockJson::default()), |t| json::parse(t, &path));
-    Ok(json::read_patiently(&path, parse)?.installed)
+    Ok(Entries::read(&path(skills))?.installed)
 }
 
 /// The parts of an entry that come from the skill's files.
@@ -195,4 +188,75 @@ pub fn edit(
     let mut top = kept(top);
     top.insert("installed".into(), Part::Entries(entries));
     json::render(&top).map(Some)
+}
+
+/// `lock.json`, for reading. [`LockFile`] is for editing it.
+#[derive(Default, Deserialize)]
+pub struct Entries {
+    #[serde(default)]
+    installed: HashMap<String, Entry>,
+}
+
+impl Entries {
+    /// `key` is the name of the skill's directory.
+    pub fn get(&self, key: &str) -> Option<&Entry> {
+        self.installed.get(key)
+    }
+
+    /// Each key and its entry, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Entry)> {
+        self.installed.iter().map(|(key, entry)| (key.as_str(), entry))
+    }
+}
+
+impl SharedFile for Entries {
+    const IS_PRIVATE: bool = false;
+
+    fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
+        text.map_or(Ok(Self::default()), |text| json::parse(text, path))
+    }
+
+    fn into_text(self) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    fn lock_path(path: &Path) -> Option<PathBuf> {
+        Some(lock_beside(path))
+    }
+}
+
+/// `lock.json`, for editing. It stays text, so that other programs' entries keep their bytes.
+pub struct LockFile {
+    path: PathBuf,
+    text: String,
+    is_changed: bool,
+}
+
+impl LockFile {
+    /// Adds or replaces the entries of `installs`, and removes those with the keys in `removals`.
+    pub fn edit(&mut self, installs: &[Install], removals: &[&str], now: Timestamp) -> Result<()> {
+        if let Some(text) = edit(Some(&self.text), &self.path, installs, removals, now)? {
+            self.text = text;
+            self.is_changed = true;
+        }
+        Ok(())
+    }
+}
+
+impl SharedFile for LockFile {
+    const IS_PRIVATE: bool = false;
+
+    fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
+        let text = text.unwrap_or("{}");
+        json::parse::<serde::de::IgnoredAny>(text, path)?;
+        Ok(Self { path: path.to_owned(), text: text.to_owned(), is_changed: false })
+    }
+
+    fn into_text(self) -> Result<Option<String>> {
+        if self.is_changed { Ok(Some(self.text)) } else { Ok(None) }
+    }
+
+    fn lock_path(path: &Path) -> Option<PathBuf> {
+        Some(lock_beside(path))
+    }
 }

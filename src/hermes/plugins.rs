@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::config::{Config, List};
 use super::json::{self, Object};
+use super::shared_file::{SharedFile, lock_beside};
 use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::tree::Tree;
@@ -169,7 +170,10 @@ pub fn list_for(enabled: bool) -> List {
 }
 
 /// `.install-metadata.json`, by which later versions know that a plugin is pinned.
-pub struct Provenance(Object);
+pub struct Provenance {
+    records: Object,
+    is_changed: bool,
+}
 
 impl Provenance {
     pub fn path(home: &Path) -> PathBuf {
@@ -177,36 +181,56 @@ impl Provenance {
     }
 
     pub fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
-        json::parse_object(text, path).map(Self)
+        <Self as SharedFile>::parse(text, path)
     }
 
     pub fn read(home: &Path) -> Result<Self> {
-        json::read_object(&Self::path(home)).map(Self)
+        <Self as SharedFile>::read(&Self::path(home))
     }
 
     /// The clone URL, with `#` and a directory if it has one, and the commit.
     pub fn get(&self, dir: &str) -> Option<(&str, &str)> {
-        let record = self.0.get(dir)?;
+        let record = self.records.get(dir)?;
         Some((record["source"].as_str()?, record["revision"].as_str()?))
     }
 
     /// Returns whether anything changed.
     pub fn set(&mut self, dir: &str, pin: Option<(&str, &str)>) -> bool {
-        let changes = self.get(dir) != pin;
-        match pin.filter(|_| changes) {
-            Some((source, revision)) => {
-                let record = json!({ "pinned": true, "revision": revision, "source": source });
-                self.0.insert(dir.to_owned(), record);
-            }
-            None if changes => drop(self.0.remove(dir)),
-            None => {}
+        if self.get(dir) == pin {
+            return false;
         }
-        changes
+        if let Some((source, revision)) = pin {
+            let record = json!({ "pinned": true, "revision": revision, "source": source });
+            self.records.insert(dir.to_owned(), record);
+        } else {
+            self.records.remove(dir);
+        }
+        self.is_changed = true;
+        true
     }
 
     pub fn render(self) -> Result<String> {
-        let mut records = Value::Object(self.0);
+        let mut records = Value::Object(self.records);
         records.sort_all_objects();
         json::render(&records)
+    }
+}
+
+impl SharedFile for Provenance {
+    const IS_PRIVATE: bool = false;
+
+    fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
+        Ok(Self { records: json::parse_object(text, path)?, is_changed: false })
+    }
+
+    fn into_text(self) -> Result<Option<String>> {
+        if !self.is_changed {
+            return Ok(None);
+        }
+        self.render().map(Some)
+    }
+
+    fn lock_path(path: &Path) -> Option<PathBuf> {
+        Some(lock_beside(path))
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hub;
 use super::json::{self, Object};
+use super::shared_file::{SharedFile, lock_beside};
 use crate::base::error::Result;
 
 pub const DEFAULT_PATH: &str = "skills/";
@@ -77,5 +78,21 @@ impl Taps {
 
     pub fn remove(&mut self, repo: &str, path: &str) {
         self.taps.retain(|tap| repo_of(tap) != repo || path_of(tap) != path);
+    }
+}
+
+impl SharedFile for Taps {
+    const IS_PRIVATE: bool = false;
+
+    fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
+        text.map_or(Ok(Self::default()), |text| json::parse(text, path))
+    }
+
+    fn into_text(self) -> Result<Option<String>> {
+        json::render(&self).map(Some)
+    }
+
+    fn lock_path(path: &Path) -> Option<PathBuf> {
+        Some(lock_beside(path))
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::json::{self, Object};
+use super::shared_file::{SharedFile, lock_beside};
 use crate::base::error::Result;
 
 pub struct Usage(Object);
@@ -77,5 +78,21 @@ impl Usage {
         let mut records = Value::Object(self.0);
         records.sort_all_objects();
         Ok(json::render(&records)?.trim_end().to_owned())
+    }
+}
+
+impl SharedFile for Usage {
+    const IS_PRIVATE: bool = false;
+
+    fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
+        json::parse_object(text, path).map(Self)
+    }
+
+    fn into_text(self) -> Result<Option<String>> {
+        self.render().map(Some)
+    }
+
+    fn lock_path(path: &Path) -> Option<PathBuf> {
+        Some(lock_beside(path))
     }
 }

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 
 pub use schedule::parse_schedule;
 
+use super::shared_file::SharedFile;
 use crate::base::error::{Error, Result};
 use crate::base::text::without_bom;
 use crate::tree::{self, Digest};
@@ -309,4 +310,20 @@ fn extend(record: &mut Value, fields: Value) {
 
 fn iso(time: Timestamp) -> String {
     time.strftime("%Y-%m-%dT%H:%M:%S+00:00").to_string()
+}
+
+impl SharedFile for Jobs {
+    const IS_PRIVATE: bool = true;
+
+    fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
+        text.map_or(Ok(Self::default()), |text| Jobs::parse(text, path))
+    }
+
+    fn into_text(self) -> Result<Option<String>> {
+        Ok(Some(self.render(Timestamp::now())))
+    }
+
+    fn lock_path(path: &Path) -> Option<PathBuf> {
+        Some(path.with_file_name(".jobs.lock"))
+    }
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::BoardPaths;
+use super::paths::{BoardPaths, base_dir};
+use crate::base::environment::Environment;
 use crate::base::error::Result;
 use crate::hermes::config::Config;
 use crate::hermes::{home, json};
@@ -21,15 +22,25 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    /// Any profile's gateway may dispatch. This takes the settings of the default one's.
     pub fn read<'a>(root: &Path, boards: impl Iterator<Item = &'a String>) -> Result<Self> {
+        Self::read_under(root, &base_dir(root, &Environment::of_process()), boards)
+    }
+
+    /// Any profile's gateway may dispatch. This takes the settings of the default one's.
+    /// `base` is the directory that the boards are kept under.
+    pub fn read_under<'a>(
+        root: &Path,
+        base: &Path,
+        boards: impl Iterator<Item = &'a String>,
+    ) -> Result<Self> {
         let mut dispatcher =
             Self { profiles: home::profiles(root)?.into_iter().collect(), ..Self::default() };
         // Hermes, too, falls back on its defaults if it cannot read the file.
         let config = Config::read(root).ok();
-        dispatcher.set_default_assignee(config.as_ref().and_then(|it| it.get(&DEFAULT_ASSIGNEE)));
+        dispatcher
+            .set_default_assignee(config.as_ref().and_then(|config| config.get(&DEFAULT_ASSIGNEE)));
         for slug in boards {
-            let metadata = json::read_object(&BoardPaths::new(root, slug).metadata)?;
+            let metadata = json::read_object(&BoardPaths::under(base, slug).metadata)?;
             if metadata.get("archived") == Some(&Value::Bool(true)) {
                 dispatcher.archived_boards.insert(slug.clone());
             }
@@ -48,7 +59,10 @@ impl Dispatcher {
 
     /// The profile that would start on a ready task. Without one the task waits, and no error says so.
     pub fn worker<'a>(&'a self, board: &str, assignee: Option<&'a str>) -> Option<&'a str> {
-        let name = assignee.or(self.default_assignee.as_deref()).filter(|_| !self.skips(board))?;
-        (name == "default" || self.profiles.contains(name)).then_some(name)
+        if self.skips(board) {
+            return None;
+        }
+        let name = assignee.or(self.default_assignee.as_deref())?;
+        if name == "default" || self.profiles.contains(name) { Some(name) } else { None }
     }
 }

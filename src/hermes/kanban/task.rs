@@ -198,3 +198,6 @@ pub fn parse_duration(text: &str) -> Result<i64> {
             .help("use seconds, or a number and a unit, such as `90s`, `30m`, `1.5h` or `1d`")
     })
 }
+
+/// The fields of a task that a board from Hermes 0.13 has no column for.
+pub const LATER_FIELDS: [&str; 3] = ["branch", "goal", "goal_max_turns"];
