@@ -3,9 +3,9 @@
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::error::{Error, Result};
+use super::error::{Error, ErrorKind, Result};
 
 /// It has no `Debug`, since variables hold secrets.
 #[derive(Clone, Default)]
@@ -39,6 +39,29 @@ impl Environment {
     /// The text with a leading `~` replaced by the user's home directory.
     pub fn expand_tilde(&self, text: &str) -> String {
         shellexpand::tilde_with_context(text, || self.user_home.as_ref()?.to_str()).into_owned()
+    }
+
+    /// Like [`Self::expand_tilde`]. A path that is not UTF-8 is taken as it is.
+    pub fn expand_tilde_in_path(&self, path: &Path) -> PathBuf {
+        match path.to_str() {
+            Some(text) => self.expand_tilde(text).into(),
+            None => path.to_owned(),
+        }
+    }
+
+    /// The path from the root directory, without any `.` or trailing slash. Links are not followed.
+    pub fn absolute(&self, path: &Path) -> Result<PathBuf> {
+        if path.as_os_str().is_empty() {
+            return Err(Error::new("a path is empty").help("write `.` for this directory"));
+        }
+        let absolute = self.working_dir.join(path);
+        if absolute.is_relative() {
+            let message = format!("cannot find {}: the working directory is gone", path.display());
+            return Err(Error::new(message)
+                .of_kind(ErrorKind::Io)
+                .help("change to one that exists"));
+        }
+        Ok(absolute.components().collect())
     }
 
     /// The text with `~`, `$NAME` and `${NAME}` expanded. An unset variable is an error.

@@ -69,8 +69,17 @@ struct Details {
     kind: ErrorKind,
     message: String,
     help: Option<String>,
+    position: Option<Position>,
     snippet: Option<(Line, Range<usize>)>,
     others: Vec<Error>,
+}
+
+/// Where in a file the mistake is.
+#[derive(Debug, Clone)]
+pub struct Position {
+    pub file: String,
+    /// From one.
+    pub line: usize,
 }
 
 /// The one line of a file that an error quotes. Its neighbours could hold secrets.
@@ -109,6 +118,7 @@ impl Error {
             kind: ErrorKind::Invalid,
             message: printable(&message.to_string()).into_owned(),
             help: None,
+            position: None,
             snippet: None,
             others: Vec::new(),
         }))
@@ -141,8 +151,24 @@ impl Error {
         self
     }
 
+    /// Names a line, counted from one, without quoting it: `hermes.toml:3: …`.
+    pub fn at(mut self, file: impl Display, line: usize) -> Self {
+        self.0.position = Some(Position { file: file.to_string(), line });
+        self.about(format!("{file}:{line}"))
+    }
+
+    pub fn position(&self) -> Option<&Position> {
+        self.0.position.as_ref()
+    }
+
+    /// What [`Self::help`] said to do next.
+    pub fn remedy(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
     /// Points into a line, which is shown and so must hold no secret.
     pub fn pointing(mut self, line: Line, span: Range<usize>) -> Self {
+        self.0.position = Some(Position { file: line.file.clone(), line: line.number + 1 });
         self.0.snippet = Some((line, span));
         self
     }

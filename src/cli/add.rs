@@ -54,7 +54,7 @@ impl Args {
         self.source.collection |= !self.only.is_empty() || !self.except.is_empty();
         let choice = self.source.choose(&manifest)?;
         let name = self.name.clone().map_or_else(|| name_for(&choice, &manifest, context), Ok)?;
-        let (kind, profile) = (choice.kind, context.profile().flatten());
+        let (kind, profile) = (choice.kind, context.profile.clone().flatten());
         let fields = self.fields(&choice, &manifest)?;
 
         let owner = Owner::Home(profile.clone());
@@ -90,7 +90,7 @@ impl Args {
             "added": is_new,
             "changes": lock.changes,
         });
-        self.output.print(&report, || {
+        self.output.print_old(&report, || {
             let (address, file) = (one_line(&address), short_path(file));
             let pins: String = lock.changes.iter().map(|line| one_line(line) + "\n").collect();
             match is_new {

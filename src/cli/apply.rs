@@ -1,16 +1,12 @@
 //! `hermesctl apply`
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::converge::Converge;
-use super::plan::Selection;
-use super::{Context, Exit};
-use crate::base::error::{Error, Result};
-use crate::engine::saved_plan::{Consent, SavedPlan};
-use crate::manifest::{FILE_NAMES, Manifest};
-use crate::resolve;
-use crate::survey::Goal;
+use super::options::{Confirmation, Selection};
+use super::output::{Exit, Output};
+use crate::base::error::Result;
+use crate::engine::apply;
+use crate::engine::workspace::Workspace;
 
 /// Show the plan, ask, and make the home match the manifest
 #[derive(clap::Args)]
@@ -26,39 +22,19 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    converge: Converge,
+    confirmation: Confirmation,
+    #[command(flatten)]
+    output: Output,
 }
 
 impl Args {
-    pub fn run(self, context: &Context) -> Result<Exit> {
-        if let Some(path) = &self.saved {
-            let (goal, consent) = saved_goal(path, context)?;
-            return self.converge.run(goal, Some(consent), context);
-        }
-        let (manifest, resolved) = context.load(context.pinning())?;
-        self.converge.run(context.goal(&manifest, resolved, self.selection.into())?, None, context)
+    pub fn run(self, workspace: &Workspace) -> Result<Exit> {
+        let ui = self.output.ui(workspace);
+        let options = self.confirmation.into();
+        let report = match &self.saved {
+            Some(path) => apply::saved_plan(workspace, path, options, &ui)?,
+            None => apply::manifest(workspace, self.selection.into(), options, &ui)?,
+        };
+        self.output.print_applied(&report, workspace)
     }
-}
-
-fn saved_goal(path: &Path, context: &Context) -> Result<(Goal, Consent)> {
-    let has_extension = |name: &&str| Path::new(name).extension() == path.extension();
-    if path.is_dir() || (FILE_NAMES.iter().any(has_extension) && !SavedPlan::is_at(path)) {
-        return Err(Error::new(format!("{} is not a saved plan", path.display()))
-            .help("to apply a manifest, put `-f` before its name"));
-    }
-    let saved = SavedPlan::read(path, &context.root()?)?;
-    let wanted = saved.secret_addresses();
-    let mut secrets = BTreeMap::new();
-    if !wanted.is_empty() {
-        let manifest = context.named_manifest()?.or(saved.manifest.clone());
-        let manifest = manifest.ok_or_else(|| {
-            Error::new("the plan's secrets need a manifest").help("name it with `--file`")
-        })?;
-        secrets = resolve::secrets(&Manifest::load(&manifest, &saved.host, &[])?, |at| {
-            wanted.contains(at)
-        })?;
-    }
-    let (goal, consent) = saved.into_goal(context.stored_content()?, secrets)?;
-    goal.lock.iter().filter(|_| context.locked).try_for_each(|lock| lock.check_current())?;
-    Ok((goal, consent))
 }

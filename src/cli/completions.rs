@@ -1,11 +1,10 @@
 //! `hermesctl completions`
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, Exit};
+use super::output::Exit;
+use super::terminal;
 use crate::base::error::Result;
-use crate::cli::terminal;
 
 /// Print completions for a shell
 #[derive(clap::Args)]
@@ -18,9 +17,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Exit> {
+    pub fn run(self, mut program: clap::Command) -> Result<Exit> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "hermesctl", &mut script);
+        clap_complete::generate(self.shell, &mut program, "hermesctl", &mut script);
         terminal::print(String::from_utf8_lossy(&script)).map(|()| Exit::Done)
     }
 }

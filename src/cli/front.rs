@@ -8,9 +8,9 @@ use std::process::{Command, ExitCode};
 
 use rustix::fs::{Access, access};
 
+use super::{program, terminal};
+use crate::base::environment::Environment;
 use crate::base::error::Error;
-use crate::cli;
-use crate::cli::terminal;
 use crate::hermes::home;
 
 const NOT_FOUND: u8 = 127;
@@ -28,7 +28,7 @@ pub fn run() -> ExitCode {
         [] => "",
     };
     if matches!(verb, "plan" | "apply") {
-        return cli::run(arguments);
+        return program::run(arguments);
     }
     terminal::report(&become_agent(&arguments));
     NOT_FOUND.into()
@@ -41,16 +41,19 @@ fn become_agent(arguments: &[OsString]) -> Error {
     if tried.first() != Some(&process) {
         tried = vec![process];
     }
-    tried.extend(env::current_exe().and_then(|it| it.canonicalize()));
+    tried.extend(env::current_exe().and_then(|path| path.canonicalize()));
 
     let path = env::var_os("PATH").unwrap_or_default();
     let on_path = env::split_paths(&path).map(|dir| dir.join("hermes"));
-    let in_checkout = home::locate(None).into_iter().flat_map(|root| home::agent_programs(&root));
+    let in_checkout = home::locate(None, &Environment::of_process())
+        .into_iter()
+        .flat_map(|root| home::agent_programs(&root));
     let untried = |program: &Path| {
         let runs = program.is_file() && access(program, Access::EXEC_OK).is_ok();
         program.canonicalize().ok().filter(|real| runs && !tried.contains(real))
     };
-    let Some((real, program)) = on_path.chain(in_checkout).find_map(|it| Some((untried(&it)?, it)))
+    let Some((real, program)) =
+        on_path.chain(in_checkout).find_map(|path| Some((untried(&path)?, path)))
     else {
         return Error::new(
             "Hermes Agent is not on PATH, nor in the home's `hermes-agent` checkout",

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Context, Exit, Output, converge};
+use super::{Context, Exit, Output};
 use crate::apply;
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::cli::terminal::{self, short_path};
+use crate::engine::converge;
 use crate::fs;
 use crate::observe::Layout;
 use crate::resource::Resource;
@@ -48,13 +49,13 @@ impl Args {
         let mut wanted = BTreeSet::new();
         let mut locks = Vec::new();
         for site in [home].into_iter().chain(Site::volumes(&applied)?).filter(Site::has_lock) {
-            locks.push(converge::lock(&site)?);
+            locks.push(converge::lock(context, &site, &self.output.ui(context))?);
             let mut rescued = Vec::new();
             apply::recover(&site, &layout, &mut rescued)?;
             rescued.iter().for_each(|path| terminal::note(format!("Rescued {}", short_path(path))));
             self.collect(&site, &mut wanted, rescued.is_empty(), &mut report)?;
         }
-        self.output.print(&report, || report.text())?;
+        self.output.print_old(&report, || report.text())?;
         Ok(Exit::Done)
     }
 

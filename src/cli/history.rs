@@ -10,7 +10,7 @@ use super::{Context, Exit, Output};
 use crate::base::error::Result;
 use crate::base::text::one_line;
 use crate::cli::terminal::{BOLD, short_path, styled};
-use crate::report::text::column;
+use crate::report::style::column;
 use crate::resource::Address;
 use crate::state::Generation;
 
@@ -46,7 +46,7 @@ impl Args {
             Ok(Entry { number, time, cause, manifest, resources: ledger.resources.len(), changes })
         });
         let entries = entries.collect::<Result<Vec<_>>>()?;
-        self.output.print(&json!({ "home": site.root, "generations": entries }), || {
+        self.output.print_old(&json!({ "home": site.root, "generations": entries }), || {
             let width = column(entries.iter().map(|entry| &entry.cause));
             let lines: String = entries.iter().map(|entry| entry.line(width)).collect();
             let lines = if lines.is_empty() { "Nothing has been applied yet.\n" } else { &lines };

@@ -13,7 +13,7 @@ use crate::base::text::{count, nearest, one_line, printable};
 use crate::cli::terminal::{BOLD, GREEN, RED, YELLOW, styled};
 use crate::hermes::frontmatter::Frontmatter;
 use crate::manifest::PackageKind;
-use crate::report::text::column;
+use crate::report::style::column;
 use crate::resolve::{self, gate};
 use crate::scan::{self, Verdict};
 use crate::secret::without_credentials;
@@ -83,7 +83,7 @@ impl Args {
             "version": revision.version,
         });
         report[if kind == PackageKind::Plugin { "plugins" } else { "skills" }] = json!(items);
-        self.output.print(&report, || {
+        self.output.print_old(&report, || {
             let head = fields([
                 ("Source", source),
                 ("Revision", revision.commit.or(revision.version).unwrap_or_default()),

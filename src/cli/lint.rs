@@ -8,12 +8,12 @@ use anstyle::Style;
 use serde::Serialize;
 use serde_json::json;
 
-use super::context::manifest_in;
 use super::subjects::{self, Subject};
 use super::{Context, Exit, Output};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::text::count;
 use crate::cli::terminal::{BOLD, RED, YELLOW, short_path, styled};
+use crate::engine::workspace::manifest_in;
 use crate::fs;
 use crate::hermes::discovery;
 use crate::manifest::edit::Drafts;
@@ -72,7 +72,7 @@ impl Args {
         let (errors, warnings) = (results.count(Level::Error), results.count(Level::Warning));
         let Results { manifests, skills } = &results;
         let report = json!({ "manifests": manifests, "skills": skills, "errors": errors, "warnings": warnings });
-        self.output.print(&report, || results.text())?;
+        self.output.print_old(&report, || results.text())?;
         Error::all(unread)?;
         Ok(Exit::differs_if(errors > 0 || self.strict && warnings > 0))
     }

@@ -15,7 +15,7 @@ use crate::hermes::frontmatter::Frontmatter;
 use crate::hermes::home;
 use crate::hermes::visibility::{Hidden, Listed, Session, Tier};
 use crate::observe::ProfileView;
-use crate::report::text::column;
+use crate::report::style::column;
 
 /// List the skills as Hermes will see them, and say why it hides the others
 #[derive(clap::Args)]
@@ -67,13 +67,13 @@ impl Args {
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         let tokens: u32 = entries.iter().map(|entry| entry.index_tokens).sum();
         let report = json!({ "home": view.home, "skills": entries, "index_tokens": tokens });
-        self.output.print(&report, || text(&view.home, &entries, tokens))?;
+        self.output.print_old(&report, || text(&view.home, &entries, tokens))?;
         Ok(Exit::Done)
     }
 }
 
 fn profile_view(context: &Context) -> Result<ProfileView> {
-    let (root, profile) = (context.root()?, context.profile().flatten());
+    let (root, profile) = (context.root()?, context.profile.clone().flatten());
     let profiles = if profile.is_some() { home::profiles(&root)? } else { Vec::new() };
     if let Some(name) = profile.as_ref().filter(|name| !profiles.contains(name)) {
         let meant = nearest(name, profiles.iter().map(String::as_str));

@@ -30,7 +30,7 @@ impl Args {
             (false, true) => lock.save(),
             (false, false) => lock.lockfile.write(&lock.path),
         }?;
-        self.output.print(&json!({ "lock": lock.path, "changes": lock.changes }), || {
+        self.output.print_old(&json!({ "lock": lock.path, "changes": lock.changes }), || {
             let lines: String = lock.changes.iter().map(|line| one_line(line) + "\n").collect();
             if lines.is_empty() { "hermes.lock is up to date.\n".into() } else { lines }
         })?;

@@ -84,7 +84,7 @@ impl Args {
 
         let is_in_scope = |it: &&Package| {
             it.remote().is_some()
-                && context.profile().is_none_or(|only| it.owner == Owner::Home(only))
+                && context.profile.clone().is_none_or(|only| it.owner == Owner::Home(only))
         };
         let packages = manifest.packages.iter().chain(&manifest.packages_elsewhere);
         let packages: Vec<_> = packages.filter(is_in_scope).collect();
@@ -108,7 +108,7 @@ impl Args {
         }
         let failed: Vec<_> = failures.iter().map(|(package, _)| package.label()).collect();
         let report = json!({ "outdated": updates, "unpinned": unpinned, "failed": failed });
-        self.output.print(&report, || render(&updates, pinned.len() - failed.len()))?;
+        self.output.print_old(&report, || render(&updates, pinned.len() - failed.len()))?;
         // A repository that is out of reach fails all its skills alike, and is reported once.
         let mut reported = HashSet::new();
         let failures = failures.into_iter().filter(|(_, error)| reported.insert(error.to_string()));

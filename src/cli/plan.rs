@@ -4,17 +4,14 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::{Context, Exit};
-use crate::apply;
+use super::options::Selection;
+use super::output::Exit;
+use super::terminal;
 use crate::base::error::Result;
-use crate::cli::terminal;
-use crate::engine::describe::{Detail, describe};
-use crate::engine::saved_plan::SavedPlan;
-use crate::plan::Request;
+use crate::engine::describe::Detail;
+use crate::engine::plan::{self, Options};
+use crate::engine::workspace::Workspace;
 use crate::report::{graph, html, markdown, text};
-use crate::resolve::PinningMode;
-use crate::resource::Address;
-use crate::survey::{Survey, Vantage};
 
 /// Show how the home differs from the manifest
 #[derive(clap::Args)]
@@ -43,22 +40,6 @@ pub struct Args {
     format: Format,
 }
 
-#[derive(clap::Args)]
-pub struct Selection {
-    /// Only this resource, what is inside it and what it needs; may be repeated
-    #[arg(long = "target", value_name = "ADDRESS")]
-    targets: Vec<Address>,
-    /// Overwrite what is in the way, keeping a copy
-    #[arg(long)]
-    force: bool,
-}
-
-impl From<Selection> for Request {
-    fn from(Selection { targets, force }: Selection) -> Self {
-        Self { targets, force, only: None }
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
     Text,
@@ -70,33 +51,25 @@ enum Format {
 }
 
 impl Args {
-    pub fn run(self, context: &Context) -> Result<Exit> {
-        let mode = if self.check { PinningMode::Report } else { context.pinning() };
-        let (manifest, resolved) = context.load(mode)?;
-        if context.locked {
-            resolved.lock.check_current()?;
-        }
-        let mut goal = context.goal(&manifest, resolved, self.selection.into())?;
-        let survey = match self.rehash {
-            true => Survey::take(&mut goal, Vantage { root: &context.root()?, cache_dir: None })?,
-            false => context.survey(&mut goal)?,
+    pub fn run(self, workspace: &Workspace) -> Result<Exit> {
+        let options = Options {
+            request: self.selection.into(),
+            check: self.check,
+            rehash: self.rehash,
+            detail: Detail {
+                diffs: self.diff || self.format == Format::Html,
+                graph: matches!(self.format, Format::Html | Format::Dot | Format::Mermaid),
+            },
+            save_to: self.out,
         };
-        let plan = survey.plan(&goal)?;
-        apply::rehearse_settings(&goal, &survey, &plan)?;
+        let view = plan::run(workspace, options)?;
 
-        let detail = Detail {
-            diffs: self.diff || self.format == Format::Html,
-            graph: matches!(self.format, Format::Html | Format::Dot | Format::Mermaid),
-        };
-        let view = describe(&goal, &survey, &plan, detail)?;
-        if let Some(path) = &self.out {
-            SavedPlan::write(path, &goal, &survey, &plan, &context.host())?;
-        }
+        let paths = workspace.paths();
         match self.format {
-            Format::Text => terminal::print(text::render(&view)),
+            Format::Text => terminal::print(text::render(&view, &paths)),
             Format::Json => terminal::print_json(&view),
-            Format::Markdown => terminal::print(markdown::render(&view)),
-            Format::Html => terminal::print(html::render(&view)?),
+            Format::Markdown => terminal::print(markdown::render(&view, &paths)),
+            Format::Html => terminal::print(html::render(&view, &paths)?),
             Format::Dot => terminal::print(graph::dot(&view)),
             Format::Mermaid => terminal::print(graph::mermaid(&view)),
         }?;

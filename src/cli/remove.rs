@@ -56,7 +56,7 @@ impl Args {
         let lock = context.resolve(&removal.manifest, context.pinning())?.lock;
         choice::save(&removal.drafts, &lock)?;
 
-        self.output.print(&json!({ "removed": removed, "changes": lock.changes }), || {
+        self.output.print_old(&json!({ "removed": removed, "changes": lock.changes }), || {
             let line = |it: &Removed| {
                 format!("Removed {} from {}.\n", one_line(&it.address), short_path(&it.file))
             };
@@ -79,7 +79,7 @@ impl Removal<'_> {
     fn remove(&mut self, typed: &str) -> Result<Removed> {
         let (profile, name) = match typed.split_once(':') {
             Some((profile, name)) => (profile_named(profile), name),
-            None => (self.context.profile().flatten(), typed),
+            None => (self.context.profile.clone().flatten(), typed),
         };
         let lock = Lockfile::read(&Lockfile::path(&self.manifest.path))?;
         let address = find(&entries(&self.manifest, &lock), &profile, name)?.label();

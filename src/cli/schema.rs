@@ -1,8 +1,8 @@
 //! `hermesctl schema`
 
-use super::Exit;
+use super::output::Exit;
+use super::terminal;
 use crate::base::error::Result;
-use crate::cli::terminal;
 use crate::manifest;
 
 /// Print the manifest's JSON Schema

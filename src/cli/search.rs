@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Context, Exit, Output};
 use crate::base::error::{Error, Result};
 use crate::cli::terminal::{self, BOLD, DIM, styled};
-use crate::report::text::column;
+use crate::report::style::column;
 use crate::resolve::{self, gate};
 use crate::source::{Hit, Scope};
 
@@ -51,7 +51,7 @@ impl Args {
         }
         let warnings: Vec<_> = failures.map(|error| error.to_string()).collect();
         warnings.iter().for_each(terminal::warn);
-        self.output.print(&json!({ "skills": found.hits, "warnings": warnings }), || {
+        self.output.print_old(&json!({ "skills": found.hits, "warnings": warnings }), || {
             let origins: Vec<_> =
                 found.hits.chunk_by(|a, b| a.origin == b.origin).map(list).collect();
             if origins.is_empty() { "No skill matches.\n".into() } else { origins.join("\n") }

@@ -85,7 +85,7 @@ pub fn examine_on_disk<T: Send>(
 
 /// The skills that the manifest gives this machine, each once however many profiles have it.
 pub fn declared(context: &Context, resolved: &Resolved) -> Vec<(Subject, Digest)> {
-    let (profile, mut seen) = (context.profile(), HashSet::new());
+    let (profile, mut seen) = (context.profile.clone(), HashSet::new());
     let resources = resolved.desired.resources.iter();
     resources
         .filter(|(at, _)| profile.as_ref().is_none_or(|only| at.owner() == only.as_deref()))

@@ -1,33 +1,85 @@
 //! The two output streams. Results go to stdout, and everything else to stderr.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use anstream::ColorChoice;
-use anstyle::{AnsiColor, Style};
 use miette::{GraphicalReportHandler, GraphicalTheme};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::text::{one_line, printable};
+use crate::base::error::{Error, ErrorKind, IoContext, Result};
+use crate::base::text::{is_unprintable, one_line, printable};
+use crate::base::warning::Warning;
+use crate::engine::ui::Ui;
+pub use crate::report::style::{BOLD, DIM, GREEN, Paths, RED, YELLOW, styled};
+use crate::report::text;
+use crate::report::view::PlanView;
 
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
-pub const GREEN: Style = AnsiColor::Green.on_default();
-pub const YELLOW: Style = AnsiColor::Yellow.on_default();
-pub const RED: Style = AnsiColor::Red.on_default();
-pub const CYAN: Style = AnsiColor::Cyan.on_default();
+/// How the engine talks to a person at a command line.
+pub struct Terminal {
+    pub paths: Paths,
+    /// Stdout is kept for the one JSON document that ends the run.
+    pub stdout_is_json: bool,
+}
 
-/// Other people's text, on one line and in a style that shows only on a terminal.
-pub fn styled(style: Style, text: impl Display) -> String {
-    format!("{style}{}{style:#}", one_line(&text.to_string()))
+impl Ui for Terminal {
+    fn show_plan(&self, plan: &PlanView) -> Result<()> {
+        // In JSON, the result has the plan in it.
+        if !self.stdout_is_json {
+            print(text::render(plan, &self.paths))?;
+            plan.warnings.iter().for_each(warn);
+        }
+        Ok(())
+    }
+
+    fn confirm(&self, plan: &PlanView) -> Result<bool> {
+        let text = text::render(plan, &self.paths);
+        if self.stdout_is_json {
+            tell(text);
+        } else {
+            print(text)?;
+        }
+        plan.warnings.iter().for_each(warn);
+        if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+            return Err(Error::new("there are changes to make, and no terminal to ask on")
+                .of_kind(ErrorKind::NotConfirmed)
+                .help("pass `--yes` to make them"));
+        }
+        tell(format!("\n{} [y/N] ", styled(BOLD, "Make these changes?")));
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer).cannot("read", Path::new("stdin"))?;
+        Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    }
+
+    fn note(&self, text: &str) {
+        note(text);
+    }
+
+    fn warn(&self, warning: &Warning) {
+        warn(warning);
+    }
+
+    /// A first signal stops the apply if it has changed nothing yet, and otherwise lets it finish,
+    /// which is quick. A second one ends it at once, as a crash would.
+    fn catch_interrupts(&self) -> Result<Arc<AtomicBool>> {
+        let interrupted = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_conditional_default(signal, Arc::clone(&interrupted))
+                .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&interrupted)))
+                .map_err(Error::new)?;
+        }
+        Ok(interrupted)
+    }
 }
 
 /// Prints a result. A reader that has left is no error, and does not stop an apply half way.
 pub fn print(text: impl AsRef<str>) -> Result<()> {
     let mut stdout = anstream::stdout();
     match stdout.write_all(text.as_ref().as_bytes()).and_then(|()| stdout.flush()) {
-        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other.cannot("write to", Path::new("stdout")),
     }
 }
@@ -35,16 +87,15 @@ pub fn print(text: impl AsRef<str>) -> Result<()> {
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let text = serde_json::to_string_pretty(value).map_err(Error::new)?;
     // JSON lets through some characters that drive a terminal.
-    let escape = |c: char| format!("\\u{:04x}", c as u32);
-    let parts = text.split_inclusive(crate::base::text::is_unprintable).map(|part| {
-        match part.char_indices().last() {
-            Some((at, c)) if crate::base::text::is_unprintable(c) => {
-                format!("{}{}", &part[..at], escape(c))
-            }
-            _ => part.to_owned(),
+    let mut escaped = String::with_capacity(text.len() + 1);
+    for character in text.chars() {
+        if is_unprintable(character) {
+            escaped += &format!("\\u{:04x}", character as u32);
+        } else {
+            escaped.push(character);
         }
-    });
-    print(parts.chain(["\n".to_owned()]).collect::<String>())
+    }
+    print(escaped + "\n")
 }
 
 /// Writes to stderr as it is. If that fails, there is nowhere to say so.
@@ -73,20 +124,6 @@ pub fn report(errors: &Error) {
     tell(rendered.collect::<Vec<_>>().join("\n"));
 }
 
-pub fn can_ask() -> bool {
-    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
-}
-
-pub fn confirm(question: &str) -> Result<bool> {
-    tell(format!("{} [y/N] ", styled(BOLD, question)));
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer).cannot("read", Path::new("stdin"))?;
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
-}
-
-/// The path as people write it, with `~` for their home directory.
 pub fn short_path(path: &Path) -> String {
-    let home = std::env::home_dir().filter(|home| home.parent().is_some());
-    let below = home.and_then(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));
-    one_line(&below.as_deref().unwrap_or(path).to_string_lossy())
+    Paths { user_home: std::env::home_dir() }.short(path)
 }

@@ -43,7 +43,7 @@ impl Args {
 
         let report =
             json!({ "vendor": vendor.dir, "trees": total, "copied": copied, "removed": removed });
-        self.output.print(&report, || {
+        self.output.print_old(&report, || {
             let (dir, total) = (short_path(&vendor.dir), count(total, "tree"));
             format!("{dir} holds {total}: {copied} copied, {removed} removed.\n")
         })?;

@@ -37,14 +37,6 @@ pub fn overlap(a: &Path, b: &Path) -> bool {
     a.starts_with(&b) || b.starts_with(&a)
 }
 
-/// A shell leaves the `~` in `--home=~/x`, and in quotes.
-pub fn with_tilde_expanded(path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.to_owned(),
-    }
-}
-
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }

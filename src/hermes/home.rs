@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::shared_file::SharedFile;
+use crate::base::environment::Environment;
 use crate::base::error::{Error, IoContext, Result};
 use crate::fs;
 use crate::yaml::{self, Edit};
@@ -36,15 +37,15 @@ const CREDENTIALS: [&str; 12] = [
 pub const FILE_DIRS: [&str; 5] = ["skins", "pets", "scripts", "hooks", "dashboard-themes"];
 
 /// The top level of the installation that the named home belongs to, else Hermes's own choice.
-pub fn locate(named: Option<&Path>) -> Result<PathBuf> {
-    let variable = std::env::var("HERMES_HOME").ok().filter(|it| !it.trim().is_empty());
-    let home = named
-        .map(Path::to_owned)
-        .or(variable.map(|it| it.trim().into()))
-        .map(|it| fs::with_tilde_expanded(&it))
-        .or_else(|| Some(std::env::home_dir()?.join(".hermes")))
-        .ok_or_else(|| Error::new("there is no home directory").help("pass `--home`"))?;
-    let home: PathBuf = std::path::absolute(&home).cannot("find", &home)?.components().collect();
+pub fn locate(named: Option<&Path>, environment: &Environment) -> Result<PathBuf> {
+    let variable = environment.variable("HERMES_HOME").and_then(|value| value.to_str());
+    let variable = variable.map(str::trim).filter(|value| !value.is_empty());
+    let home = match (named.or(variable.map(Path::new)), &environment.user_home) {
+        (Some(path), _) => environment.expand_tilde_in_path(path),
+        (None, Some(user_home)) => user_home.join(".hermes"),
+        (None, None) => return Err(Error::new("there is no home directory").help("pass `--home`")),
+    };
+    let home = environment.absolute(&home)?;
     let profiles = home.parent().filter(|dir| dir.ends_with("profiles"));
     Ok(profiles.and_then(Path::parent).unwrap_or(&home).to_owned())
 }

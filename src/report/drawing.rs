@@ -8,7 +8,7 @@ use petgraph::unionfind::UnionFind;
 use serde::Serialize;
 
 use super::view::GraphView;
-use super::wording;
+use super::{style, wording};
 use crate::base::text::one_line;
 use crate::plan::Action;
 
@@ -142,9 +142,9 @@ fn lay_out(mut nodes: BTreeMap<usize, Node>) -> Figure {
     let (mut width, mut height, mut arrows) = (0, 0, Vec::new());
     let mut lanes = BTreeMap::<usize, Lane>::new();
     for (at, column) in columns.iter().enumerate() {
-        let chars = column.iter().map(|id| nodes[id].label.chars().count()).max().unwrap_or(0);
+        let cells = column.iter().map(|id| style::width(&nodes[id].label)).max().unwrap_or(0);
         let x = if at == 0 { 0 } else { width + COLUMN_GAP };
-        width = x + (chars as f32 * CHAR_WIDTH) as usize + 2 * PADDING;
+        width = x + (cells as f32 * CHAR_WIDTH) as usize + 2 * PADDING;
 
         let level = |id: &usize| {
             let parents = &nodes[id].parents;

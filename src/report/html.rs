@@ -1,7 +1,6 @@
 //! A plan as one page that loads nothing else. Its template, style and script are in `page/`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use indexmap::IndexMap;
@@ -10,11 +9,11 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::Serialize;
 
+use super::style::Paths;
 use super::view::{BoardView, ChangeView, PlanView, TaskView};
 use super::{drawing, hunks, wording};
 use crate::base::error::{Error, Result};
 use crate::base::text::printable;
-use crate::cli::terminal::short_path;
 use crate::plan::Action;
 use crate::tree::Digest;
 
@@ -56,12 +55,13 @@ struct Board<'a> {
     columns: Vec<(&'a str, Vec<&'a TaskView>)>,
 }
 
-pub fn render(plan: &PlanView) -> Result<String> {
-    let page = fill(plan).map_err(|cause| Error::new(format!("cannot draw the page: {cause}")))?;
+pub fn render(plan: &PlanView, paths: &Paths) -> Result<String> {
+    let page =
+        fill(plan, paths).map_err(|cause| Error::new(format!("cannot draw the page: {cause}")))?;
     Ok(printable(&page).into_owned() + "\n")
 }
 
-fn fill(plan: &PlanView) -> Result<String, minijinja::Error> {
+fn fill(plan: &PlanView, paths: &Paths) -> Result<String, minijinja::Error> {
     let is_short = plan.changes.len() <= SHORT_PLAN;
     let rows: Vec<_> = plan.changes.iter().map(|change| row(change, is_short)).collect();
     let row_of: BTreeMap<_, _> = plan.changes.iter().map(|c| &c.address).zip(1usize..).collect();
@@ -71,7 +71,7 @@ fn fill(plan: &PlanView) -> Result<String, minijinja::Error> {
     environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     let values = context! {
-        home => short_path(Path::new(&plan.home)),
+        home => paths.short(&plan.home),
         is_short,
         drift => plan.drift,
         lock => Serde(&plan.lock),
@@ -93,7 +93,7 @@ fn fill(plan: &PlanView) -> Result<String, minijinja::Error> {
 
 fn row(change: &ChangeView, is_short: bool) -> Row<'_> {
     let diffs = change.files.iter().map(|file| {
-        (wording::file_note(file), hunks::lines(file.diff.as_deref().unwrap_or_default()))
+        (wording::file_note(file), hunks::lines(file.hunks.as_deref().unwrap_or_default()))
     });
     Row {
         change,

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
+use crate::tree::diff::{Hunk, NO_NEWLINE};
+
 /// Longer lines are not compared, since that can take time by the square.
 const MAX_COMPARED_BYTES: usize = 2_000;
 /// Two lines that share less than this are not versions of each other.
@@ -20,39 +22,31 @@ pub struct Line<'a> {
     pieces: Vec<(bool, String)>,
 }
 
-pub fn lines(diff: &str) -> Vec<Line<'_>> {
-    let (mut old, mut new) = (0, 0);
+impl<'a> Line<'a> {
+    fn new(sign: char, number: Option<usize>, text: &'a str) -> Self {
+        Self { sign, number, text, pieces: vec![(false, text.to_owned())] }
+    }
+}
+
+pub fn lines(hunks: &[Hunk]) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
-    for line in diff.split_terminator('\n') {
-        let (sign, number) = match line.chars().next() {
-            Some('-') => ('-', Some(old)),
-            Some(sign @ ('+' | ' ')) => (sign, Some(new)),
-            _ => ('@', None),
-        };
-        old += usize::from(matches!(sign, '-' | ' '));
-        new += usize::from(matches!(sign, '+' | ' '));
-        if let Some(starts) = starts(line) {
-            (old, new) = starts;
-            // The numbers say where the first hunk is. Later headers show that lines are skipped.
-            if lines.is_empty() {
-                continue;
+    for hunk in hunks {
+        // The numbers say where the first hunk is. Later headers show that lines are skipped.
+        if !lines.is_empty() {
+            lines.push(Line::new('@', None, &hunk.header));
+        }
+        for line in &hunk.lines {
+            lines.push(Line::new(line.kind.sign(), Some(line.number), line.text()));
+            if line.lacks_newline() {
+                lines.push(Line::new('@', None, NO_NEWLINE));
             }
         }
-        let text = if sign == '@' { line } else { &line[1..] };
-        lines.push(Line { sign, number, text, pieces: vec![(false, text.to_owned())] });
     }
     for run in lines.chunk_by_mut(|a, b| a.sign == b.sign || (a.sign, b.sign) == ('-', '+')) {
         let (removed, added) = run.split_at_mut(run.partition_point(|line| line.sign == '-'));
         removed.iter_mut().zip(added).for_each(|(old, new)| mark_words(old, new));
     }
     lines
-}
-
-/// The first old and new line numbers in `@@ -4,5 +4,6 @@`.
-fn starts(header: &str) -> Option<(usize, usize)> {
-    let (old, new) = header.strip_prefix("@@ -")?.split_once(" +")?;
-    let start = |range: &str| range.split([',', ' ']).next()?.parse().ok();
-    start(old).zip(start(new))
 }
 
 fn mark_words<'a>(old: &mut Line<'a>, new: &mut Line<'a>) {
@@ -64,8 +58,9 @@ fn mark_words<'a>(old: &mut Line<'a>, new: &mut Line<'a>) {
         return;
     }
     for (line, other_side) in [(old, ChangeTag::Insert), (new, ChangeTag::Delete)] {
-        let own: Vec<_> = words.iter_all_changes().filter(|it| it.tag() != other_side).collect();
-        let differs = |at: usize| own.get(at).is_some_and(|it| it.tag() != ChangeTag::Equal);
+        let own: Vec<_> =
+            words.iter_all_changes().filter(|word| word.tag() != other_side).collect();
+        let differs = |at: usize| own.get(at).is_some_and(|word| word.tag() != ChangeTag::Equal);
         line.pieces.clear();
         for (at, word) in own.iter().enumerate() {
             let is_gap = word.value().trim().is_empty() && at > 0;

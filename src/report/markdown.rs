@@ -2,32 +2,28 @@
 //!
 //! Other people's text appears only as code, where it can be neither markup, a link nor a mention.
 
-use std::path::Path;
-
 use minijinja::HtmlEscape;
 
+use super::style::{Paths, column, padded};
 use super::view::{ChangeView, PlanView};
 use super::wording;
 use crate::base::text::{count, one_line, printable};
-use crate::cli::terminal::short_path;
 use crate::plan::Action;
-use crate::tree::diff::FileChange;
+use crate::tree::diff::{FileChange, Hunk};
 
 /// GitHub refuses a comment of more than 65,536 characters. The rest is for headings and notes.
 const MAX_BYTES: usize = 60_000;
 /// Warnings and lock changes each get this much, so that they cannot crowd out the changes.
 const MAX_NOTE_BYTES: usize = 6_000;
 const MAX_LINE_CHARS: usize = 300;
-/// Longer addresses stick out of their column.
-const MAX_COLUMN: usize = 40;
 /// GitHub's parser counts no further, so a longer fence could be closed by a shorter one.
 const MAX_FENCE: usize = 255;
 
-pub fn render(plan: &PlanView) -> String {
+pub fn render(plan: &PlanView, paths: &Paths) -> String {
     let verdict = if plan.drift { "differs from" } else { "matches" };
     let mut out = format!(
         "### Hermes plan\n\n<p>{} {verdict} the manifest.</p>\n\n**{}**\n",
-        code(&short_path(Path::new(&plan.home))),
+        code(&paths.short(&plan.home)),
         wording::summary(plan)
     );
     if let Some(sentence) = wording::index_tokens(plan.index_tokens) {
@@ -65,8 +61,7 @@ fn list_changes<'a>(
     room: &mut Room,
     out: &mut String,
 ) -> Vec<&'a ChangeView> {
-    let widths = changes.iter().map(|change| change.address.chars().count());
-    let width = widths.filter(|width| *width <= MAX_COLUMN).max().unwrap_or(0);
+    let width = column(changes.iter().map(|change| &change.address));
     let mut entries: Vec<_> = changes.iter().enumerate().collect();
     entries.sort_by_key(|(_, change)| {
         (change.action != Action::Conflict, !change.runs_code, !change.action.is_drift())
@@ -84,11 +79,11 @@ fn list_changes<'a>(
 fn entry(change: &ChangeView, width: usize) -> String {
     let symbol = wording::symbol(change.action);
     let code = if change.runs_code { " (runs code)" } else { "" };
-    let (address, reason) = (clipped(&change.address), clipped(&change.reason));
-    let mut entry = format!("{symbol} {address:width$}  {reason}{code}\n");
+    let (address, reason) = (padded(&clipped(&change.address), width), clipped(&change.reason));
+    let mut entry = format!("{symbol} {address}  {reason}{code}\n");
     let held = change.held_by.as_ref().map(|conflict| format!("held back by {conflict}"));
     for line in held.iter().chain(&change.hints) {
-        entry += &format!("  {:width$}  {}\n", "", clipped(line));
+        entry += &format!("  {}  {}\n", padded("", width), clipped(line));
     }
     entry
 }
@@ -106,7 +101,9 @@ fn notes(heading: &str, lines: &[String]) -> String {
 
 fn show_diffs(changes: &[&ChangeView], room: &mut Room, out: &mut String) {
     let mut too_long = 0;
-    for change in changes.iter().filter(|change| change.files.iter().any(|f| f.diff.is_some())) {
+    for change in
+        changes.iter().filter(|change| change.files.iter().any(|file| file.hunks.is_some()))
+    {
         let section = format!(
             "\n<details><summary>{}: {}</summary>\n{}\n</details>\n",
             code(&change.address),
@@ -123,7 +120,8 @@ fn show_diffs(changes: &[&ChangeView], room: &mut Room, out: &mut String) {
 }
 
 fn file_diff(file: &FileChange) -> String {
-    let hunks = printable(file.diff.as_deref().unwrap_or_default());
+    let hunks: String = file.hunks.iter().flatten().map(Hunk::to_string).collect();
+    let hunks = printable(&hunks);
     format!("# {} ({})\n{hunks}", clipped(&file.path), wording::file_note(file))
 }
 

@@ -1,42 +1,30 @@
 //! A plan for a terminal.
 
 use std::fmt::Write;
-use std::path::Path;
 
 use anstyle::Style;
 
+use super::style::{BOLD, CYAN, DIM, GREEN, PLAIN, Paths, RED, YELLOW, column, padded, styled};
 use super::view::{BoardView, ChangeView, PlanView, TaskView};
 use super::wording;
 use crate::base::text::printable;
-use crate::cli::terminal::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, short_path, styled};
 use crate::plan::Action;
-use crate::tree::diff::FileChange;
+use crate::tree::diff::{FileChange, Hunk, LineKind, NO_NEWLINE};
 
-/// A longer address pushes its own reason aside, and not everyone's.
-const WIDEST_COLUMN: usize = 40;
-
-pub fn render(plan: &PlanView) -> String {
-    let mut sections = vec![format!("Home {}\n", styled(BOLD, short_path(Path::new(&plan.home))))];
+pub fn render(plan: &PlanView, paths: &Paths) -> String {
+    let mut sections = vec![format!("Home {}\n", styled(BOLD, paths.short(&plan.home)))];
     if !plan.lock.is_empty() {
-        let lines = plan.lock.iter().map(|line| format!("  {}\n", styled(Style::new(), line)));
+        let lines = plan.lock.iter().map(|line| format!("  {}\n", styled(PLAIN, line)));
         sections.push(format!("The lock is out of date\n{}", lines.collect::<String>()));
     }
     let width = column(plan.changes.iter().map(|change| &change.address));
-    sections.push(plan.changes.iter().map(|it| change(it, width)).collect());
+    sections.push(plan.changes.iter().map(|view| change(view, width)).collect());
     sections.extend(plan.boards.iter().map(board));
     let tokens = wording::index_tokens(plan.index_tokens).map(|line| styled(DIM, line) + "\n");
     let summary = styled(BOLD, wording::summary(plan));
     sections.push(format!("{summary}\n{}", tokens.unwrap_or_default()));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
-}
-
-pub fn column<'a>(cells: impl Iterator<Item = &'a String>) -> usize {
-    cells
-        .map(|cell| cell.chars().count())
-        .filter(|width| *width <= WIDEST_COLUMN)
-        .max()
-        .unwrap_or(0)
 }
 
 fn color(action: Action) -> Style {
@@ -52,15 +40,15 @@ fn color(action: Action) -> Style {
 
 fn change(change: &ChangeView, width: usize) -> String {
     let style = if change.held_by.is_some() { DIM } else { color(change.action) };
-    let head = format!("{} {:width$}", wording::symbol(change.action), change.address);
-    let mut text = format!("  {}  {}", styled(style, head), styled(Style::new(), &change.reason));
+    let head = format!("{} {}", wording::symbol(change.action), padded(&change.address, width));
+    let mut text = format!("  {}  {}", styled(style, head), styled(PLAIN, &change.reason));
     if change.runs_code {
         text += &format!("  {}", styled(YELLOW.bold(), "[runs code]"));
     }
     text += "\n";
     let waits = change.held_by.iter().map(|conflict| format!("held back by {conflict}"));
     for line in waits.chain(change.hints.iter().cloned()) {
-        let _ = writeln!(text, "    {:width$}  {}", "", styled(DIM, line));
+        let _ = writeln!(text, "    {}  {}", padded("", width), styled(DIM, line));
     }
     text + &diffs(&change.files)
 }
@@ -68,19 +56,29 @@ fn change(change: &ChangeView, width: usize) -> String {
 /// The files that have hunks, or nothing if none was asked for.
 pub fn diffs(files: &[FileChange]) -> String {
     let mut text = String::new();
-    if files.iter().all(|file| file.diff.is_none()) {
+    if files.iter().all(|file| file.hunks.is_none()) {
         return text;
     }
     for file in files {
         let _ = writeln!(text, "      {}  {}", styled(BOLD, &file.path), wording::file_note(file));
-        for line in file.diff.iter().flat_map(|diff| diff.split_terminator('\n')) {
-            let style = match line.as_bytes().first() {
-                Some(b'+') => GREEN,
-                Some(b'-') => RED,
-                Some(b'@') => CYAN,
-                _ => Style::new(),
-            };
-            let _ = writeln!(text, "      {style}{}{style:#}", printable(line));
+        text.extend(file.hunks.iter().flatten().map(hunk));
+    }
+    text
+}
+
+fn hunk(hunk: &Hunk) -> String {
+    let mut text = format!("      {}\n", styled(CYAN, &hunk.header));
+    for line in &hunk.lines {
+        let style = match line.kind {
+            LineKind::Added => GREEN,
+            LineKind::Removed => RED,
+            LineKind::Unchanged => PLAIN,
+        };
+        // Not `styled`, which would turn the line's tabs into spaces.
+        let _ =
+            writeln!(text, "      {style}{}{}{style:#}", line.kind.sign(), printable(line.text()));
+        if line.lacks_newline() {
+            let _ = writeln!(text, "      {NO_NEWLINE}");
         }
     }
     text
@@ -88,9 +86,10 @@ pub fn diffs(files: &[FileChange]) -> String {
 
 fn board(board: &BoardView) -> String {
     let width = column(board.tasks.iter().map(|task| &task.key));
-    let lines = board.tasks.iter().map(|task| {
-        format!("  {}  {}\n", styled(Style::new(), format!("{:width$}", task.key)), status(task))
-    });
+    let lines = board
+        .tasks
+        .iter()
+        .map(|task| format!("  {}  {}\n", padded(&task.key, width), status(task)));
     format!("Board {}\n{}", styled(BOLD, &board.slug), lines.collect::<String>())
 }
 
@@ -106,5 +105,5 @@ fn status(task: &TaskView) -> String {
         None if task.status_after == "ready" => styled(DIM, ", starts once it has an assignee"),
         _ => String::new(),
     };
-    styled(Style::new(), status) + &remark
+    styled(PLAIN, status) + &remark
 }

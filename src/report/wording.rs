@@ -1,5 +1,7 @@
 //! The symbols and sentences that all views of a plan share.
 
+use unicode_width::UnicodeWidthChar;
+
 use super::view::{PlanView, Summary};
 use crate::base::text::count;
 use crate::plan::Action;
@@ -78,12 +80,30 @@ pub fn index_tokens(change: i64) -> Option<String> {
     (change != 0).then(|| format!("The skill index in each prompt {verb} by about {tokens}."))
 }
 
-/// At most `limit` characters. The middle goes, since names tend to differ at their ends.
+/// At most `limit` cells wide. The middle goes, since names tend to differ at their ends.
 pub fn shortened(text: &str, limit: usize) -> String {
-    let length = text.chars().count();
-    if length <= limit {
+    if text.chars().map(cells).sum::<usize>() <= limit {
         return text.to_owned();
     }
-    let (head, tail) = (limit / 2, limit.saturating_sub(limit / 2 + 1));
-    text.chars().take(head).chain(['…']).chain(text.chars().skip(length - tail)).collect()
+    let head = take_cells(text.chars(), limit / 2);
+    let tail = take_cells(text.chars().rev(), limit.saturating_sub(limit / 2 + 1));
+    head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
+}
+
+/// A character of no width counts as one cell, so that a limit on cells also limits the bytes.
+fn cells(character: char) -> usize {
+    character.width().unwrap_or(1).max(1)
+}
+
+fn take_cells(characters: impl Iterator<Item = char>, limit: usize) -> Vec<char> {
+    let mut taken = Vec::new();
+    let mut used = 0;
+    for character in characters {
+        used += cells(character);
+        if used > limit {
+            break;
+        }
+        taken.push(character);
+    }
+    taken
 }

@@ -46,7 +46,9 @@ pub fn of(changes: &[&Change], goal: &Goal, diffs: bool) -> Result<Vec<Files>> {
 
 /// Hides the secrets that somebody has pasted into a file.
 pub fn mask(files: &mut [FileChange], secrets: &Known) {
-    files.iter_mut().filter_map(|file| file.diff.as_mut()).for_each(|diff| secrets.mask(diff));
+    for file in files {
+        file.mask(|line| secrets.mask(line));
+    }
 }
 
 fn at_hand(change: &Change, content: &Content, diffs: bool) -> Files {
@@ -77,7 +79,7 @@ fn present(change: &Change) -> Option<Tree> {
 
 fn compare(change: &Change, old: &Tree, new: &Tree, diffs: bool) -> Vec<FileChange> {
     let mut files = diff::compare(old, new, diffs);
-    files.iter_mut().filter(|file| holds_secrets(&file.path)).for_each(|file| file.diff = None);
+    files.iter_mut().filter(|file| holds_secrets(&file.path)).for_each(FileChange::hide_hunks);
     if let ([file], Some(path)) = (&mut files[..], &change.found.path)
         && old.as_lone_file().or(new.as_lone_file()).is_some()
     {

@@ -1,0 +1,87 @@
+//! The options that several commands have.
+
+use std::path::PathBuf;
+
+use crate::base::environment::Environment;
+use crate::engine::converge::{self, Approval};
+use crate::engine::workspace::Workspace;
+use crate::plan::Request;
+use crate::resource::{Address, profile_named};
+use crate::state;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct CommonOptions {
+    /// The manifest [default: $HERMESCTL_MANIFEST, hermes.toml here or above, or the last applied]
+    #[arg(short, long, global = true, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// The Hermes home [default: $HERMES_HOME, or ~/.hermes]
+    #[arg(long, global = true, value_name = "DIR")]
+    home: Option<PathBuf>,
+    /// Limit the run to one profile; `default` is the top level
+    #[arg(short, long, global = true, value_name = "NAME")]
+    profile: Option<String>,
+    /// Use this host name for the manifest's overlays
+    #[arg(long, global = true, value_name = "NAME")]
+    host: Option<String>,
+    /// Fetch nothing
+    #[arg(long, global = true)]
+    offline: bool,
+    /// Fail where hermes.lock would change
+    #[arg(long, global = true)]
+    locked: bool,
+    /// Say on stderr why each decision was made
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+impl CommonOptions {
+    pub fn into_workspace(self, environment: Environment) -> Workspace {
+        let cache_dir = match environment.non_empty("HERMESCTL_CACHE") {
+            Some(dir) => Some(PathBuf::from(dir)),
+            None => dirs::cache_dir().map(|dir| dir.join("hermesctl")),
+        };
+        Workspace {
+            home: self.home,
+            manifest: self.file,
+            profile: self.profile.as_deref().map(profile_named),
+            host: self.host.unwrap_or_else(state::host_name),
+            cache_dir,
+            offline: self.offline,
+            locked: self.locked,
+            environment,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Only this resource, what is inside it and what it needs; may be repeated
+    #[arg(long = "target", value_name = "ADDRESS")]
+    targets: Vec<Address>,
+    /// Overwrite what is in the way, keeping a copy
+    #[arg(long)]
+    force: bool,
+}
+
+impl From<Selection> for Request {
+    fn from(Selection { targets, force }: Selection) -> Self {
+        Self { targets, force, only: None }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Confirmation {
+    /// Do not ask
+    #[arg(short, long)]
+    yes: bool,
+    /// Show every changed line
+    #[arg(long)]
+    diff: bool,
+}
+
+impl From<Confirmation> for converge::Options {
+    fn from(Confirmation { yes, diff }: Confirmation) -> Self {
+        Self { approval: if yes { Approval::Given } else { Approval::Ask }, diffs: diff }
+    }
+}

@@ -1,0 +1,97 @@
+//! How a command ends: its result as text or JSON, and its exit code.
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+use super::terminal::{self, Terminal};
+use crate::base::error::{Error, Result};
+use crate::engine::workspace::Workspace;
+use crate::report::apply::ApplyReport;
+use crate::report::failure::Failure;
+use crate::report::render::Render;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    Failed = 1,
+    /// It ran, and found a difference.
+    Differs = 2,
+}
+
+impl Exit {
+    pub fn differs_if(differs: bool) -> Self {
+        if differs { Self::Differs } else { Self::Done }
+    }
+}
+
+/// The `--format` of a command that has only these two.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Output {
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// A JSON document: the format's version, and then the fields of `body`.
+#[derive(Serialize)]
+struct Versioned<T> {
+    format: u32,
+    #[serde(flatten)]
+    body: T,
+}
+
+pub fn print_document(body: impl Serialize) -> Result<()> {
+    terminal::print_json(&Versioned { format: 1, body })
+}
+
+impl Output {
+    pub fn is_json(self) -> bool {
+        self.format == Format::Json
+    }
+
+    pub fn ui(self, workspace: &Workspace) -> Terminal {
+        Terminal { paths: workspace.paths(), stdout_is_json: self.is_json() }
+    }
+
+    pub fn print(self, report: &impl Render, workspace: &Workspace) -> Result<Exit> {
+        match self.format {
+            Format::Json => print_document(report)?,
+            Format::Text => terminal::print(report.text(&workspace.paths()))?,
+        }
+        Ok(Exit::Done)
+    }
+
+    pub fn print_applied(self, report: &ApplyReport, workspace: &Workspace) -> Result<Exit> {
+        match self.format {
+            Format::Json => terminal::print_json(report)?,
+            Format::Text => {
+                report.raced.iter().for_each(terminal::warn);
+                terminal::print(report.text(&workspace.paths()))?;
+            }
+        }
+        Ok(Exit::differs_if(report.differs))
+    }
+
+    pub fn print_old(self, report: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        match self.format {
+            Format::Json => print_document(report),
+            Format::Text => terminal::print(text()),
+        }
+    }
+
+    /// Reports the error that ended a command before it had a result.
+    pub fn print_error(self, error: &Error) -> Exit {
+        if self.is_json() {
+            // If stdout cannot be written, stderr still has the error.
+            let _ = print_document(Failure::of(error));
+        }
+        terminal::report(error);
+        Exit::Failed
+    }
+}

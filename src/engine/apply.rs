@@ -1,0 +1,62 @@
+//! Makes the home match the manifest, or a saved plan.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use tracing::debug;
+
+use super::converge;
+use super::saved_plan::SavedPlan;
+use super::ui::Ui;
+use super::workspace::Workspace;
+use crate::base::error::{Error, Result};
+use crate::manifest::{FILE_NAMES, Manifest};
+use crate::plan::Request;
+use crate::report::apply::ApplyReport;
+use crate::resolve;
+
+pub fn manifest(
+    workspace: &Workspace,
+    request: Request,
+    options: converge::Options,
+    ui: &dyn Ui,
+) -> Result<ApplyReport> {
+    let (manifest, resolved) = workspace.load(workspace.pinning())?;
+    let goal = workspace.goal(&manifest, resolved, request)?;
+    converge::run(workspace, goal, None, options, ui)
+}
+
+/// Carries out exactly the plan at `path`, or nothing.
+pub fn saved_plan(
+    workspace: &Workspace,
+    path: &Path,
+    options: converge::Options,
+    ui: &dyn Ui,
+) -> Result<ApplyReport> {
+    let looks_like_manifest =
+        FILE_NAMES.iter().any(|name| Path::new(name).extension() == path.extension());
+    if path.is_dir() || (looks_like_manifest && !SavedPlan::is_at(path)) {
+        return Err(Error::new(format!("{} is not a saved plan", path.display()))
+            .help("to apply a manifest, put `-f` before its name"));
+    }
+    let saved = SavedPlan::read(path, &workspace.root()?)?;
+    let wanted = saved.secret_addresses();
+    let mut secrets = BTreeMap::new();
+    if !wanted.is_empty() {
+        let Some(manifest_path) = workspace.named_manifest()?.or(saved.manifest.clone()) else {
+            return Err(
+                Error::new("the plan's secrets need a manifest").help("name it with `--file`")
+            );
+        };
+        debug!("reading the plan's secrets by way of {}", manifest_path.display());
+        let manifest = Manifest::load(&manifest_path, &saved.host, &[])?;
+        secrets = resolve::secrets(&manifest, |address| wanted.contains(address))?;
+    }
+    let (goal, consent) = saved.into_goal(workspace.stored_content()?, secrets)?;
+    if workspace.locked
+        && let Some(lock) = &goal.lock
+    {
+        lock.check_current()?;
+    }
+    converge::run(workspace, goal, Some(consent), options, ui)
+}

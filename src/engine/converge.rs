@@ -1,0 +1,229 @@
+//! What `apply`, `rollback` and `adopt` share: lock, plan, ask, and carry the plan out.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use tracing::debug;
+
+use super::describe::{Detail, describe};
+use super::saved_plan::Consent;
+use super::ui::Ui;
+use super::workspace::Workspace;
+use crate::apply::{self, Outcome, Run};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::warning::Warning;
+use crate::fs::Lock;
+use crate::observe::Layout;
+use crate::plan::{Action, Plan};
+use crate::report::apply::ApplyReport;
+use crate::report::view::PlanView;
+use crate::resource::Kind;
+use crate::state::Site;
+use crate::survey::Goal;
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub approval: Approval,
+    /// Show every changed line.
+    pub diffs: bool,
+}
+
+/// What must happen before a plan is carried out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Approval {
+    /// The plan is shown, and somebody must say yes to it.
+    Ask,
+    /// The plan is shown; the yes was given beforehand.
+    Given,
+    /// Nothing: the plan changes only our own records.
+    NotNeeded,
+}
+
+/// Makes the home match the goal. With `consent`, the plan must be exactly that one.
+pub fn run(
+    workspace: &Workspace,
+    goal: Goal,
+    consent: Option<Consent>,
+    options: Options,
+    ui: &dyn Ui,
+) -> Result<ApplyReport> {
+    let mut outcome = Outcome::default();
+    let result = converge(workspace, goal, consent, options, ui, &mut outcome);
+    if result.is_err() {
+        note_rescued(workspace, &outcome.rescued, ui);
+    }
+    result
+}
+
+/// Records as ours those of the goal's resources that are as it says, and changes no other.
+pub fn claim(workspace: &Workspace, mut goal: Goal, ui: &dyn Ui) -> Result<()> {
+    let survey = workspace.survey(&mut goal)?;
+    let plan = survey.plan(&goal)?;
+    let claims = plan.applied().filter(|change| change.action == Action::Claim);
+    let only = Some(claims.map(|change| change.address.clone()).collect());
+    goal.request.only = only;
+    let consent = Consent::of(&survey.plan(&goal)?);
+    let options = Options { approval: Approval::NotNeeded, diffs: false };
+    run(workspace, goal, Some(consent), options, ui)?;
+    Ok(())
+}
+
+/// Plans again after each wait, for an answer or for a lock, since the home can change meanwhile.
+/// A first apply on a terminal thus takes three rounds: it asks, it creates the lock, it writes.
+fn converge(
+    workspace: &Workspace,
+    mut goal: Goal,
+    mut consent: Option<Consent>,
+    options: Options,
+    ui: &dyn Ui,
+    outcome: &mut Outcome,
+) -> Result<ApplyReport> {
+    let layout = Layout::new(&workspace.root()?, &goal.desired.resources);
+    let mut sites = Site::volumes(&goal.desired.resources)?;
+    sites.insert(0, workspace.site()?);
+    // A run that finds nothing to do creates nothing, not even a lock.
+    let mut locks = Locks { workspace, ui, sites: &sites, held: BTreeMap::new() };
+    locks.take(&[], &layout, &mut outcome.rescued)?;
+
+    let detail = Detail { diffs: options.diffs, graph: false };
+    let mut was_asked = false;
+    loop {
+        let survey = workspace.survey(&mut goal)?;
+        let plan = survey.plan(&goal)?;
+        if let Some(consent) = &consent {
+            consent.check(&plan)?;
+        }
+        let written: Vec<_> =
+            apply::written_sites(&survey, &plan).map(|record| record.site.root.clone()).collect();
+        let has_work = !written.is_empty() || !goal.lock_changes().is_empty();
+        if has_work {
+            locks.sign()?;
+        }
+
+        if has_work && options.approval == Approval::Ask && !was_asked {
+            apply::rehearse_settings(&goal, &survey, &plan)?;
+            if !ui.confirm(&describe(&goal, &survey, &plan, detail)?)? {
+                return Err(Error::new("nothing was changed")
+                    .of_kind(ErrorKind::NotConfirmed)
+                    .help("answer `y` to go ahead"));
+            }
+            debug!("planning again, to check that the plan is still the one that was agreed to");
+            was_asked = true;
+            consent = Some(Consent::of(&plan));
+            continue;
+        }
+        if !written.iter().all(|root| locks.holds(root)) {
+            apply::rehearse_settings(&goal, &survey, &plan)?;
+            debug!("the plan writes where no lock is held: locking, and planning again");
+            locks.take(&written, &layout, &mut outcome.rescued)?;
+            continue;
+        }
+
+        let view = describe(&goal, &survey, &plan, detail)?;
+        if !was_asked && options.approval != Approval::NotNeeded {
+            ui.show_plan(&view)?;
+        }
+        if written.is_empty() {
+            debug!("the plan changes no resource, so there is no new generation");
+            goal.save_lock()?;
+            if locks.holds(&layout.root) {
+                apply::refresh(&goal, &survey, &plan)?;
+            }
+        } else {
+            debug!("carrying out the plan");
+            let interrupted = &*ui.catch_interrupts()?;
+            apply::execute(
+                Run { goal: &goal, survey: &survey, plan: &plan, interrupted },
+                outcome,
+            )?;
+        }
+        return Ok(report(view, &plan, outcome));
+    }
+}
+
+fn report(mut view: PlanView, plan: &Plan, outcome: &Outcome) -> ApplyReport {
+    let mut differs = plan.has_conflicts();
+    let mut raced = Vec::new();
+    for (address, is_settled) in &outcome.overtaken {
+        let (code, what) =
+            if *is_settled { ("task-started", "started") } else { ("task-edited", "was edited") };
+        let message = format!("{address}: it {what} since the plan was made, and stays as it is");
+        raced.push(Warning::new(code, message));
+        differs |= !is_settled;
+    }
+    view.warnings.extend(raced.iter().map(Warning::to_string));
+
+    let applied = plan.applied().count().saturating_sub(raced.len());
+    let needs_restart =
+        plan.applied().any(|change| change.address.kind == Kind::Plugin && change.action.writes());
+    ApplyReport {
+        applied,
+        changed: applied > 0 || !view.lock.is_empty(),
+        generation: outcome.generation,
+        rescued: outcome.rescued.clone(),
+        plan: view,
+        raced,
+        needs_restart,
+        differs,
+    }
+}
+
+/// Says where rescued content went, for a run whose result will not say so.
+pub fn note_rescued(workspace: &Workspace, rescued: &[PathBuf], ui: &dyn Ui) {
+    for path in rescued {
+        ui.note(&format!("Rescued {}", workspace.paths().short(path)));
+    }
+}
+
+/// Takes a site's lock, and says for whom it waits.
+pub fn lock(workspace: &Workspace, site: &Site, ui: &dyn Ui) -> Result<Lock> {
+    let lock = site.lock(|holder| {
+        let holder = if holder.is_empty() { "another hermesctl" } else { holder };
+        let root = workspace.paths().short(&site.root);
+        ui.note(&format!("Waiting for {holder}, which has locked {root}"));
+    })?;
+    debug!("locked {}", site.root.display());
+    Ok(lock)
+}
+
+struct Locks<'a> {
+    workspace: &'a Workspace,
+    ui: &'a dyn Ui,
+    sites: &'a [Site],
+    /// By index into `sites`.
+    held: BTreeMap<usize, Lock>,
+}
+
+impl Locks<'_> {
+    /// Locks the sites that have a lock file already, and those that `must_have` one. It first
+    /// releases every lock and then takes them in one order, so two runs cannot deadlock.
+    fn take(
+        &mut self,
+        must_have: &[PathBuf],
+        layout: &Layout,
+        rescued: &mut Vec<PathBuf>,
+    ) -> Result<()> {
+        self.held.clear();
+        for (index, site) in self.sites.iter().enumerate() {
+            if site.has_lock() || must_have.contains(&site.root) {
+                self.held.insert(index, lock(self.workspace, site, self.ui)?);
+                apply::recover(site, layout, rescued)?;
+            } else {
+                debug!("not locking {}: it has no lock file yet", site.root.display());
+            }
+        }
+        Ok(())
+    }
+
+    fn holds(&self, root: &Path) -> bool {
+        self.held.keys().any(|index| self.sites[*index].root == root)
+    }
+
+    /// Writes who we are into each lock file, for other runs to show while they wait.
+    fn sign(&mut self) -> Result<()> {
+        for (index, lock) in &mut self.held {
+            self.sites[*index].sign(lock)?;
+        }
+        Ok(())
+    }
+}

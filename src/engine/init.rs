@@ -1,0 +1,93 @@
+//! Writes a first manifest. It never overwrites one.
+
+use std::path::{Path, PathBuf};
+
+use super::workspace::{Workspace, manifest_in};
+use crate::adopt::import::Import;
+use crate::base::error::{Error, IoContext, Result};
+use crate::fs;
+use crate::manifest::{FILE_NAMES, SCHEMA, Syntax};
+use crate::report::init::{InitReport, Skipped};
+use crate::resource::Address;
+
+const SCHEMA_FILE: &str = "hermes.schema.json";
+
+/// What the new manifest declares.
+pub enum Contents {
+    /// Examples to start from.
+    Starter,
+    /// What the home holds.
+    Home,
+    /// What `hermes skills snapshot export` wrote to this file.
+    Snapshot(PathBuf),
+}
+
+pub fn run(workspace: &Workspace, contents: Contents) -> Result<InitReport> {
+    let path = free_path(workspace)?;
+    let starter = match Syntax::of(&path) {
+        Syntax::Toml => include_str!("../manifest/starter.toml"),
+        Syntax::Yaml => include_str!("../manifest/starter.yaml"),
+    };
+
+    let import = match contents {
+        Contents::Starter => None,
+        Contents::Snapshot(snapshot) => Some(Import::of_snapshot(&snapshot, &path)?),
+        Contents::Home => {
+            let root = workspace.root()?;
+            root.read_dir().cannot("read", &root)?;
+            Some(Import::of_home(&root, &workspace.profile, &path)?)
+        }
+    };
+    // The starter's first paragraph has the schema line and the version.
+    let header = starter.split("\n\n").next().unwrap_or_default().trim_end();
+    let text = match &import {
+        Some(import) => import.text(&path, header)?,
+        None => starter.to_owned(),
+    };
+
+    let import = import.unwrap_or_default();
+    for item in &import.items {
+        item.write_copy()?;
+    }
+    fs::save(&path, text.as_bytes())?;
+    let schema = path.with_file_name(SCHEMA_FILE);
+    if !fs::exists(&schema)? {
+        fs::save(&schema, SCHEMA.as_bytes())?;
+    }
+    Ok(InitReport {
+        manifest: path,
+        declared: import.items.iter().map(|item| item.address.to_string()).collect(),
+        skipped: import.skipped.iter().map(|(address, error)| skipped(address, error)).collect(),
+    })
+}
+
+fn skipped(address: &Address, error: &Error) -> Skipped {
+    let reason = match error.remedy() {
+        Some(remedy) => format!("{error}; {remedy}"),
+        None => error.to_string(),
+    };
+    Skipped { address: address.to_string(), reason, reason_code: error.kind().code() }
+}
+
+/// Where the manifest goes. Fails if one is there.
+fn free_path(workspace: &Workspace) -> Result<PathBuf> {
+    let path = match workspace.named_manifest()? {
+        Some(named) => named,
+        None => workspace.environment.absolute(Path::new("."))?,
+    };
+    if path.is_dir() {
+        return match manifest_in(&path)? {
+            Some(existing) => Err(exists_already(&existing)),
+            None => Ok(path.join(FILE_NAMES[0])),
+        };
+    }
+    if fs::exists(&path)? {
+        return Err(exists_already(&path));
+    }
+    Ok(path)
+}
+
+fn exists_already(path: &Path) -> Error {
+    Error::new(format!("{} exists already", path.display()))
+        .help("edit it, or choose another with `--file`")
+}

@@ -1,0 +1,50 @@
+//! Works out how the home differs from the manifest. It writes only the cache and a saved plan.
+
+use std::path::PathBuf;
+
+use tracing::debug;
+
+use super::describe::{Detail, describe};
+use super::saved_plan::SavedPlan;
+use super::workspace::Workspace;
+use crate::apply;
+use crate::base::error::Result;
+use crate::plan::Request;
+use crate::report::view::PlanView;
+use crate::resolve::PinningMode;
+use crate::survey::{Survey, Vantage};
+
+pub struct Options {
+    pub request: Request,
+    /// Fetch nothing, and report a stale lock as drift.
+    pub check: bool,
+    /// Read every file, trusting no cached file status.
+    pub rehash: bool,
+    pub detail: Detail,
+    /// Where to save the plan.
+    pub save_to: Option<PathBuf>,
+}
+
+pub fn run(workspace: &Workspace, options: Options) -> Result<PlanView> {
+    let mode = if options.check { PinningMode::Report } else { workspace.pinning() };
+    let (manifest, resolved) = workspace.load(mode)?;
+    if workspace.locked {
+        resolved.lock.check_current()?;
+    }
+    let mut goal = workspace.goal(&manifest, resolved, options.request)?;
+    let survey = if options.rehash {
+        debug!("reading every file, without the status cache");
+        Survey::take(&mut goal, Vantage { root: &workspace.root()?, cache_dir: None })?
+    } else {
+        workspace.survey(&mut goal)?
+    };
+    let plan = survey.plan(&goal)?;
+    apply::rehearse_settings(&goal, &survey, &plan)?;
+
+    let view = describe(&goal, &survey, &plan, options.detail)?;
+    if let Some(path) = &options.save_to {
+        SavedPlan::write(path, &goal, &survey, &plan, &workspace.host)?;
+        debug!("saved the plan as {}", path.display());
+    }
+    Ok(view)
+}

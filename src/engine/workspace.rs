@@ -1,0 +1,255 @@
+//! What every operation starts from: the options that all share, and the files that they lead to.
+
+use std::path::{Path, PathBuf};
+
+use tracing::debug;
+
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::fs;
+use crate::hermes::home;
+use crate::manifest::edit::Drafts;
+use crate::manifest::{FILE_NAMES, Manifest};
+use crate::plan::Request;
+use crate::repo::lockfile::Lockfile;
+use crate::report::style::Paths;
+use crate::resolve::content::Content;
+use crate::resolve::{self, Pinning, PinningMode, Resolved};
+use crate::resource::Profile;
+use crate::source::Fetcher;
+use crate::state::Site;
+use crate::survey::{Goal, Survey, Vantage};
+
+#[derive(Clone)]
+pub struct Workspace {
+    /// The home as it was named. Without one, it is the home that Hermes would use.
+    pub home: Option<PathBuf>,
+    /// The manifest or its directory, as it was named. Without one, it is searched for.
+    pub manifest: Option<PathBuf>,
+    /// The one profile that the run is limited to.
+    pub profile: Option<Profile>,
+    /// The host name that selects the manifest's overlays.
+    pub host: String,
+    /// `None` if the platform has none, which is an error only once the cache is needed.
+    pub cache_dir: Option<PathBuf>,
+    /// Fetch nothing.
+    pub offline: bool,
+    /// Fail where the lock would change.
+    pub locked: bool,
+    pub environment: Environment,
+}
+
+impl Workspace {
+    /// Says, for `--verbose`, which home, cache and host the run uses.
+    pub fn log_settings(&self) {
+        let why = if self.home.is_some() {
+            "named by --home"
+        } else if self.environment.non_empty("HERMES_HOME").is_some() {
+            "named by HERMES_HOME"
+        } else {
+            "the default"
+        };
+        if let Ok(root) = self.root() {
+            debug!("the home is {}: {why}", root.display());
+        }
+        if let Ok(cache_dir) = self.cache_dir() {
+            debug!("the cache is {}", cache_dir.display());
+        }
+        debug!("overlays are chosen for the host {}", self.host);
+    }
+
+    /// The top level of the installation.
+    pub fn root(&self) -> Result<PathBuf> {
+        home::locate(self.home.as_deref(), &self.environment)
+    }
+
+    pub fn site(&self) -> Result<Site> {
+        Site::home(&self.root()?)
+    }
+
+    /// For operations that work on one profile: the one that was named, or else the top level.
+    pub fn profile_or_default(&self) -> Profile {
+        self.profile.clone().flatten()
+    }
+
+    pub fn cache_dir(&self) -> Result<PathBuf> {
+        match &self.cache_dir {
+            Some(dir) => self.environment.absolute(dir),
+            None => Err(Error::new("there is no cache directory").help("set HERMESCTL_CACHE")),
+        }
+    }
+
+    /// Shortens the paths in messages.
+    pub fn paths(&self) -> Paths {
+        Paths { user_home: self.environment.user_home.clone() }
+    }
+
+    /// The manifest that an option or a variable names.
+    pub fn named_manifest(&self) -> Result<Option<PathBuf>> {
+        let (path, named_by) = if let Some(path) = &self.manifest {
+            (path.as_path(), "--file")
+        } else if let Some(value) = self.environment.non_empty("HERMESCTL_MANIFEST") {
+            (Path::new(value), "HERMESCTL_MANIFEST")
+        } else {
+            return Ok(None);
+        };
+        let path = self.environment.absolute(&self.environment.expand_tilde_in_path(path))?;
+        debug!("the manifest is {}: named by {named_by}", path.display());
+        Ok(Some(path))
+    }
+
+    /// The manifest, if there is one to be found.
+    pub fn find_manifest(&self) -> Result<Option<PathBuf>> {
+        Ok(self.locate_manifest()?.map(through_link))
+    }
+
+    fn locate_manifest(&self) -> Result<Option<PathBuf>> {
+        if let Some(named) = self.named_manifest()? {
+            if named.is_dir() {
+                return Ok(Some(manifest_in(&named)?.unwrap_or(named)));
+            }
+            return Ok(Some(named));
+        }
+        for dir in self.environment.absolute(Path::new("."))?.ancestors() {
+            if let Some(found) = manifest_in(dir)? {
+                debug!("the manifest is {}: the nearest to this directory", found.display());
+                return Ok(Some(found));
+            }
+        }
+        let last_applied = self.site()?.latest()?.manifest.filter(|path| path.exists());
+        match &last_applied {
+            Some(path) => {
+                debug!("the manifest is {}: the last applied to this home", path.display())
+            }
+            None => debug!("no manifest is named, nearby, or known to this home"),
+        }
+        Ok(last_applied)
+    }
+
+    fn manifest_path(&self) -> Result<PathBuf> {
+        self.find_manifest()?.ok_or_else(|| {
+            Error::new("there is no hermes.toml or hermes.yaml in this directory or above")
+                .help("write one with `hermesctl init`, or name one with `--file`")
+        })
+    }
+
+    pub fn manifest(&self) -> Result<Manifest> {
+        self.manifest_with(&self.manifest_path()?, &Drafts::default())
+    }
+
+    /// The manifest and what it resolves to. It and the lock are parsed side by side.
+    pub fn load(&self, mode: PinningMode) -> Result<(Manifest, Resolved)> {
+        let path = self.manifest_path()?;
+        let (manifest, lock) =
+            rayon::join(|| self.manifest_with(&path, &Drafts::default()), || lock_of(&path));
+        let manifest = manifest?;
+        let resolved = self.resolve_with(&manifest, lock?, mode, Gate::Enforce)?;
+        Ok((manifest, resolved))
+    }
+
+    /// For operations that need none: without one, nothing is declared and all is allowed.
+    pub fn manifest_or_empty(&self) -> Result<Manifest> {
+        match self.find_manifest()? {
+            Some(path) => self.manifest_with(&path, &Drafts::default()),
+            None => Ok(Manifest::default()),
+        }
+    }
+
+    /// The manifest as it will be once the drafts are saved.
+    pub fn manifest_with(&self, path: &Path, drafts: &Drafts) -> Result<Manifest> {
+        Manifest::load(path, &self.host, &drafts.0)
+    }
+
+    /// Pins what is new, unless `--locked` forbids it.
+    pub fn pinning(&self) -> PinningMode {
+        if self.locked { PinningMode::Locked } else { PinningMode::Update }
+    }
+
+    pub fn resolve(&self, manifest: &Manifest, mode: PinningMode) -> Result<Resolved> {
+        self.resolve_with(manifest, lock_of(&manifest.path)?, mode, Gate::Enforce)
+    }
+
+    /// For operations that install and pin nothing, and so may look at what the gate would refuse.
+    pub fn resolve_ungated(&self, manifest: &Manifest, mode: PinningMode) -> Result<Resolved> {
+        self.resolve_with(manifest, lock_of(&manifest.path)?, mode, Gate::Skip)
+    }
+
+    fn resolve_with(
+        &self,
+        manifest: &Manifest,
+        lock: Lockfile,
+        mode: PinningMode,
+        gate: Gate,
+    ) -> Result<Resolved> {
+        let offline = self.offline || matches!(mode, PinningMode::Report);
+        let gated = matches!(gate, Gate::Enforce);
+        let pinning = Pinning { mode, cache_dir: &self.cache_dir()?, offline, gated };
+        let resolved = resolve::resolve(manifest, lock, &pinning)?;
+        for change in &resolved.lock.changes {
+            debug!("{} is out of date: {change}", resolved.lock.path.display());
+        }
+        Ok(resolved)
+    }
+
+    /// The manifest as something to converge on, with the secrets that the request takes.
+    pub fn goal(&self, manifest: &Manifest, resolved: Resolved, request: Request) -> Result<Goal> {
+        manifest.check_volumes(&self.root()?)?;
+        let mut goal = Goal {
+            profile: self.profile.clone(),
+            warnings: manifest.warnings.clone(),
+            request,
+            ..Goal::of_manifest(&manifest.path, resolved)
+        };
+        goal.desired.secrets = resolve::secrets(manifest, |address| {
+            goal.includes(address) && goal.request.targets(address)
+        })?;
+        Ok(goal)
+    }
+
+    /// For a goal that needs no source: only stored trees are found.
+    pub fn stored_content(&self) -> Result<Content> {
+        let cache_dir = self.cache_dir()?;
+        Ok(Content::new(Fetcher::new(&cache_dir, true, &Default::default(), &[]), &cache_dir, None))
+    }
+
+    pub fn survey(&self, goal: &mut Goal) -> Result<Survey> {
+        Survey::take(goal, Vantage { root: &self.root()?, cache_dir: Some(&self.cache_dir()?) })
+    }
+}
+
+/// Whether a skill that the scan refuses is an error.
+enum Gate {
+    Enforce,
+    Skip,
+}
+
+fn lock_of(manifest: &Path) -> Result<Lockfile> {
+    Lockfile::read(&Lockfile::path(manifest))
+}
+
+/// A link to another project's manifest stands for that project, with its lock and sources. One
+/// with a lock of its own, or to a file of another name as Nix makes it, is a project itself.
+fn through_link(path: PathBuf) -> PathBuf {
+    if !path.is_symlink() || Lockfile::path(&path).exists() {
+        return path;
+    }
+    let target = fs::resolved(&path);
+    if !FILE_NAMES.iter().any(|name| target.ends_with(name)) {
+        return path;
+    }
+    debug!("the manifest is a link with no lock beside it, so {} is used", target.display());
+    target
+}
+
+pub fn manifest_in(dir: &Path) -> Result<Option<PathBuf>> {
+    let mut found = FILE_NAMES.iter().map(|name| dir.join(name)).filter(|path| path.is_file());
+    match (found.next(), found.next()) {
+        (Some(one), Some(other)) => Err(Error::new(format!(
+            "there are two manifests, {} and {}",
+            one.display(),
+            other.display()
+        ))
+        .help("remove one, or choose with `--file`")),
+        (found, _) => Ok(found),
+    }
+}
