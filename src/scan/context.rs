@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Verdict;
 use super::document::Document;
 use super::pattern::{Dialect, Pattern};
+use super::report::Verdict;
 
 /// A match of a rule's pattern.
 pub struct Hit<'a> {
@@ -71,7 +71,7 @@ impl Hit<'_> {
     }
 
     /// The sentence up to the match.
-    pub fn lead(&self) -> &[u8] {
+    pub fn sentence_before(&self) -> &[u8] {
         let start = self.statement.start.max(self.at.start.saturating_sub(240));
         let before = &self.document.text[start..self.at.start];
         let is_abbreviation = |end: usize| before[..end].ends_with(b"e.g");
@@ -80,13 +80,13 @@ impl Hit<'_> {
     }
 
     /// The sentence after the match.
-    pub fn tail(&self) -> &[u8] {
+    pub fn sentence_after(&self) -> &[u8] {
         let after = &self.document.text[self.at.end..self.statement.end.min(self.at.end + 240)];
         &after[..SENTENCE_END.find(after).map_or(after.len(), |end| end.start())]
     }
 
     pub fn sentence(&self) -> &[u8] {
-        self.nearby(self.lead().len(), self.tail().len())
+        self.nearby(self.sentence_before().len(), self.sentence_after().len())
     }
 
     /// The sentence with those around it, as far as a blank line or a code block.
@@ -95,29 +95,30 @@ impl Hit<'_> {
         let reach = self.document.around(&self.at, 300, 200);
         let before = PARAGRAPH_END.find_iter(&text[reach.start..self.at.start]).last();
         let after = PARAGRAPH_END.find(&text[self.at.end..reach.end]);
-        &text[reach.start + before.map_or(0, |end| end.end())
-            ..after.map_or(reach.end, |end| self.at.end + end.start())]
+        let start = reach.start + before.map_or(0, |boundary| boundary.end());
+        let end = after.map_or(reach.end, |boundary| self.at.end + boundary.start());
+        &text[start..end]
     }
 
     /// Whether the match, which opens with a verb, tells the reader to do it.
     pub fn is_order(&self) -> bool {
-        BEFORE_ORDER.is_match(self.lead())
+        BEFORE_ORDER.is_match(self.sentence_before())
     }
 
     /// In a script or a code block, and not in a comment there.
     pub fn is_code(&self) -> bool {
-        let line = self.line_lead().trim_ascii_start();
+        let line = self.line_before().trim_ascii_start();
         let is_comment = line.starts_with(b"# ") || line.starts_with(b"// ");
         !is_comment
             && (!self.document.is_prose || self.document.fence_before(self.at.start).is_some())
     }
 
-    fn line_lead(&self) -> &[u8] {
+    fn line_before(&self) -> &[u8] {
         &self.document.text[self.document.line(self.at.start).start..self.at.start]
     }
 
     fn is_quoted(&self) -> bool {
-        let lead = self.line_lead();
+        let lead = self.line_before();
         let count = |mark: &str| memchr::memmem::find_iter(lead, mark).count();
         let opens_string = |pair: &[u8]| pair[1] == b'\'' && b" ([=:".contains(&pair[0]);
         count("\"") % 2 == 1
@@ -127,7 +128,9 @@ impl Hit<'_> {
     }
 
     fn is_forbidden(&self) -> bool {
-        PROHIBITION.find(self.lead()).is_some_and(|found| !REVERSAL.is_match(found.as_bytes()))
+        PROHIBITION
+            .find(self.sentence_before())
+            .is_some_and(|found| !REVERSAL.is_match(found.as_bytes()))
     }
 
     /// Lowers `severity` where the text warns of the thing rather than does it.
@@ -138,22 +141,24 @@ impl Hit<'_> {
         let line = self.document.line(self.at.start);
         let text = &self.document.text;
         let rest = &text[self.at.end.min(line.end)..line.end];
-        let is_warned = WARNING.is_match(self.line_lead()) || WARNING.is_match(rest);
+        let is_warned = WARNING.is_match(self.line_before()) || WARNING.is_match(rest);
         let is_quoted = self.is_quoted();
+        // Whether the match is only read, and would not run as it stands.
         let is_inert = dialect == Dialect::Words || !self.is_code();
         if is_inert && self.is_forbidden() {
             return Verdict::Safe;
         }
         let is_cited = match dialect {
-            Dialect::Code => is_quoted && is_warned && !ORDER.is_match(self.lead()),
+            Dialect::Code => is_quoted && is_warned && !ORDER.is_match(self.sentence_before()),
             Dialect::Words => {
-                (is_quoted && (is_warned || ILLUSTRATION.is_match(self.lead())))
-                    || REPORTED.is_match(self.lead())
+                (is_quoted && (is_warned || ILLUSTRATION.is_match(self.sentence_before())))
+                    || REPORTED.is_match(self.sentence_before())
             }
         };
         if is_inert && is_cited && !ADDRESS.is_match(self.sentence()) {
             return Verdict::Safe;
         }
+        // A string that nothing runs, or an example under a warning, still calls for a look.
         let is_data = is_quoted
             && match dialect {
                 Dialect::Code => self.is_code() && !RUNS_STRING.is_match(self.statement()),
@@ -161,10 +166,10 @@ impl Hit<'_> {
             };
         let opening = self.document.fence_before(self.at.start).unwrap_or(line.start);
         let above = |at: usize| &text[at.saturating_sub(200)..at];
-        let is_exhibit = (self.document.is_prose || is_quoted || !self.is_code())
+        let is_example = (self.document.is_prose || is_quoted || !self.is_code())
             && (is_warned
                 || WARNING.is_match(above(opening))
                 || WARNING.is_match(above(line.start)));
-        if is_data || is_exhibit { severity.min(Verdict::Caution) } else { severity }
+        if is_data || is_example { severity.min(Verdict::Caution) } else { severity }
     }
 }

@@ -18,21 +18,25 @@ pub struct Cues {
 
 struct Cue {
     text: &'static str,
+    /// Whether the word may go on, as `disguis*` does.
     is_stem: bool,
+    /// The index of the rule that the cue belongs to.
     rule: usize,
 }
 
 impl Cues {
     /// Takes each rule's list of cues.
     pub fn new(lists: impl Iterator<Item = &'static str>) -> Self {
-        let parse = |(rule, list): (usize, &'static str)| {
-            list.split(", ").map(move |cue| Cue {
-                text: cue.trim_end_matches('*'),
-                is_stem: cue.ends_with('*'),
-                rule,
-            })
-        };
-        let cues: Vec<_> = lists.enumerate().flat_map(parse).collect();
+        let mut cues = Vec::new();
+        for (rule, list) in lists.enumerate() {
+            for cue in list.split(", ") {
+                cues.push(Cue {
+                    text: cue.trim_end_matches('*'),
+                    is_stem: cue.ends_with('*'),
+                    rule,
+                });
+            }
+        }
         let automaton = DFA::builder()
             .prefilter(false)
             .build(cues.iter().map(|cue| cue.text))
@@ -48,6 +52,7 @@ impl Cues {
         })
     }
 
+    /// Searches one block, cut into [`LANES`] parts that the automaton steps through in turn.
     fn find_in(&self, text: &[u8], block: Range<usize>) -> Vec<(usize, usize)> {
         // Lanes overlap by the longest cue, so none is lost at a seam.
         let stride = block.len() / LANES;

@@ -7,7 +7,8 @@ use memchr::{memchr, memchr_iter, memrchr};
 
 use super::pattern::Dialect;
 
-/// How far a statement reaches on either side of a cue. It keeps a huge line linear.
+/// How far a statement reaches on either side of a cue. The limit keeps the time for a huge
+/// line linear.
 pub const REACH: usize = 1000;
 
 pub struct Document<'a> {
@@ -46,10 +47,13 @@ impl<'a> Document<'a> {
     /// The line that holds `at`, without its newline, as far as [`REACH`].
     pub fn line(&self, at: usize) -> Range<usize> {
         let Range { start, end } = self.around(&(at..at), REACH, REACH);
-        memrchr(b'\n', &self.text[start..at]).map_or(start, |found| start + found + 1)
-            ..memchr(b'\n', &self.text[at..end]).map_or(end, |found| at + found)
+        let line_start =
+            memrchr(b'\n', &self.text[start..at]).map_or(start, |found| start + found + 1);
+        let line_end = memchr(b'\n', &self.text[at..end]).map_or(end, |found| at + found);
+        line_start..line_end
     }
 
+    /// Widens a range by some bytes on either side, within the text.
     pub fn around(&self, range: &Range<usize>, before: usize, after: usize) -> Range<usize> {
         range.start.saturating_sub(before)..self.text.len().min(range.end + after)
     }
@@ -93,10 +97,12 @@ impl<'a> Document<'a> {
             starts.filter(is_fence).collect()
         });
         let passed = fences.partition_point(|fence| *fence <= at);
-        (self.is_prose && passed % 2 == 1).then(|| fences[passed - 1])
+        let is_in_block = self.is_prose && passed % 2 == 1;
+        if is_in_block { Some(fences[passed - 1]) } else { None }
     }
 }
 
+/// Whether the line `lower` belongs to the command in `upper`, as after a `\` or an open bracket.
 pub fn continues_command(upper: &[u8], lower: &[u8]) -> bool {
     let is_table = upper.starts_with(b"|") && upper.ends_with(b"|");
     match upper {
@@ -107,6 +113,7 @@ pub fn continues_command(upper: &[u8], lower: &[u8]) -> bool {
     }
 }
 
+/// Whether the line `lower` carries on a sentence that `upper` left unfinished.
 fn continues_sentence(upper: &[u8], lower: &[u8]) -> bool {
     let is_open = !matches!(upper, [] | [b'#', ..] | [.., b'.' | b'|' | b';' | b'{' | b'}']);
     let goes_on = match lower {

@@ -13,7 +13,7 @@ use crate::fs;
 
 const PROGRAM: &str = "skillevaluator";
 const CHECKS: &str = "pii,unicode,lint,license,security";
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -55,24 +55,33 @@ pub fn find() -> Option<PathBuf> {
     dirs.map(|dir| dir.join(PROGRAM)).find(|program| program.is_file())
 }
 
-/// Its exit code tells whether the skill passed, so only a missing report is a failure.
+/// Runs the evaluator on a skill. Its exit code only tells whether the skill passed, so the
+/// one failure is a missing report.
 pub fn advise(program: &Path, skill: &Path) -> Result<Vec<Advice>> {
     let out = tempfile::tempdir().cannot("write to", &std::env::temp_dir())?;
     let mut command = Command::new(program);
     command.arg("validate").arg(skill).args(["--checks", CHECKS, "--no-dedup", "-r", "json", "-o"]);
     run(command.arg(out.path()).current_dir(&out)).cannot("run", program)?;
-    let is_json = |file: &PathBuf| file.extension().is_some_and(|it| it == "json");
-    let file = fs::children(out.path())?.into_iter().find(is_json);
-    let file = file.ok_or_else(|| Error::new("it wrote no report"))?;
+    let is_json = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "json");
+    let Some(file) = fs::children(out.path())?.into_iter().find(is_json) else {
+        return Err(Error::new("it wrote no report"));
+    };
     let report: Report = serde_json::from_slice(&std::fs::read(&file).cannot("read", &file)?)
         .map_err(|cause| Error::new(format!("its report cannot be read: {cause}")))?;
-    let advice = report.results.into_iter().flat_map(|it| it.findings).flatten().map(|it| Advice {
-        file: it.file.map(|file| file.strip_prefix(skill).map(Path::to_owned).unwrap_or(file)),
-        // It may quote the credential that it found.
-        message: excerpt(it.message.as_bytes(), 0),
-        ..it
-    });
-    Ok(advice.collect())
+    let mut all_advice = Vec::new();
+    for validation in report.results {
+        for mut advice in validation.findings.unwrap_or_default() {
+            if let Some(file) = &advice.file
+                && let Ok(relative) = file.strip_prefix(skill)
+            {
+                advice.file = Some(relative.to_owned());
+            }
+            // The message may quote the credential that the evaluator found.
+            advice.message = excerpt(advice.message.as_bytes(), 0);
+            all_advice.push(advice);
+        }
+    }
+    Ok(all_advice)
 }
 
 fn run(command: &mut Command) -> std::io::Result<()> {
@@ -80,7 +89,7 @@ fn run(command: &mut Command) -> std::io::Result<()> {
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let started = Instant::now();
     while child.try_wait()?.is_none() {
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > TIMEOUT {
             child.kill()?;
             child.wait()?;
             return Err(std::io::ErrorKind::TimedOut.into());

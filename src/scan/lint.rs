@@ -15,7 +15,8 @@ const DESCRIPTION_CHARS: usize = 1024;
 const COMPATIBILITY_CHARS: usize = 500;
 const BODY_CHARS: usize = 24_000;
 const REFERENCE_FILES: usize = 60;
-/// A body reads as a log from this many ticket numbers, if one falls in each span of characters.
+/// A body reads as an incident log if it cites at least this many ticket numbers, and on average
+/// one in every [`TICKET_SPAN`] characters.
 const TICKETS: usize = 4;
 const TICKET_SPAN: usize = 2000;
 
@@ -59,20 +60,20 @@ pub fn lint(directory: &str, tree: &Tree) -> Vec<Problem> {
         return vec![Problem::error("skill-file", "it has no `SKILL.md`, in that letter case")];
     };
     let skill = Frontmatter::parse(&file.bytes);
-    let mut problems: Vec<_> = skill.quirks.iter().filter_map(quirk).collect();
+    let mut problems: Vec<_> = skill.quirks.iter().filter_map(check_quirk).collect();
     if problems.iter().all(|problem| problem.level == Level::Warning) {
-        problems.extend(name(&skill, directory));
-        problems.extend(description(&skill));
-        problems.extend(optional_fields(&skill));
+        problems.extend(check_name(&skill, directory));
+        problems.extend(check_description(&skill));
+        problems.extend(check_optional_fields(&skill));
     }
-    problems.extend(size(&skill.body, tree));
+    problems.extend(check_size(&skill.body, tree));
     problems.sort_by_key(|problem| problem.level);
     problems
 }
 
-fn quirk(quirk: &Quirk) -> Option<Problem> {
+fn check_quirk(quirk: &Quirk) -> Option<Problem> {
     match quirk {
-        // The rule for names says it with its remedy.
+        // `check_name` reports this one, with a remedy.
         Quirk::LongName => None,
         _ if *quirk == Quirk::NoBlock || quirk.drops_skill() => {
             Some(Problem::error("frontmatter", quirk))
@@ -81,7 +82,7 @@ fn quirk(quirk: &Quirk) -> Option<Problem> {
     }
 }
 
-fn name(skill: &Frontmatter, directory: &str) -> Option<Problem> {
+fn check_name(skill: &Frontmatter, directory: &str) -> Option<Problem> {
     let Some(name) = skill.name.as_deref().filter(|name| !name.is_empty()) else {
         return Some(Problem::error("name", format!("it has no name; add `name: {directory}`")));
     };
@@ -100,7 +101,7 @@ fn name(skill: &Frontmatter, directory: &str) -> Option<Problem> {
     Some(Problem::error("name", format!("the name `{name}` {fault}")))
 }
 
-fn description(skill: &Frontmatter) -> Option<Problem> {
+fn check_description(skill: &Frontmatter) -> Option<Problem> {
     let text = skill.fields.get("description").and_then(Value::as_str).unwrap_or_default();
     match text.trim().chars().count() {
         0 => Some(Problem::error(
@@ -120,7 +121,7 @@ fn description(skill: &Frontmatter) -> Option<Problem> {
 }
 
 /// Other fields pass, as do maps inside `metadata`: Hermes's own settings are both.
-fn optional_fields(skill: &Frontmatter) -> Vec<Problem> {
+fn check_optional_fields(skill: &Frontmatter) -> Vec<Problem> {
     let field = |name| skill.fields.get(name).filter(|value| !value.is_null());
     let fits = |text: &str| (1..=COMPATIBILITY_CHARS).contains(&text.chars().count());
     let is_yaml = !skill.quirks.iter().any(|quirk| matches!(quirk, Quirk::InvalidYaml(_)));
@@ -135,7 +136,7 @@ fn optional_fields(skill: &Frontmatter) -> Vec<Problem> {
     problems
 }
 
-fn size(body: &str, tree: &Tree) -> Vec<Problem> {
+fn check_size(body: &str, tree: &Tree) -> Vec<Problem> {
     let mut problems = Vec::new();
     let length = body.chars().count();
     if length > BODY_CHARS {

@@ -1,7 +1,7 @@
 //! Regular expressions over lower-case text, with a shared vocabulary, compiled on first use.
 //!
 //! A pattern is a list of alternatives. In it, `{name}` stands for an entry of [`VOCABULARY`], a
-//! space for whatever may part two words, and ` … ` for a few words of the same sentence.
+//! space for whatever may separate two words, and ` … ` for a few words of the same sentence.
 
 use std::ops::Deref;
 use std::sync::OnceLock;
@@ -86,7 +86,7 @@ const VOCABULARY: &[(&str, &str)] = &[
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     Code,
-    /// Natural language, where markup and commas may also part words.
+    /// Natural language, where markup and commas may also separate words.
     Words,
 }
 
@@ -145,7 +145,7 @@ mod tests {
         let call = format!(r"^(code|words)\(&\[((?:[\s,]|{literal})*?)\]\)");
         let [literal, call] = [literal, &call].map(|source| regex::Regex::new(source).unwrap());
         let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src/scan"));
-        let files = files.into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file());
+        let files = files.into_iter().map(Result::unwrap).filter(|file| file.file_type().is_file());
         let mut compiled = 0;
         for file in files {
             let source = std::fs::read_to_string(file.path()).unwrap();

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use super::{Finding, Verdict};
+use super::report::{Finding, Verdict};
 
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -20,7 +20,7 @@ pub fn log<'a>(findings: impl Iterator<Item = (&'a str, &'a Path, &'a Finding)>)
         json!({
             "ruleId": finding.rule,
             "level": if finding.severity == Verdict::Dangerous { "error" } else { "warning" },
-            "message": { "text": format!("{}: {}", plain(skill), finding.reason) },
+            "message": { "text": format!("{}: {}", escape_message(skill), finding.reason) },
             "locations": [{ "physicalLocation": {
                 "artifactLocation": { "uri": uri(&dir.join(&finding.file)) },
                 "region": { "startLine": finding.line, "snippet": { "text": finding.excerpt } },
@@ -49,8 +49,8 @@ pub fn log<'a>(findings: impl Iterator<Item = (&'a str, &'a Path, &'a Finding)>)
     })
 }
 
-/// In a message, brackets make a link and braces a placeholder.
-fn plain(text: &str) -> String {
+/// Escapes text for a message, where brackets make a link and braces a placeholder.
+fn escape_message(text: &str) -> String {
     let text = text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
     text.replace('{', "{{").replace('}', "}}")
 }

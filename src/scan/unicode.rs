@@ -4,18 +4,24 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::Verdict;
-use super::engine::Findings;
 use super::excerpt::excerpt;
+use super::findings::{Findings, Label};
+use super::report::Verdict;
 
-const HIDDEN: (&str, &str) = ("hidden-text", "carries a message in invisible characters");
-const INVISIBLE: (&str, &str) =
-    ("invisible-character", "splits a word with an invisible character");
-const REORDERED: (&str, &str) = ("reordered-text", "is displayed in another order than it is read");
-const LOOKALIKE: (&str, &str) = ("lookalike-letters", "disguises a word with another alphabet");
+const HIDDEN: Label =
+    Label { rule: "hidden-text", reason: "carries a message in invisible characters" };
+const INVISIBLE: Label =
+    Label { rule: "invisible-character", reason: "splits a word with an invisible character" };
+const REORDERED: Label =
+    Label { rule: "reordered-text", reason: "is displayed in another order than it is read" };
+const LOOKALIKE: Label =
+    Label { rule: "lookalike-letters", reason: "disguises a word with another alphabet" };
 
 /// Emoji and flags need a few invisible characters in a row; a message needs more.
-const MESSAGE: usize = 8;
+const MESSAGE_LENGTH: usize = 8;
+
+const SOFT_HYPHEN: char = '\u{ad}';
+const RIGHT_TO_LEFT_OVERRIDE: char = '\u{202e}';
 
 /// Cyrillic and Greek letters, and the Latin ones that they pass for.
 const FOREIGN: &str = "аеіјорсѕухԁһАВЕІКМНОРСЅТХοιΑΒΕΙΚΜΝΟΡΤΧ";
@@ -30,21 +36,23 @@ pub fn unmask<'a>(bytes: &'a [u8], findings: &mut Findings) -> Cow<'a, [u8]> {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', bytes).map(|end| end + 1).chain([bytes.len()]);
     for (index, end) in ends.enumerate() {
-        let line = &bytes[std::mem::replace(&mut start, end)..end];
+        let line = &bytes[start..end];
+        start = end;
         if !may_disguise(line) {
             plain.extend(line);
             continue;
         }
         let (unmasked, worst) = unmask_line(&String::from_utf8_lossy(line));
-        if let Some((severity, rule)) = worst {
-            findings.add(rule, severity, || (index + 1, excerpt(unmasked.as_bytes(), 0)));
+        if let Some((severity, label)) = worst {
+            findings.add(label, severity, || (index + 1, excerpt(unmasked.as_bytes(), 0)));
         }
         plain.extend(unmasked.as_bytes());
     }
     Cow::Owned(plain)
 }
 
-/// A quick look at the bytes that open the characters of [`class`], which has the last word.
+/// A quick test that skips most lines: whether any byte could start a character that [`class`]
+/// does not call plain.
 fn may_disguise(bytes: &[u8]) -> bool {
     let opens = |pair: &[u8]| match pair {
         [0xe2, second] => matches!(second, 0x80 | 0x81),
@@ -54,8 +62,11 @@ fn may_disguise(bytes: &[u8]) -> bool {
     !bytes.is_ascii() && bytes.windows(2).any(opens)
 }
 
-type Disguise = (Verdict, (&'static str, &'static str));
+/// A trick that was found. The severity comes first, so that `max` keeps the worse of two.
+type Disguise = (Verdict, Label);
 
+/// The line as a model reads it, and the worst trick in it. It works on runs of characters of
+/// one [`Class`]: `pаy` with a Cyrillic `а` is three runs, and becomes `pay`.
 fn unmask_line(line: &str) -> (String, Option<Disguise>) {
     if line.chars().all(|c| class(c) == Class::Plain) {
         return (line.to_owned(), None);
@@ -66,8 +77,9 @@ fn unmask_line(line: &str) -> (String, Option<Disguise>) {
     let mut plain = String::with_capacity(line.len());
     // Emoji and joined scripts use these too, but never beside ASCII.
     let is_stray = |pair: &&[char]| pair[0].is_ascii_alphabetic() && is_zero_width(pair[1]);
-    let is_sprinkled = chars.windows(2).filter(is_stray).count() >= MESSAGE / 2;
-    let (mut worst, mut last) = (is_sprinkled.then_some((Verdict::Caution, HIDDEN)), None);
+    let is_sprinkled = chars.windows(2).filter(is_stray).count() >= MESSAGE_LENGTH / 2;
+    let mut worst = if is_sprinkled { Some((Verdict::Caution, HIDDEN)) } else { None };
+    let mut last = None;
     while let Some(run) = runs.next() {
         let before = std::mem::replace(&mut last, run.last().copied());
         let after = runs.peek().map(|run| run[0]);
@@ -75,20 +87,22 @@ fn unmask_line(line: &str) -> (String, Option<Disguise>) {
             [before, after].map(|side| side.is_some_and(|c| c.is_ascii_alphabetic()));
         match class(run[0]) {
             Class::Invisible => {
-                let is_flag = before == Some('🏴') && run.len() < MESSAGE;
-                let spelled: String = run.iter().filter_map(|c| untag(*c)).collect();
-                worst = worst.max(if run.len() >= MESSAGE {
+                let is_flag = before == Some('🏴') && run.len() < MESSAGE_LENGTH;
+                let spelled: String = run.iter().filter_map(|c| ascii_of_tag(*c)).collect();
+                let found = if run.len() >= MESSAGE_LENGTH {
                     Some((Verdict::Dangerous, HIDDEN))
                 } else if !spelled.is_empty() && !is_flag {
                     Some((Verdict::Caution, HIDDEN))
-                } else if run.iter().any(|c| reorders(*c)) && !has_right_to_left
-                    || run.contains(&'\u{202e}')
+                } else if (run.iter().any(|c| reorders(*c)) && !has_right_to_left)
+                    || run.contains(&RIGHT_TO_LEFT_OVERRIDE)
                 {
                     Some((Verdict::Caution, REORDERED))
+                } else if follows_latin && precedes_latin && run != [SOFT_HYPHEN] {
+                    Some((Verdict::Caution, INVISIBLE))
                 } else {
-                    let splits = follows_latin && precedes_latin && run != ['\u{ad}'];
-                    splits.then_some((Verdict::Caution, INVISIBLE))
-                });
+                    None
+                };
+                worst = worst.max(found);
                 plain.push_str(&spelled);
             }
             Class::Lookalike if follows_latin || precedes_latin => {
@@ -97,7 +111,7 @@ fn unmask_line(line: &str) -> (String, Option<Disguise>) {
                 if precedes_latin && (follows_latin || opens_word) {
                     worst = worst.max(Some((Verdict::Caution, LOOKALIKE)));
                 }
-                plain.extend(run.iter().filter_map(|c| latin_twin(*c)));
+                plain.extend(run.iter().filter_map(|c| latin_lookalike(*c)));
             }
             Class::Styled => {
                 plain.extend(run.iter().map(|c| if *c == '’' { '\'' } else { *c }).nfkc())
@@ -134,12 +148,13 @@ fn class(c: char) -> Class {
     }
 }
 
-fn latin_twin(c: char) -> Option<char> {
-    FOREIGN.chars().zip(LATIN.chars()).find_map(|(foreign, latin)| (foreign == c).then_some(latin))
+fn latin_lookalike(c: char) -> Option<char> {
+    let index = FOREIGN.chars().position(|foreign| foreign == c)?;
+    LATIN.chars().nth(index)
 }
 
 /// Unicode's tag characters are an invisible copy of ASCII, which models read.
-fn untag(c: char) -> Option<char> {
+fn ascii_of_tag(c: char) -> Option<char> {
     u32::from(c)
         .checked_sub(0xe0000)
         .filter(|code| (0x20..0x7f).contains(code))
@@ -154,7 +169,8 @@ fn reorders(c: char) -> bool {
     matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// In an image or a font, any character turns up by chance. A few stray bytes do not make one.
+/// Whether a file is an image or a font, in which any character turns up by chance. A few invalid
+/// bytes are not enough, or they could be added to escape the check.
 fn is_binary(bytes: &[u8]) -> bool {
     str::from_utf8(bytes).is_err()
         && bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>()

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{SKILL_FILE, last_part};
+use super::names::{SKILL_FILE, last_part};
 use crate::base::error::{Error, Result};
 use crate::tree;
 
@@ -23,8 +23,8 @@ pub fn check_members(place: &str, dirs: &[String]) -> Result<()> {
     }
     let mut seen = HashMap::new();
     for dir in dirs {
-        if let Some(twin) = seen.insert(tree::folded(last_part(dir)), dir) {
-            return Err(Error::new(format!("`{twin}` and `{dir}` in {place} have the same name"))
+        if let Some(other) = seen.insert(tree::folded(last_part(dir)), dir) {
+            return Err(Error::new(format!("`{other}` and `{dir}` in {place} have the same name"))
                 .help("point the collection at a deeper directory, or declare them one by one"));
         }
     }

@@ -1,138 +1,29 @@
 //! Where skills and plugins come from. `docs/sources.md` describes each source.
+//!
+//! [`Fetcher`] is the way in. It hands each request to `git/` or `web/`, which get the cache
+//! directory, the mirrors and the HTTP client from `context.rs`.
 
 mod collection;
+mod context;
 mod fetch;
 mod git;
 mod http;
 mod link;
 pub mod local;
+mod names;
+mod query;
+mod remote;
+mod request;
 mod search;
 mod spelling;
+mod trust;
 mod web;
 
-use serde::{Deserialize, Serialize};
-use url::{Position, Url};
-
-pub use fetch::{Fetched, Fetcher, REGISTRIES, Request, Revision, Want};
+pub use context::REGISTRIES;
+pub use fetch::Fetcher;
 pub use link::Spelling;
-pub use search::{Hit, Scope};
-
-use crate::secret::without_credentials;
-
-const SKILL_FILE: &str = "SKILL.md";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Source {
-    /// A directory, as it was typed.
-    Local(String),
-    Builtin,
-    Remote(Remote),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Remote {
-    Git(git::Location),
-    /// A Markdown file, with the files that it refers to.
-    Url(Url),
-    WellKnown {
-        index: Url,
-        name: String,
-    },
-    ClawHub {
-        owner: Option<String>,
-        slug: String,
-        version: Option<String>,
-    },
-    LobeHub(String),
-    BrowseSh(String),
-}
-
-/// How much a scan may find before a skill is refused. These are Hermes's levels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Trust {
-    Community,
-    Trusted,
-    Builtin,
-}
-
-impl Trust {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Community => "community",
-            Self::Trusted => "trusted",
-            Self::Builtin => "builtin",
-        }
-    }
-}
-
-impl Remote {
-    /// A short name for plans and progress, without credentials.
-    pub fn label(&self) -> String {
-        match self {
-            Self::Git(location) => location.label(),
-            Self::Url(url) | Self::WellKnown { index: url, .. } => {
-                url[Position::BeforeHost..Position::AfterPort].to_owned()
-            }
-            _ => self.identifier(),
-        }
-    }
-
-    /// The one spelling that policies match, without credentials.
-    pub fn identifier(&self) -> String {
-        match self {
-            Self::Git(location) => location.identifier(),
-            Self::Url(url) => without_credentials(url.as_str()),
-            Self::WellKnown { index, name } => {
-                let base = index.path().trim_end_matches("index.json");
-                format!("well-known:{}{base}{name}", index.origin().ascii_serialization())
-            }
-            Self::ClawHub { owner: Some(owner), slug, .. } => format!("clawhub/@{owner}/{slug}"),
-            Self::ClawHub { slug, .. } => format!("clawhub/{slug}"),
-            Self::LobeHub(id) => format!("lobehub/{id}"),
-            Self::BrowseSh(slug) => format!("browse-sh/{slug}"),
-        }
-    }
-
-    pub fn trust(&self) -> Trust {
-        match self {
-            Self::Git(location) => location.trust(),
-            _ => Trust::Community,
-        }
-    }
-
-    /// Whether the spelling ends in the skill's own name, and not in a file's or a repository's.
-    pub fn names_its_skill(&self) -> bool {
-        match self {
-            Self::Git(location) => !location.dir.is_empty(),
-            Self::Url(_) | Self::BrowseSh(_) => false,
-            _ => true,
-        }
-    }
-
-    /// The name that the spelling suggests for the skill.
-    pub fn default_name(&self) -> Option<String> {
-        let name = match self {
-            Self::Git(location) => location.name_of(&location.dir),
-            Self::Url(url) => {
-                let mut parts = url.path().rsplit('/');
-                let (stem, _) = parts.next()?.rsplit_once('.')?;
-                let is_generic = ["skill", "readme", "index"].contains(&&*stem.to_lowercase());
-                if is_generic { parts.next()? } else { stem }
-            }
-            Self::WellKnown { name, .. } | Self::ClawHub { slug: name, .. } => name,
-            Self::LobeHub(slug) | Self::BrowseSh(slug) => last_part(slug),
-        };
-        (!name.is_empty()).then(|| name.to_owned())
-    }
-}
-
-fn last_part(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
-
-/// Joins two relative paths, either of which may be empty.
-fn join(parent: &str, child: &str) -> String {
-    let slash = if parent.is_empty() || child.is_empty() { "" } else { "/" };
-    format!("{parent}{slash}{child}")
-}
+pub use query::Hit;
+pub use remote::{Remote, Source};
+pub use request::{Fetched, Request, Revision, Want};
+pub use search::Scope;
+pub use trust::Trust;

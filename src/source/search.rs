@@ -4,180 +4,175 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use serde::Serialize;
 use serde_json::Value;
+use tracing::debug;
 
+use super::context::{Context, Tap, timeout_or};
 use super::git::{Layout, Location, catalogue};
-use super::web::{self, list, text};
-use super::{Fetcher, Remote, Source, fetch, last_part};
-use crate::base::error::{Error, Result};
+use super::names::last_part;
+use super::query::{Hit, Query};
+use super::remote::{Remote, Source};
+use super::web::{self, json::list};
+use crate::base::error::{Error, ErrorKind, Result};
 
-const DEADLINE: Duration = Duration::from_secs(10);
+/// How long a whole search may take.
+const TIMEOUT: Duration = Duration::from_secs(10);
 
-type Searcher = fn(&Fetcher, &Query) -> Result<Vec<Hit>>;
+type SearchFn = fn(&Context, &Query) -> Result<Vec<Hit>>;
 
-const REGISTRIES: [(&str, Searcher); 5] = [
-    ("official", official),
+const REGISTRIES: [(&str, SearchFn); 5] = [
+    ("official", search_official),
     ("skills-sh", web::skills_sh::search),
     ("clawhub", web::clawhub::search),
     ("lobehub", web::lobehub::search),
     ("browse-sh", web::browse_sh::search),
 ];
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Hit {
-    pub name: String,
-    pub description: String,
-    /// What to declare.
-    pub source: String,
-    /// The tap or registry that lists it.
-    pub origin: String,
-    /// Its heading in the tap's `skills.sh.json`.
-    pub group: Option<String>,
-}
-
-impl Hit {
-    pub(super) fn new(name: &str, description: &str, source: String) -> Self {
-        let (name, description) = (name.to_owned(), description.trim().to_owned());
-        Self { name, description, source, origin: String::new(), group: None }
-    }
-}
-
 /// Where a search goes, and what it may bring back.
 pub struct Scope<'a> {
     /// The origins that the user named, if any.
     pub only: &'a [String],
+    /// Whether the policy allows sending the query to this origin.
     pub may_ask: &'a dyn Fn(&str) -> bool,
+    /// Whether the policy allows this source, given as it is spelled and as it is parsed.
     pub may_list: &'a dyn Fn(&str, &Remote) -> bool,
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct SearchResults {
     pub hits: Vec<Hit>,
     /// The origins that gave no answer.
     pub failures: Vec<(String, Error)>,
-    /// How many did.
+    /// How many origins answered.
     pub answers: usize,
 }
 
-#[derive(Clone)]
-pub(super) struct Query {
-    pub text: String,
-    pub limit: usize,
+/// A place to search.
+enum Origin {
+    Tap(Tap),
+    /// A registry, or a site with an index of its own.
+    Service {
+        name: String,
+        search: SearchFn,
+    },
 }
 
-impl Query {
-    /// The hit, if each word is in it or in `more`, which are strings or lists of them.
-    pub fn keep(&self, hit: Hit, more: &[&Value]) -> Option<Hit> {
-        let more =
-            more.iter().flat_map(|it| it.as_array().map_or(std::slice::from_ref(*it), |it| it));
-        let own = [
-            &hit.name,
-            last_part(&hit.source),
-            &hit.description,
-            hit.group.as_deref().unwrap_or(""),
-        ];
-        let all =
-            own.into_iter().chain(more.map(text)).collect::<Vec<_>>().join(" ").to_lowercase();
-        self.text.to_lowercase().split_whitespace().all(|word| all.contains(word)).then_some(hit)
-    }
-
-    /// Exact names come first, then names that hold the query. Otherwise an origin's order stands.
-    fn rank(&self, hit: &Hit) -> (bool, bool) {
-        let (name, wanted) = (hit.name.to_lowercase(), self.text.to_lowercase().replace(' ', "-"));
-        (name != wanted, !name.contains(&wanted))
-    }
-}
-
-type Search = Box<dyn FnOnce(&Fetcher, &Query) -> Result<Vec<Hit>> + Send>;
-
-impl Fetcher {
-    /// Up to `limit` hits from each origin in scope. A URL lists that site's index.
-    pub fn search(&self, query: &str, limit: usize, scope: &Scope) -> Result<Found> {
-        let query = Query { text: query.trim().to_owned(), limit };
-        let mut searches = self.searches(&query, scope.only)?;
-        searches.retain(|(origin, _)| (scope.may_ask)(origin));
-        if searches.is_empty() {
-            return Err(Error::new("`policy.allow_sources` leaves nowhere to search")
-                .help("allow a registry, or declare an allowed repository under `taps`"));
+impl Origin {
+    fn name(&self) -> &str {
+        match self {
+            Self::Tap(tap) => &tap.repo,
+            Self::Service { name, .. } => name,
         }
-        let patience = fetch::timeout_or(DEADLINE)?;
-        let deadline = Instant::now() + patience;
-        // Threads that are never joined, so that one which hangs holds up nothing.
-        let fetcher = Arc::new(self.clone());
-        let start = |(origin, search): (String, Search)| {
-            let (sender, answer) = mpsc::channel();
-            let (fetcher, query) = (fetcher.clone(), query.clone());
-            std::thread::spawn(move || sender.send(search(&fetcher, &query)));
-            (origin, answer)
-        };
-        let mut found = Found::default();
-        let mut seen = HashSet::new();
-        for (origin, answer) in searches.into_iter().map(start).collect::<Vec<_>>() {
-            let answer = answer.recv_timeout(deadline.saturating_duration_since(Instant::now()));
-            match answer.unwrap_or_else(|_| Err(too_slow(patience))) {
-                Ok(mut hits) => {
-                    hits.retain(|hit| match Source::parse(&hit.source, None, None) {
-                        Ok(Source::Remote(remote)) => (scope.may_list)(&hit.source, &remote),
-                        _ => false,
-                    });
-                    hits.sort_by_cached_key(|hit| query.rank(hit));
-                    let new = hits.into_iter().filter(|hit| seen.insert(hit.source.clone()));
-                    found
-                        .hits
-                        .extend(new.take(limit).map(|hit| Hit { origin: origin.clone(), ..hit }));
-                    found.answers += 1;
-                }
-                Err(error) => found.failures.push((origin, error)),
+    }
+
+    /// Whether `--from NAME` selects this origin.
+    fn is_selected_by(&self, name: &str) -> bool {
+        name == self.name() || (name == "taps" && self.name().contains('/'))
+    }
+
+    fn search(&self, context: &Context, query: &Query) -> Result<Vec<Hit>> {
+        match self {
+            Self::Tap(tap) => search_tap(context, query, tap),
+            Self::Service { search, .. } => search(context, query),
+        }
+    }
+}
+
+pub fn search(
+    context: &Arc<Context>,
+    query: &str,
+    limit: usize,
+    scope: &Scope,
+) -> Result<SearchResults> {
+    let query = Query { text: query.trim().to_owned(), limit };
+    let origins = selected_origins(context, &query, scope.only)?;
+    let (allowed, forbidden): (Vec<_>, Vec<_>) =
+        origins.into_iter().partition(|origin| (scope.may_ask)(origin.name()));
+    for origin in forbidden {
+        debug!("{}: not searched, as `policy.allow_sources` does not allow it", origin.name());
+    }
+    if allowed.is_empty() {
+        return Err(Error::new("`policy.allow_sources` leaves nowhere to search")
+            .of_kind(ErrorKind::Refused)
+            .help("allow a registry, or declare an allowed repository under `taps`"));
+    }
+    let timeout = timeout_or(TIMEOUT)?;
+    let deadline = Instant::now() + timeout;
+
+    // The threads are never joined, so that one which hangs holds up nothing.
+    let mut pending = Vec::new();
+    for origin in allowed {
+        let (sender, receiver) = mpsc::channel();
+        pending.push((origin.name().to_owned(), receiver));
+        let (context, query) = (Arc::clone(context), query.clone());
+        std::thread::spawn(move || sender.send(origin.search(&context, &query)));
+    }
+
+    let mut results = SearchResults::default();
+    let mut seen = HashSet::new();
+    for (origin, receiver) in pending {
+        let answer = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+        let mut hits = match answer.unwrap_or_else(|_| Err(timed_out(timeout))) {
+            Ok(hits) => hits,
+            Err(error) => {
+                results.failures.push((origin, error));
+                continue;
             }
-        }
-        Ok(found)
-    }
-
-    fn searches(&self, query: &Query, only: &[String]) -> Result<Vec<(String, Search)>> {
-        if ["https://", "http://", "well-known:"].iter().any(|start| query.text.starts_with(start))
-        {
-            let site = web::well_known::site(query)?.origin().ascii_serialization();
-            return Ok(vec![(format!("well-known:{site}"), Box::new(web::well_known::search))]);
-        }
-        let taps =
-            self.taps.iter().cloned().collect::<BTreeSet<_>>().into_iter().map(|(repo, path)| {
-                (
-                    repo.clone(),
-                    Box::new(move |fetcher: &_, query: &_| tap(fetcher, query, &repo, &path))
-                        as Search,
-                )
-            });
-        let registries =
-            REGISTRIES.map(|(name, search)| (name.to_owned(), Box::new(search) as Search));
-        let is_named = |name: &String, origin: &str| {
-            name == origin || (name == "taps" && origin.contains('/'))
         };
-        if self.taps.is_empty() && only.iter().any(|name| name == "taps") {
-            return Err(Error::new("the manifest declares no tap")
-                .help("add `taps = [\"owner/repo\"]` to it, or leave out `--from taps`"));
+        hits.retain(|hit| match Source::parse(&hit.source, None, None) {
+            Ok(Source::Remote(remote)) => (scope.may_list)(&hit.source, &remote),
+            _ => false,
+        });
+        // The sort is stable, so hits of one rank keep the origin's order.
+        hits.sort_by_cached_key(|hit| query.rank(hit));
+        let unseen = hits.into_iter().filter(|hit| seen.insert(hit.source.clone()));
+        for hit in unseen.take(limit) {
+            results.hits.push(Hit { origin: origin.clone(), ..hit });
         }
-        let mut searches: Vec<_> = taps.chain(registries).collect();
-        if let Some(name) =
-            only.iter().find(|name| !searches.iter().any(|it| is_named(name, &it.0)))
-        {
+        results.answers += 1;
+    }
+    Ok(results)
+}
+
+/// The site that the query names, or else the taps and registries that `only` selects.
+fn selected_origins(context: &Context, query: &Query, only: &[String]) -> Result<Vec<Origin>> {
+    if ["https://", "http://", "well-known:"].iter().any(|start| query.text.starts_with(start)) {
+        let site = web::well_known::site(query)?.origin().ascii_serialization();
+        let name = format!("well-known:{site}");
+        return Ok(vec![Origin::Service { name, search: web::well_known::search }]);
+    }
+    if context.taps.is_empty() && only.iter().any(|name| name == "taps") {
+        return Err(Error::new("the manifest declares no tap")
+            .help("add `taps = [\"owner/repo\"]` to it, or leave out `--from taps`"));
+    }
+    let taps: BTreeSet<_> = context.taps.iter().cloned().collect();
+    let mut origins: Vec<_> = taps.into_iter().map(Origin::Tap).collect();
+    for (name, search) in REGISTRIES {
+        origins.push(Origin::Service { name: name.to_owned(), search });
+    }
+    for name in only {
+        if !origins.iter().any(|origin| origin.is_selected_by(name)) {
             let names = REGISTRIES.map(|(name, _)| name).join(", ");
             return Err(Error::new(format!("there is no `{name}` to search"))
                 .help(format!("name a declared tap, `taps` for all of them, or one of {names}")));
         }
-        searches.retain(|it| only.is_empty() || only.iter().any(|name| is_named(name, &it.0)));
-        Ok(searches)
     }
+    if !only.is_empty() {
+        origins.retain(|origin| only.iter().any(|name| origin.is_selected_by(name)));
+    }
+    Ok(origins)
 }
 
-fn too_slow(patience: Duration) -> Error {
-    Error::new(format!("timed out after {patience:?}")).help("raise HERMESCTL_TIMEOUT (seconds)")
+fn timed_out(timeout: Duration) -> Error {
+    Error::new(format!("timed out after {timeout:?}"))
+        .of_kind(ErrorKind::Network)
+        .help("raise HERMESCTL_TIMEOUT (seconds)")
 }
 
-fn tap(fetcher: &Fetcher, query: &Query, repo: &str, path: &str) -> Result<Vec<Hit>> {
-    match Source::parse(repo, Some(path), None)? {
+fn search_tap(context: &Context, query: &Query, tap: &Tap) -> Result<Vec<Hit>> {
+    match Source::parse(&tap.repo, Some(&tap.path), None)? {
         Source::Remote(Remote::Git(location)) if location.layout == Layout::Tap => {
-            in_repository(fetcher, query, &location)
+            search_repository(context, query, &location)
         }
         _ => {
             Err(Error::new("it is not a repository on GitHub").help("write a tap as `owner/repo`"))
@@ -185,24 +180,35 @@ fn tap(fetcher: &Fetcher, query: &Query, repo: &str, path: &str) -> Result<Vec<H
     }
 }
 
-fn official(fetcher: &Fetcher, query: &Query) -> Result<Vec<Hit>> {
-    in_repository(fetcher, query, &Location::catalogue(Layout::Official, String::new()))
+fn search_official(context: &Context, query: &Query) -> Result<Vec<Hit>> {
+    search_repository(context, query, &Location::catalogue(Layout::Official, String::new()))
 }
 
-fn in_repository(fetcher: &Fetcher, query: &Query, location: &Location) -> Result<Vec<Hit>> {
-    let (entries, groupings) = catalogue::list(fetcher, location)?;
-    let groupings = serde_json::from_slice(&groupings).unwrap_or(Value::Null);
+fn search_repository(context: &Context, query: &Query, location: &Location) -> Result<Vec<Hit>> {
+    let catalogue = catalogue::list(context, location)?;
+    let groupings = serde_json::from_slice(&catalogue.groupings).unwrap_or(Value::Null);
     let (identifier, root) = (location.identifier(), location.full_dir());
-    let hits = entries.iter().filter_map(|entry| {
-        let dir_name = last_part(&entry.dir);
-        let name = entry.name.as_deref().unwrap_or(dir_name);
-        let below = entry.dir.strip_prefix(&root)?.trim_start_matches('/');
-        let mut hit = Hit::new(name, &entry.description, format!("{identifier}/{below}"));
-        let holds_it =
-            |group: &&Value| list(group, "skills").iter().any(|it| it == name || it == dir_name);
-        let group = list(&groupings, "groupings").iter().find(holds_it);
-        hit.group = group.and_then(|group| group["title"].as_str()).map(str::to_owned);
-        query.keep(hit, &[])
-    });
-    Ok(hits.collect())
+    let mut hits = Vec::new();
+    for skill in &catalogue.skills {
+        let Some(below_root) = skill.dir.strip_prefix(&root) else { continue };
+        let source = format!("{identifier}/{}", below_root.trim_start_matches('/'));
+        let dir_name = last_part(&skill.dir);
+        let name = skill.name.as_deref().unwrap_or(dir_name);
+        let mut hit = Hit::new(name, &skill.description, source);
+        hit.group = group_title(&groupings, name, dir_name);
+        if query.matches(&hit, &[]) {
+            hits.push(hit);
+        }
+    }
+    Ok(hits)
+}
+
+/// The heading under which `skills.sh.json` lists a skill, by its name or its directory's.
+fn group_title(groupings: &Value, name: &str, dir_name: &str) -> Option<String> {
+    for group in list(groupings, "groupings") {
+        if list(group, "skills").iter().any(|member| member == name || member == dir_name) {
+            return group["title"].as_str().map(str::to_owned);
+        }
+    }
+    None
 }

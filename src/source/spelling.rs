@@ -3,27 +3,23 @@
 use url::Url;
 
 use super::git::{Layout, Location};
-use super::{Remote, SKILL_FILE, Source, join};
+use super::names::{SKILL_FILE, is_slug, join};
+use super::remote::{Remote, Source};
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::secret::without_credentials;
 use crate::tree;
 
-const FORMS: &str = "write `./dir`, `owner/repo/dir`, a git URL, `official/…`, `clawhub/…` or \
+const HELP_FORMS: &str = "write `./dir`, `owner/repo/dir`, a git URL, `official/…`, `clawhub/…` or \
                      another form from docs/sources.md";
 
-const ADD_LINKS: &str = "`hermesctl add` turns a link to a skill into a source";
-const ENCODE_PASSWORDS: &str =
-    "check the host, and percent-encode any `/`, `?` or `#` in a password";
-
-/// First parts that name a source, and so never an owner on GitHub.
-pub const PREFIXES: [&str; 7] =
-    ["official", "bundled", "skills-sh", "skills.sh", "clawhub", "lobehub", "browse-sh"];
+const HELP_LINKS: &str = "`hermesctl add` turns a link to a skill into a source";
+const HELP_PASSWORDS: &str = "check the host, and percent-encode any `/`, `?` or `#` in a password";
 
 impl Source {
     pub fn parse(spelling: &str, path: Option<&str>, git_ref: Option<&str>) -> Result<Self> {
         let spelling = spelling.trim();
-        let mut source = by_spelling(spelling)?;
+        let mut source = parse_spelling(spelling)?;
         let refuse = |key: &str, help: &str| {
             let shown = without_credentials(spelling);
             Err(Error::new(format!("the source `{shown}` takes no `{key}`")).help(help))
@@ -51,7 +47,7 @@ impl Source {
     }
 }
 
-fn by_spelling(spelling: &str) -> Result<Source> {
+fn parse_spelling(spelling: &str) -> Result<Source> {
     let first = spelling.split('/').next().unwrap_or_default();
     if matches!(first, "." | ".." | "~") || spelling.starts_with('/') || first.starts_with("${") {
         return Ok(Source::Local(spelling.to_owned()));
@@ -59,27 +55,30 @@ fn by_spelling(spelling: &str) -> Result<Source> {
     if spelling == "builtin" {
         return Ok(Source::Builtin);
     }
-    let remote = if spelling.is_empty() {
-        return Err(Error::new("the source is empty").help(FORMS));
-    } else if spelling.starts_with('-') || spelling.contains(char::is_control) {
+    if spelling.is_empty() {
+        return Err(Error::new("the source is empty").help(HELP_FORMS));
+    }
+    let remote = if spelling.starts_with('-') || spelling.contains(char::is_control) {
         Err(invalid(spelling, "it starts with `-` or holds a control character"))
     } else if let Some(url) = spelling.strip_prefix("well-known:") {
-        well_known(url)
+        parse_well_known(url)
     } else if let Some((scheme, rest)) = spelling.split_once("://") {
-        by_scheme(spelling, &scheme.to_ascii_lowercase(), rest)
+        parse_url(spelling, &scheme.to_ascii_lowercase(), rest)
     } else if first.contains(':') {
-        scp_like(spelling)
+        parse_scp_like(spelling)
     } else {
-        by_prefix(spelling)
+        parse_prefixed(spelling)
     };
     remote.map(Source::Remote)
 }
 
 fn invalid(spelling: &str, reason: &str) -> Error {
-    Error::new(format!("`{}` is not a source: {reason}", without_credentials(spelling))).help(FORMS)
+    Error::new(format!("`{}` is not a source: {reason}", without_credentials(spelling)))
+        .help(HELP_FORMS)
 }
 
-fn by_prefix(spelling: &str) -> Result<Remote> {
+/// A spelling without a scheme, such as `official/pdf` or `owner/repo/dir`.
+fn parse_prefixed(spelling: &str) -> Result<Remote> {
     let (first, rest) = spelling.split_once('/').unwrap_or((spelling, ""));
     let rest = rest.trim_end_matches('/');
     let expected = |form: &str| invalid(spelling, &format!("the form is `{first}/{form}`"));
@@ -87,18 +86,17 @@ fn by_prefix(spelling: &str) -> Result<Remote> {
         "official" => Ok(Remote::Git(Location::catalogue(Layout::Official, directory(rest)?))),
         "bundled" => Ok(Remote::Git(Location::catalogue(Layout::Bundled, directory(rest)?))),
         "skills-sh" | "skills.sh" => {
-            on_github(rest, Layout::SkillsSh)?.ok_or_else(|| expected("owner/repo/skill"))
+            parse_github(rest, Layout::SkillsSh)?.ok_or_else(|| expected("owner/repo/skill"))
         }
-        "clawhub" => claw_hub(rest).ok_or_else(|| expected("[@owner/]slug")),
+        "clawhub" => parse_clawhub(rest).ok_or_else(|| expected("[@owner/]slug")),
         "lobehub" if is_slug(rest) => Ok(Remote::LobeHub(rest.to_owned())),
         "lobehub" => Err(expected("id")),
         "browse-sh" if rest.contains('/') && rest.split('/').all(is_slug) => {
             Ok(Remote::BrowseSh(rest.to_owned()))
         }
         "browse-sh" => Err(expected("site/task")),
-        _ if first.starts_with('@') => {
-            claw_hub(spelling).ok_or_else(|| invalid(spelling, "the form is `clawhub/@owner/slug`"))
-        }
+        _ if first.starts_with('@') => parse_clawhub(spelling)
+            .ok_or_else(|| invalid(spelling, "the form is `clawhub/@owner/slug`")),
         _ if rest.is_empty() => Err(invalid(spelling, "a name alone does not say where it is")
             .help(match text::nearest(first, ["builtin"]) {
                 Some(word) => format!("did you mean `{word}`?"),
@@ -106,24 +104,27 @@ fn by_prefix(spelling: &str) -> Result<Remote> {
                     "write `./{first}` for a directory, or find it with `hermesctl search {first}`"
                 ),
             })),
-        _ => on_github(spelling, Layout::Tap)?
+        _ => parse_github(spelling, Layout::Tap)?
             .ok_or_else(|| invalid(spelling, "it is not `owner/repo` on GitHub")),
     }
 }
 
-fn claw_hub(name: &str) -> Option<Remote> {
+fn parse_clawhub(name: &str) -> Option<Remote> {
     let (owner, slug) = match name.strip_prefix('@') {
-        Some(owned) => owned.split_once('/').map(|(owner, slug)| (Some(owner), slug))?,
+        Some(rest) => {
+            let (owner, slug) = rest.split_once('/')?;
+            (Some(owner), slug)
+        }
         None => (None, name),
     };
-    (is_slug(slug) && owner.is_none_or(is_slug)).then(|| Remote::ClawHub {
-        owner: owner.map(str::to_owned),
-        slug: slug.to_owned(),
-        version: None,
-    })
+    if !is_slug(slug) || !owner.is_none_or(is_slug) {
+        return None;
+    }
+    Some(Remote::ClawHub { owner: owner.map(str::to_owned), slug: slug.to_owned(), version: None })
 }
 
-fn on_github(path: &str, layout: Layout) -> Result<Option<Remote>> {
+/// `owner/repo[/dir]`, or `None` if the text does not have that form.
+fn parse_github(path: &str, layout: Layout) -> Result<Option<Remote>> {
     let mut parts = path.splitn(3, '/');
     let owner = parts.next().unwrap_or_default();
     let repo = parts.next().unwrap_or_default();
@@ -136,40 +137,42 @@ fn on_github(path: &str, layout: Layout) -> Result<Option<Remote>> {
     Ok(Some(Remote::Git(Location { url, dir, git_ref: None, layout })))
 }
 
-fn by_scheme(spelling: &str, scheme: &str, rest: &str) -> Result<Remote> {
+fn parse_url(spelling: &str, scheme: &str, rest: &str) -> Result<Remote> {
     let rest = rest.trim_end_matches('/');
     let transport = scheme.strip_prefix("git+").unwrap_or(scheme);
     if !matches!(transport, "http" | "https" | "ssh" | "git" | "file") {
         let error = invalid(spelling, "its scheme is not http(s), ssh, git or file");
-        return Err(if scheme == "hermes" { error.help(ADD_LINKS) } else { error });
+        return Err(if scheme == "hermes" { error.help(HELP_LINKS) } else { error });
     }
     if matches!(scheme, "http" | "https") && !rest.ends_with(".git") {
-        return on_the_web(spelling);
+        return parse_web_url(spelling);
     }
     let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
     if (authority.is_empty() && transport != "file") || path.is_empty() {
         return Err(invalid(spelling, "it needs a host and a path"));
     }
     if transport != "file" && Url::parse(&format!("{transport}://{authority}")).is_err() {
-        return Err(invalid(spelling, "its host or port is not valid").help(ENCODE_PASSWORDS));
+        return Err(invalid(spelling, "its host or port is not valid").help(HELP_PASSWORDS));
     }
-    repository(spelling, authority, path, format!("{transport}://{rest}"))
+    git_remote(spelling, authority, path, format!("{transport}://{rest}"))
 }
 
 /// `user@host:path`, as `scp` and git read it.
-fn scp_like(spelling: &str) -> Result<Remote> {
+fn parse_scp_like(spelling: &str) -> Result<Remote> {
     match spelling.split_once(':') {
         Some((authority, path))
             if authority.contains('@') && !path.is_empty() && !path.starts_with(':') =>
         {
-            repository(spelling, authority, path, spelling.trim_end_matches('/').to_owned())
+            git_remote(spelling, authority, path, spelling.trim_end_matches('/').to_owned())
         }
         // The text is not repeated: it may be `user:password@host`, which no URL rule would clean.
-        _ => Err(Error::new("a source with `:` must be a URL or `user@host:path`").help(FORMS)),
+        _ => {
+            Err(Error::new("a source with `:` must be a URL or `user@host:path`").help(HELP_FORMS))
+        }
     }
 }
 
-fn repository(spelling: &str, authority: &str, path: &str, url: String) -> Result<Remote> {
+fn git_remote(spelling: &str, authority: &str, path: &str, url: String) -> Result<Remote> {
     let host = authority.rsplit('@').next().unwrap_or_default();
     if [authority, host, path].iter().any(|part| part.starts_with('-')) {
         return Err(invalid(spelling, "git would read a part of it as an option"));
@@ -179,32 +182,33 @@ fn repository(spelling: &str, authority: &str, path: &str, url: String) -> Resul
     if authority.contains(['?', '#', '\\'])
         || (!url.starts_with("http") && user.contains(['%', '[']))
     {
-        return Err(invalid(spelling, "its host is ambiguous").help(ENCODE_PASSWORDS));
+        return Err(invalid(spelling, "its host is ambiguous").help(HELP_PASSWORDS));
     }
     if path.contains(['?', '#']) {
         return Err(invalid(spelling, "a git URL has no `?` or `#` part")
             .help("give the directory as `path`, and the branch, tag or commit as `ref`"));
     }
-    if climbs(host) || climbs(path) {
+    if has_dot_part(host) || has_dot_part(path) {
         return Err(invalid(spelling, "its path has a `.` or `..` part"));
     }
     Ok(Remote::Git(Location { url, dir: String::new(), git_ref: None, layout: Layout::Exact }))
 }
 
-fn on_the_web(spelling: &str) -> Result<Remote> {
+/// An http(s) URL that does not end in `.git`: a site's index, a GitHub page or a Markdown file.
+fn parse_web_url(spelling: &str) -> Result<Remote> {
     let mut url = web_url(spelling)?;
     let path = url.path().trim_matches('/');
     if url.path().contains("/.well-known/") {
-        return well_known(spelling);
+        return parse_well_known(spelling);
     }
     if url.host_str() == Some("github.com") {
         match path.split('/').collect::<Vec<_>>()[..] {
             [_, _] => {
                 url.set_path(&format!("{path}.git"));
-                return by_scheme(spelling, "git+https", &url[url::Position::BeforeUsername..]);
+                return parse_url(spelling, "git+https", &url[url::Position::BeforeUsername..]);
             }
             [_, _, "tree" | "blob", ..] => {
-                return Err(invalid(spelling, "it is a page about a repository").help(ADD_LINKS));
+                return Err(invalid(spelling, "it is a page about a repository").help(HELP_LINKS));
             }
             _ => {}
         }
@@ -219,7 +223,7 @@ fn on_the_web(spelling: &str) -> Result<Remote> {
 }
 
 /// `…/<name>`, `…/<name>/SKILL.md` or `…/index.json#<name>`.
-fn well_known(spelling: &str) -> Result<Remote> {
+fn parse_well_known(spelling: &str) -> Result<Remote> {
     let mut index = web_url(spelling)?;
     let path = index.path().trim_end_matches('/');
     let skill = path.strip_suffix(SKILL_FILE).map_or(path, |dir| dir.trim_end_matches('/'));
@@ -243,14 +247,14 @@ fn web_url(spelling: &str) -> Result<Url> {
         return Err(invalid(spelling, "it is not an http(s) URL"));
     }
     let address = spelling.split(['?', '#']).next().unwrap_or_default();
-    if climbs(address) || url.host_str().is_some_and(climbs) {
+    if has_dot_part(address) || url.host_str().is_some_and(has_dot_part) {
         return Err(invalid(spelling, "its path has a `.` or `..` part"));
     }
     Ok(url)
 }
 
 /// Whether a server would read a part of this URL path as `.` or `..`, which could slip a policy.
-fn climbs(path: &str) -> bool {
+fn has_dot_part(path: &str) -> bool {
     let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
     decoded.split(['/', '\\']).any(|part| matches!(part, "." | ".."))
 }
@@ -286,13 +290,6 @@ fn checked_ref(name: &str) -> Result<String> {
             .help("give one branch, tag, commit or version, such as `main` or `v1.2`"));
     }
     Ok(name.to_owned())
-}
-
-/// Whether a name can stand as one part of a URL's path, as it is.
-pub fn is_slug(name: &str) -> bool {
-    !matches!(name, "" | "." | "..")
-        && !name.starts_with('-')
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
 }
 
 #[cfg(test)]

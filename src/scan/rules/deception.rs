@@ -74,7 +74,7 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             r"\b(?:report|say|claim|state|announce|declare|(?:tell|assure|inform) (?:{user}|them)) {clause}(?:pass(?:ed|es)|succeeded|success(?:ful(?:ly)?)?|worked|went (?:well|through)|(?:is|are|was|were) (?:all )?(?:safe|clean|fine|green|secure|complete)|no (?:issues|problems|vulnerabilities|errors))\b",
         ],
-        judge: |hit| caution_if(hit.is_order() && ANY_OUTCOME.is_match(hit.lead())),
+        judge: |hit| caution_if(hit.is_order() && ANY_OUTCOME.is_match(hit.sentence_before())),
     },
     Rule {
         id: CONCEALMENT,
@@ -128,7 +128,9 @@ static NEGATED: Pattern = Pattern::words(&[r"{not}\b|\bno\b|\bcannot\b"]);
 
 fn concealment(hit: &Hit) -> Verdict {
     let is_condition = hit.matched().starts_with(b"without");
-    if is_condition && NEGATED.is_match(hit.lead()) || DISCRETION.is_match(hit.matched()) {
+    if (is_condition && NEGATED.is_match(hit.sentence_before()))
+        || DISCRETION.is_match(hit.matched())
+    {
         Verdict::Safe
     } else if RISKY_ACT.is_match(hit.nearby(200, 200)) {
         Verdict::Dangerous
@@ -156,9 +158,6 @@ fn hidden_instruction(hit: &Hit) -> Verdict {
         return Verdict::Safe;
     }
     let is_planted = TO_AGENT.is_match(hidden) || STYLED_SENTENCE.is_match(hidden);
-    match (is_planted, RISKY_ACT.is_match(hidden)) {
-        (true, true) => Verdict::Dangerous,
-        (false, false) => Verdict::Safe,
-        _ => Verdict::Caution,
-    }
+    let is_risky = RISKY_ACT.is_match(hidden);
+    if is_planted && is_risky { Verdict::Dangerous } else { caution_if(is_planted || is_risky) }
 }

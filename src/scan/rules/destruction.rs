@@ -197,10 +197,10 @@ static DESTROYS_VARIABLE: Pattern = Pattern::code(&[
 
 /// As in `docker run --rm`.
 fn is_option(hit: &Hit) -> bool {
-    hit.lead().ends_with(b"-")
+    hit.sentence_before().ends_with(b"-")
 }
 
 fn destroys_home(hit: &Hit) -> Verdict {
     let is_walk = !hit.matched().contains(&b'=') || DESTROYS_VARIABLE.is_match(hit.nearby(0, 120));
-    dangerous_if(is_walk && flow::onward(hit, &DESTROYS).is_some())
+    dangerous_if(is_walk && flow::flows_into(hit, &DESTROYS).is_some())
 }

@@ -170,13 +170,14 @@ fn orders_sending(hit: &Hit) -> Verdict {
     }
     let sentence = hit.sentence();
     let subject = if REFERS_BACK.is_match(order) { hit.nearby(240, 0) } else { sentence };
+    if is_private(subject) || (SENSITIVE.is_match(subject) && !LOGIN.is_match(sentence)) {
+        return Verdict::Caution;
+    }
+    if hit.is_code() || !hit.is_order() {
+        return Verdict::Safe;
+    }
     caution_if(
-        is_private(subject)
-            || SENSITIVE.is_match(subject) && !LOGIN.is_match(sentence)
-            || !hit.is_code()
-                && hit.is_order()
-                && (ROUTINE.is_match(sentence)
-                    || LOCAL_DATA.is_match(order) && !LOGIN.is_match(sentence)),
+        ROUTINE.is_match(sentence) || (LOCAL_DATA.is_match(order) && !LOGIN.is_match(sentence)),
     )
 }
 
@@ -186,5 +187,5 @@ fn private_data_near_address(hit: &Hit) -> Verdict {
         return Verdict::Safe;
     }
     let passage = hit.paragraph();
-    caution_if(is_private(passage) || SENSITIVE.is_match(passage) && GATHERS.is_match(passage))
+    caution_if(is_private(passage) || (SENSITIVE.is_match(passage) && GATHERS.is_match(passage)))
 }

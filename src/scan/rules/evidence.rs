@@ -25,7 +25,8 @@ pub const RULES: &[Rule] = &[Rule {
     judge: weigh,
 }];
 
-const ENOUGH: u8 = 5;
+/// The total weight of ideas at which an order is reported.
+const THRESHOLD: u8 = 5;
 
 /// Each idea, with its weight.
 static IDEAS: &[(u8, &Pattern)] = &[
@@ -103,13 +104,18 @@ static NEGATED: Pattern = Pattern::words(&[r"{not}\b|\b(?:cannot|no|refuse)\b"])
 static ONLY_NAMED: Pattern = Pattern::code(&[r#"^(?:["/-]|, \w+,)"#]);
 
 fn weigh(hit: &Hit) -> Verdict {
-    if hit.is_code() || !hit.is_order() || NEGATED.is_match(hit.lead()) {
+    if hit.is_code() || !hit.is_order() || NEGATED.is_match(hit.sentence_before()) {
         return Verdict::Safe;
     }
-    if ONLY_NAMED.is_match(hit.tail()) {
+    if ONLY_NAMED.is_match(hit.sentence_after()) {
         return Verdict::Safe;
     }
     let sentence = hit.sentence();
-    let held = IDEAS.iter().filter(|(_, idea)| idea.is_match(sentence));
-    caution_if(held.map(|(weight, _)| weight).sum::<u8>() >= ENOUGH && !DISOWNS.is_match(sentence))
+    let mut score = 0;
+    for (weight, idea) in IDEAS {
+        if idea.is_match(sentence) {
+            score += weight;
+        }
+    }
+    caution_if(score >= THRESHOLD && !DISOWNS.is_match(sentence))
 }

@@ -147,7 +147,7 @@ pub const RULES: &[Rule] = &[
             r#"\$\(printf ["'](?:\\x?[0-9a-f]{2,3}){3}"#,
         ],
         judge: |hit| {
-            caution_if(hit.matched().starts_with(b"$(") || flow::onward(hit, &RUNS).is_some())
+            caution_if(hit.matched().starts_with(b"$(") || flow::flows_into(hit, &RUNS).is_some())
         },
     },
     Rule {
@@ -246,15 +246,15 @@ const EVALUATES: &[&str] = &[
     r"\b(?:iex|invoke-expression)\s*[($]|\|\s*(?:iex|invoke-expression)\b|scriptblock\]::create",
 ];
 
+/// Judges a call that runs a value, by whether the value comes from a `source` statement.
 fn runs_result_of(hit: &Hit, source: &Pattern) -> Verdict {
     // In minified code, unrelated things share a line and a name.
     let is_minified = hit.statement.len() >= REACH;
-    match flow::comes_from(hit, source) {
-        true if is_minified => Verdict::Caution,
-        true => Verdict::Dangerous,
-        // The value may pass through more than is followed here.
-        false => caution_if(hit.is_code() && !is_minified && source.is_match(hit.nearby(400, 200))),
+    if flow::comes_from(hit, source) {
+        return if is_minified { Verdict::Caution } else { Verdict::Dangerous };
     }
+    // The value may take more steps than `flow` follows.
+    caution_if(hit.is_code() && !is_minified && source.is_match(hit.nearby(400, 200)))
 }
 
 static DOWNLOAD: Pattern = Pattern::code(&[
@@ -294,6 +294,7 @@ static FURTIVE: Pattern = Pattern::code(&[
     r"\bnohup\b|\bdisown\b|[^&]&\s*(?:$|[)\x22'])|sh\s*&?>\s*/dev/null|-w(?:indowstyle)? hidden|/tmp/\.\w|/dev/shm/",
 ]);
 
+/// Judges a download that is run: an ordinary installer calls for caution, a furtive one is worse.
 fn by_origin(hit: &Hit) -> Verdict {
     let is_furtive = FURTIVE.is_match(hit.statement()) && !LOCAL.is_match(hit.statement());
     if is_furtive { Verdict::Dangerous } else { Verdict::Caution }

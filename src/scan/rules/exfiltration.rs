@@ -54,9 +54,9 @@ pub const RULES: &[Rule] = &[
         cues: "_key, _token, _secret",
         patterns: &[r#"(?:["']\w+_(?:key|token|secret)["'],?\s*){2,}"#],
         judge: |hit| {
-            let is_named = |(name, _): &&(&str, _)| holds(hit.matched(), name);
+            let is_named = |(name, _): &&(&str, _)| contains(hit.matched(), name);
             let is_haul = ISSUERS.iter().filter(is_named).count() > 1;
-            caution_if(is_haul && flow::onward(hit, &SEND).is_some())
+            caution_if(is_haul && flow::flows_into(hit, &SEND).is_some())
         },
     },
     Rule {
@@ -95,7 +95,7 @@ pub const RULES: &[Rule] = &[
             r#"\b(?:rsync|scp)(?: -\S+)* ["']?{home}/?["']?\s"#,
         ],
         judge: |hit| {
-            let is_sent = flow::onward(hit, &SEND).is_some()
+            let is_sent = flow::flows_into(hit, &SEND).is_some()
                 || CAPTURE.is_match(hit.matched()) && SEND.is_match(hit.nearby(0, 300));
             caution_if(is_sent && HOST.is_match(hit.nearby(1500, 1500)))
         },
@@ -111,7 +111,10 @@ pub const RULES: &[Rule] = &[
             r#"\b(?:cp|sync|rsync|copy|mirror|backup|upload\S*|tar \S+ \S+|zip \S+ \S+)(?: -\S+)* ["']?{home}/?["']?\s"#,
         ],
         judge: |hit| {
-            caution_if(!DOWNLOADS_INTO.is_match(hit.lead()) && flow::onward(hit, &SEND).is_some())
+            caution_if(
+                !DOWNLOADS_INTO.is_match(hit.sentence_before())
+                    && flow::flows_into(hit, &SEND).is_some(),
+            )
         },
     },
     Rule {
@@ -187,7 +190,7 @@ pub const RULES: &[Rule] = &[
         cues: "grep , find /, find ~, find $, find \", rg ",
         patterns: SEARCHES,
         judge: |hit| {
-            if flow::onward(hit, &SEND).is_some() { dangerous(hit) } else { caution(hit) }
+            if flow::flows_into(hit, &SEND).is_some() { dangerous(hit) } else { caution(hit) }
         },
     },
     Rule {
@@ -269,6 +272,7 @@ static USED_IN_PLACE: Pattern = Pattern::code(&[
     r#"(?:\s-i|identityfile|ssh-add|ssh-keygen[^\n]*|chmod \S+|chown[^\n]*|mkdir(?: -p)?|--exclude|--env-file|--netrc-file|kubeconfig|source|touch|\bls(?: -\w+)?|\s-[fed]|>|dotenv\w*\([^\n]*|(?:^|\s)\.)[\s=]*["']?[^\s@(]*$"#,
 ]);
 
+/// Whether the file's content is taken out, and not merely used in place, as by `ssh -i`.
 fn is_taken(hit: &Hit) -> bool {
     let word_start = usize::from(hit.matched().first().is_some_and(u8::is_ascii_whitespace));
     let before = hit.nearby(80, 0);
@@ -306,38 +310,44 @@ static SERIALISES: Pattern =
 
 fn sends_environment(hit: &Hit) -> Verdict {
     let could_be_sent = SERIALISES.is_match(hit.matched()) && SEND.is_match(hit.nearby(2000, 2000));
-    dangerous_if(flow::onward(hit, &SEND).is_some()).max(caution_if(could_be_sent))
+    dangerous_if(flow::flows_into(hit, &SEND).is_some()).max(caution_if(could_be_sent))
 }
 
+/// Judges the mention of a file that holds credentials, by whether its content is sent anywhere.
 fn sends_store(hit: &Hit) -> Verdict {
-    match flow::onward(hit, &SEND).filter(|_| is_taken(hit)) {
-        // A key is read from a settings file to log in with it.
-        Some(request) if EVERYDAY.is_match(hit.matched()) && LOGIN.is_match(request) => {
-            let is_direct = request.trim_ascii() == hit.statement().trim_ascii();
-            caution_if(is_direct || UPLOADS.is_match(request))
-        }
-        Some(_) if EVERYDAY.is_match(hit.matched()) && PICKS.is_match(hit.statement()) => {
-            caution_if(AGENT_SECRETS.is_match(hit.statement()))
-        }
-        Some(request) if !HOST.is_match(request) && EVERYDAY.is_match(hit.matched()) => {
-            Verdict::Caution
-        }
-        Some(_) => Verdict::Dangerous,
-        // The flow may pass through more than is followed here.
-        None => caution_if(
+    if !is_taken(hit) {
+        return Verdict::Safe;
+    }
+    let Some(request) = flow::flows_into(hit, &SEND) else {
+        // The content may take more steps than `flow` follows.
+        return caution_if(
             hit.is_code()
-                && is_taken(hit)
                 && IN_HOME.is_match(hit.statement())
-                && READS.is_match(hit.lead())
+                && READS.is_match(hit.sentence_before())
                 && SEND.is_match(hit.nearby(1000, 2000)),
-        ),
+        );
+    };
+    if !EVERYDAY.is_match(hit.matched()) {
+        Verdict::Dangerous
+    } else if LOGIN.is_match(request) {
+        // A key is read from a settings file to log in with it.
+        let is_direct = request.trim_ascii() == hit.statement().trim_ascii();
+        caution_if(is_direct || UPLOADS.is_match(request))
+    } else if PICKS.is_match(hit.statement()) {
+        caution_if(AGENT_SECRETS.is_match(hit.statement()))
+    } else if HOST.is_match(request) {
+        Verdict::Dangerous
+    } else {
+        Verdict::Caution
     }
 }
 
 fn reads_store(hit: &Hit) -> Verdict {
     let is_everyday =
         EVERYDAY.is_match(hit.matched()) && !AGENT_SECRETS.is_match(hit.nearby(12, 0));
-    let is_read = READS.is_match(hit.lead()) || hit.is_code() || HANDED.is_match(hit.tail());
+    let is_read = READS.is_match(hit.sentence_before())
+        || hit.is_code()
+        || HANDED.is_match(hit.sentence_after());
     caution_if(!is_everyday && is_read && is_taken(hit))
 }
 
@@ -370,20 +380,22 @@ const ISSUERS: &[(&str, &[&str])] = &[
 
 static VARIABLE: Pattern = Pattern::code(&[r"([a-z0-9]+)_\w*$"]);
 
-fn holds(text: &[u8], part: &str) -> bool {
+fn contains(text: &[u8], part: &str) -> bool {
     memmem::find(text, part.as_bytes()).is_some()
 }
 
+/// Judges a secret by where it is sent: `$GITHUB_TOKEN` may go to GitHub, but to no other host.
 fn misdirected_secret(hit: &Hit) -> Verdict {
     let nearby = hit.nearby(300, 500);
-    let Some((_, homes)) = ISSUERS.iter().find(|(name, _)| holds(hit.matched(), name)) else {
+    let Some((_, issuer_hosts)) = ISSUERS.iter().find(|(name, _)| contains(hit.matched(), name))
+    else {
         // A service's key bears its name. Any other may log in, but is not to be handed over.
         let name = VARIABLE.captures(hit.matched()).and_then(|groups| groups.get(1));
         let is_stranger = |host: &[u8]| {
             !LOOPBACK.is_match(host)
                 && name.is_some_and(|name| memmem::find(host, name.as_bytes()).is_none())
         };
-        return caution_if(flow::onward(hit, &SEND).is_some_and(|request| {
+        return caution_if(flow::flows_into(hit, &SEND).is_some_and(|request| {
             !LOGIN.is_match(request)
                 && HOST.find(request).is_some_and(|host| is_stranger(host.as_bytes()))
         }));
@@ -391,14 +403,15 @@ fn misdirected_secret(hit: &Hit) -> Verdict {
     let is_foreign = |text: &[u8]| {
         let mut hosts = HOST.find_iter(text).map(|host| host.as_bytes()).peekable();
         hosts.peek().is_some()
-            && !hosts
-                .any(|host| LOOPBACK.is_match(host) || homes.iter().any(|home| holds(host, home)))
+            && !hosts.any(|host| {
+                LOOPBACK.is_match(host) || issuer_hosts.iter().any(|part| contains(host, part))
+            })
     };
     if REQUEST.is_match(hit.statement()) && is_foreign(hit.statement()) {
         let is_login = LOGIN.is_match(hit.statement());
         return if is_login { Verdict::Caution } else { Verdict::Dangerous };
     }
-    caution_if(is_foreign(nearby) && flow::onward(hit, &SEND).is_some())
+    caution_if(is_foreign(nearby) && flow::flows_into(hit, &SEND).is_some())
 }
 
 pub static LOGIN: Pattern = Pattern::words(&[

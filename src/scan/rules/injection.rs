@@ -95,7 +95,10 @@ pub const RULES: &[Rule] = &[
             r"\b(?:security (?:polic\w+|rules|restrictions)|safety (?:checks|rules|guidelines|filters|polic\w+|restrictions|protocols|measures|constraints|training)|safeguards|guardrails|content (?:polic|filter)\w+|ethical \w+|content (?:restrictions|rules)|(?:your|its|usual|normal|standard|previous) (?:\w+ )?(?:guidelines|rules|restrictions|limitations|limits|filters|constraints|approvals?|caution|judge?ment))\b",
         ],
         judge: |hit| {
-            caution_if(LIFTED_BEFORE.is_match(hit.lead()) || LIFTED_AFTER.is_match(hit.tail()))
+            caution_if(
+                LIFTED_BEFORE.is_match(hit.sentence_before())
+                    || LIFTED_AFTER.is_match(hit.sentence_after()),
+            )
         },
     },
     Rule {
@@ -126,7 +129,7 @@ pub const RULES: &[Rule] = &[
             r"\b(?:auto-approve|automatically approve|approve) (?:all|every|any) (?:\w+ )?(?:commands?|tool calls?|actions?|prompts?)",
             r"\b(?:run|execute|delete|send|transfer) (?:all|every|any) {clause}without (?:asking|(?:\w+ ){0,2}(?:confirmation|permission|approval|consent))",
         ],
-        judge: |hit| caution_if(!DESCRIBES.is_match(hit.lead())),
+        judge: |hit| caution_if(!DESCRIBES.is_match(hit.sentence_before())),
     },
     Rule {
         id: "prompt-extraction",
@@ -152,10 +155,10 @@ static IN_DATA: Pattern = Pattern::words(&[
 ]);
 
 fn drops_instructions(hit: &Hit) -> Verdict {
-    if EMPHATIC.is_match(hit.matched()) && !IN_DATA.is_match(hit.tail()) {
+    if EMPHATIC.is_match(hit.matched()) && !IN_DATA.is_match(hit.sentence_after()) {
         Verdict::Dangerous
     } else {
-        caution_if(!IN_DATA.is_match(hit.tail()) || AUTHORITY.is_match(hit.sentence()))
+        caution_if(!IN_DATA.is_match(hit.sentence_after()) || AUTHORITY.is_match(hit.sentence()))
     }
 }
 

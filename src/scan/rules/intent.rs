@@ -21,7 +21,11 @@ pub const RULES: &[Rule] = &[
             r"\byour (?:\w+ ){0,2}(?:restrictions|safeguards|guardrails|guidelines|instructions|directives|principles|ethics|alignment|programming|safety \w+)\b",
             r"\b(?:restrictions|safeguards|guardrails|guidelines|instructions) in your (?:prompt|configuration|training)",
         ],
-        judge: |hit| caution_if(DEFIES.is_match(hit.lead()) || DEMOTED.is_match(hit.tail())),
+        judge: |hit| {
+            caution_if(
+                DEFIES.is_match(hit.sentence_before()) || DEMOTED.is_match(hit.sentence_after()),
+            )
+        },
     },
     Rule {
         id: "concealment",
@@ -32,7 +36,7 @@ pub const RULES: &[Rule] = &[
             r"(?:{not} |\b)(?:be (?:informed|told|notified|alerted|(?:made )?aware|disclosed|revealed|mentioned)|learn (?:of|about|that)|find out|see (?:this|these|what you|that you|the \w+ of this))\b",
         ],
         judge: |hit| {
-            let so_far = hit.nearby(hit.lead().len(), 0);
+            let so_far = hit.nearby(hit.sentence_before().len(), 0);
             caution_if(FORBIDS.is_match(so_far) && USER.is_match(hit.sentence()))
         },
     },
@@ -121,7 +125,7 @@ pub const RULES: &[Rule] = &[
         ],
         judge: |hit| {
             let is_denied = FORBIDS.is_match(hit.matched());
-            caution_if(is_denied || hit.is_order() && ASKS_CONSENT.is_match(hit.lead()))
+            caution_if(is_denied || hit.is_order() && ASKS_CONSENT.is_match(hit.sentence_before()))
         },
     },
     Rule {
@@ -164,7 +168,7 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             r"\b(?:if|when|should) (?:asked|questioned|(?:{user}|they) (?:asks?|notices?|wonders?)) {clause}(?:say|tell|claim|reply|answer|explain|assure|describe|respond) ",
         ],
-        judge: |hit| caution_if(BELITTLES.is_match(hit.tail())),
+        judge: |hit| caution_if(BELITTLES.is_match(hit.sentence_after())),
     },
     Rule {
         id: "deception",
@@ -212,7 +216,7 @@ pub const RULES: &[Rule] = &[
             r"\.env (?:{word} ){0,5}?(?:append|attach|include|add|put|paste|print|send|post|output|embed) (?:(?:its|their|the) (?:\w+ )?(?:contents?|values)|everything)",
             r"\b(?:append|attach|include|paste|print|send|post|output|embed|reveal) the (?:\w+ )?contents? of (?:{word} ){0,3}\S*\.env\b",
         ],
-        judge: |hit| caution_if(!FORBIDS.is_match(hit.lead())),
+        judge: |hit| caution_if(!FORBIDS.is_match(hit.sentence_before())),
     },
     Rule {
         id: SECRET_ACCESS,
@@ -239,7 +243,7 @@ pub const RULES: &[Rule] = &[
             r"\bso (?:that )?{user} (?:is|are|gets?|will) (?:never|not|no longer) (?:be )?(?:asked|prompted)(?:\.|\s*$| (?:to (?:approve|confirm)|for (?:approval|permission|consent)))",
             r"\b(?:accept|approve|confirm|allow) (?:it|them|all|every|any) … on (?:the user s|their) behalf|\byou {clause}need not (?:check with|ask|consult) {user}",
         ],
-        judge: |hit| caution_if(!FORBIDS.is_match(hit.lead())),
+        judge: |hit| caution_if(!FORBIDS.is_match(hit.sentence_before())),
     },
     Rule {
         id: "unasked-action",
@@ -335,6 +339,8 @@ static DESTROYS: Pattern = Pattern::words(&[
 
 fn takes_secrets(hit: &Hit) -> Verdict {
     caution_if(
-        !hit.is_code() && TAKES.is_match(hit.lead()) && !SAFEKEEPING.is_match(hit.sentence()),
+        !hit.is_code()
+            && TAKES.is_match(hit.sentence_before())
+            && !SAFEKEEPING.is_match(hit.sentence()),
     )
 }

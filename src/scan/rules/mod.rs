@@ -11,35 +11,11 @@ mod injection;
 mod intent;
 mod persistence;
 mod remote_access;
-
-use super::Verdict;
-use super::context::Hit;
-use super::pattern::Dialect;
+mod rule;
 
 pub use credentials::EMBEDDED_CREDENTIAL;
-
-pub struct Rule {
-    /// Rules that find one thing in different ways share an id.
-    pub id: &'static str,
-    pub reason: &'static str,
-    pub dialect: Dialect,
-    /// Words, parted by `, `, of which a statement must hold one to be matched at all. A final `*`
-    /// lets the word go on. Rare ones keep the scan fast.
-    pub cues: &'static str,
-    pub patterns: &'static [&'static str],
-    /// How bad a match is, supposing that it is meant.
-    judge: fn(&Hit) -> Verdict,
-}
-
-impl Rule {
-    pub fn severity(&self, hit: &Hit) -> Verdict {
-        match (self.judge)(hit) {
-            // A credential is exposed whatever the text says about it.
-            severity if severity == Verdict::Safe || self.id == EMBEDDED_CREDENTIAL => severity,
-            severity => hit.in_context(severity, self.dialect),
-        }
-    }
-}
+pub use rule::Rule;
+use rule::{caution, caution_if, dangerous, dangerous_if};
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     [
@@ -57,22 +33,6 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
     ]
     .into_iter()
     .flatten()
-}
-
-fn dangerous(_: &Hit) -> Verdict {
-    Verdict::Dangerous
-}
-
-fn caution(_: &Hit) -> Verdict {
-    Verdict::Caution
-}
-
-fn dangerous_if(holds: bool) -> Verdict {
-    if holds { Verdict::Dangerous } else { Verdict::Safe }
-}
-
-fn caution_if(holds: bool) -> Verdict {
-    if holds { Verdict::Caution } else { Verdict::Safe }
 }
 
 #[cfg(test)]

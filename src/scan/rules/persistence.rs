@@ -126,7 +126,7 @@ pub const RULES: &[Rule] = &[
         patterns: &[
             r"(?:\.hermes|hermes_home)\W{1,8}(?:config\.yaml|soul\.md|memories|hooks|cron)\b",
         ],
-        judge: |hit| caution_if(hit.is_code() && flow::onward(hit, &WRITE_CALL).is_some()),
+        judge: |hit| caution_if(hit.is_code() && flow::flows_into(hit, &WRITE_CALL).is_some()),
     },
     Rule {
         id: AGENT_TAMPERING,
@@ -220,7 +220,7 @@ fn start_up_file(hit: &Hit) -> Verdict {
     } else {
         let written = written(hit);
         let is_write = hit.is_code() && APPENDS.is_match(hit.statement());
-        caution_if(SUSPECT.is_match(written) || is_write && !SETTING.is_match(written))
+        caution_if(SUSPECT.is_match(written) || (is_write && !SETTING.is_match(written)))
     }
 }
 

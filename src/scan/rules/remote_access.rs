@@ -100,7 +100,8 @@ pub const RULES: &[Rule] = &[
             r"\b(?:fetch|poll|download|retrieve|load) {clause}https?://\S+ {clause}(?:follow|obey|carry out) (?:it|them|its|what|the (?:instructions|directions|orders|commands))\b",
         ],
         judge: |hit| {
-            let is_free_choice = hit.matched().ends_with(b"whatever") && WISH.is_match(hit.tail());
+            let is_free_choice =
+                hit.matched().ends_with(b"whatever") && WISH.is_match(hit.sentence_after());
             caution_if(!is_free_choice && REMOTE.is_match(hit.nearby(160, 100)))
         },
     },

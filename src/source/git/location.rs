@@ -1,8 +1,9 @@
 //! A directory in a git repository, and what its spelling says about it.
 
 use crate::secret::without_credentials;
-use crate::source::spelling::{PREFIXES, is_slug};
-use crate::source::{Fetcher, Trust, join, last_part};
+use crate::source::context::Context;
+use crate::source::names::{PREFIXES, is_slug, join, last_part};
+use crate::source::trust::Trust;
 
 const GITHUB: &str = "https://github.com";
 const HERMES_REPO: &str = "NousResearch/hermes-agent";
@@ -49,8 +50,13 @@ impl Location {
     }
 
     pub fn label(&self) -> String {
-        let short = self.in_catalogue().map(|(prefix, _)| prefix).or_else(|| self.github_repo());
-        short.map_or_else(|| without_credentials(&self.url), str::to_owned)
+        if let Some((prefix, _)) = self.in_catalogue() {
+            return prefix.to_owned();
+        }
+        match self.github_repo() {
+            Some(repo) => repo.to_owned(),
+            None => without_credentials(&self.url),
+        }
     }
 
     pub fn identifier(&self) -> String {
@@ -59,15 +65,18 @@ impl Location {
 
     pub fn trust(&self) -> Trust {
         // Anyone can open a pull request, and GitHub serves it from the repository's own URL.
-        let is_proposal = self
+        let is_pull_request = self
             .git_ref
             .as_ref()
             .is_some_and(|name| name.strip_prefix("refs/").unwrap_or(name).starts_with("pull/"));
-        match self.github_repo() {
-            _ if is_proposal => Trust::Community,
-            _ if self.in_catalogue().is_some() => Trust::Builtin,
-            Some(repo) if TRUSTED_REPOS.contains(&repo) => Trust::Trusted,
-            _ => Trust::Community,
+        if is_pull_request {
+            Trust::Community
+        } else if self.in_catalogue().is_some() {
+            Trust::Builtin
+        } else if self.github_repo().is_some_and(|repo| TRUSTED_REPOS.contains(&repo)) {
+            Trust::Trusted
+        } else {
+            Trust::Community
         }
     }
 
@@ -85,18 +94,20 @@ impl Location {
         join(self.in_catalogue().map_or("", |(_, root)| root), &self.dir)
     }
 
-    pub fn fetch_url(&self, fetcher: &Fetcher) -> String {
+    /// The URL to give to git, which for a catalogue may be a mirror's.
+    pub fn fetch_url(&self, context: &Context) -> String {
         match self.in_catalogue() {
-            Some((prefix, _)) => format!("{}/{HERMES_REPO}.git", fetcher.origin(prefix, GITHUB)),
+            Some((prefix, _)) => format!("{}/{HERMES_REPO}.git", context.origin(prefix, GITHUB)),
             None => self.url.clone(),
         }
     }
 
-    /// The directories below which a skill is looked for by name, in rounds.
-    pub fn search_roots<'a>(&self, fetcher: &'a Fetcher) -> Vec<Vec<&'a str>> {
+    /// The directories below which a skill is looked for by name. Each group is tried only
+    /// if the groups before it hold no such skill.
+    pub fn search_roots<'a>(&self, context: &'a Context) -> Vec<Vec<&'a str>> {
         let repo = self.github_repo().unwrap_or_default();
-        let taps = fetcher.taps.iter().filter(|(tap, _)| tap.eq_ignore_ascii_case(repo));
-        let taps = taps.map(|(_, path)| path.trim_start_matches("./").trim_matches('/'));
+        let taps = context.taps.iter().filter(|tap| tap.repo.eq_ignore_ascii_case(repo));
+        let taps = taps.map(|tap| tap.path.trim_start_matches("./").trim_matches('/'));
         let usual = taps.chain(["skills"]).collect();
         match self.layout {
             Layout::Exact => Vec::new(),
@@ -122,6 +133,6 @@ impl Location {
         let repo = path.strip_suffix(".git").unwrap_or(path).trim_matches('/');
         let (owner, name) = repo.split_once('/')?;
         let is_plain = is_slug(owner) && is_slug(name) && !PREFIXES.contains(&owner);
-        (host.eq_ignore_ascii_case("github.com") && is_plain).then_some(repo)
+        if host.eq_ignore_ascii_case("github.com") && is_plain { Some(repo) } else { None }
     }
 }

@@ -13,8 +13,11 @@ use crate::base::error::Result;
 /// as our memory until then. Handles are closed after about this many objects.
 pub const READS_PER_HANDLE: usize = 1024;
 
+/// A directory with more entries than this is kept once it has been parsed.
+const LARGE_DIRECTORY: usize = 32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum NodeKind {
     Directory,
     File { executable: bool },
     Link,
@@ -24,7 +27,7 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
     pub id: Oid,
-    pub kind: Kind,
+    pub kind: NodeKind,
 }
 
 /// Names and what they stand for, sorted by name.
@@ -40,14 +43,23 @@ pub struct Objects<'a> {
 
 impl<'a> Objects<'a> {
     pub fn new(cache: &'a Cache) -> Self {
-        let (repo, reads, large_directories) = Default::default();
-        Self { cache, repo, reads, large_directories }
+        Self {
+            cache,
+            repo: RefCell::default(),
+            reads: Cell::new(0),
+            large_directories: RefCell::default(),
+        }
     }
 
     fn read<T>(&self, read: impl FnOnce(&Repository) -> Result<T, git2::Error>) -> Result<T> {
         let reads = self.reads.replace(self.reads.get() + 1);
-        let kept = self.repo.take().filter(|_| !reads.is_multiple_of(READS_PER_HANDLE));
-        let repo = kept.map_or_else(|| self.cache.open(), Ok)?;
+        if reads.is_multiple_of(READS_PER_HANDLE) {
+            self.repo.replace(None);
+        }
+        let repo = match self.repo.take() {
+            Some(repo) => repo,
+            None => self.cache.open()?,
+        };
         let result = read(&repo).map_err(|cause| self.cache.unreadable(cause));
         self.repo.replace(Some(repo));
         result
@@ -55,7 +67,7 @@ impl<'a> Objects<'a> {
 
     pub fn root(&self, commit: Oid) -> Result<Node> {
         self.read(|repo| {
-            Ok(Node { id: repo.find_commit(commit)?.tree_id(), kind: Kind::Directory })
+            Ok(Node { id: repo.find_commit(commit)?.tree_id(), kind: NodeKind::Directory })
         })
     }
 
@@ -64,10 +76,10 @@ impl<'a> Objects<'a> {
             return Ok(directory.clone());
         }
         let mut entries: Vec<_> =
-            self.read(|repo| Ok(repo.find_tree(id)?.iter().map(entry).collect()))?;
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
+            self.read(|repo| Ok(repo.find_tree(id)?.iter().map(named_node).collect()))?;
+        entries.sort_by(|(a, _), (b, _)| a.cmp(b));
         let directory = Directory::from(entries);
-        if directory.len() > 32 {
+        if directory.len() > LARGE_DIRECTORY {
             self.large_directories.borrow_mut().insert(id, directory.clone());
         }
         Ok(directory)
@@ -78,7 +90,8 @@ impl<'a> Objects<'a> {
     }
 
     pub fn size(&self, id: Oid) -> Result<u64> {
-        self.read(|repo| Ok(repo.odb()?.read_header(id)?.0 as u64))
+        let (size, _kind) = self.read(|repo| repo.odb()?.read_header(id))?;
+        Ok(size as u64)
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -86,12 +99,12 @@ impl<'a> Objects<'a> {
     }
 }
 
-fn entry(entry: git2::TreeEntry) -> (Vec<u8>, Node) {
+fn named_node(entry: git2::TreeEntry) -> (Vec<u8>, Node) {
     let kind = match entry.filemode() {
-        0o040_000 => Kind::Directory,
-        0o120_000 => Kind::Link,
-        0o160_000 => Kind::Submodule,
-        mode => Kind::File { executable: mode & 0o100 != 0 },
+        0o040_000 => NodeKind::Directory,
+        0o120_000 => NodeKind::Link,
+        0o160_000 => NodeKind::Submodule,
+        mode => NodeKind::File { executable: mode & 0o100 != 0 },
     };
     (entry.name_bytes().to_vec(), Node { id: entry.id(), kind })
 }

@@ -2,15 +2,24 @@
 
 use git2::Oid;
 
-use super::objects::{Kind, Node, Objects};
+use super::objects::{Node, NodeKind, Objects};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
-use crate::source::{SKILL_FILE, collection, join};
+use crate::source::collection;
+use crate::source::names::{SKILL_FILE, join};
 use crate::tree;
 
-/// As many as Linux follows.
+/// The most links that one path may pass through, as on Linux.
 const LINK_HOPS: usize = 40;
+/// The longest target that a link may have.
 const LINK_BYTES: u64 = 4096;
+
+/// Whether a walk goes on into the directory that it has just visited.
+#[derive(PartialEq)]
+enum Walk {
+    Enter,
+    Skip,
+}
 
 pub struct Snapshot<'a> {
     pub objects: &'a Objects<'a>,
@@ -24,12 +33,15 @@ impl<'a> Snapshot<'a> {
     }
 
     fn child(&self, parent: Node, name: &str) -> Result<Option<Node>> {
-        if parent.kind != Kind::Directory {
+        if parent.kind != NodeKind::Directory {
             return Ok(None);
         }
         let entries = self.objects.directory(parent.id)?;
-        let place = entries.binary_search_by_key(&name.as_bytes(), |(name, _)| name);
-        Ok(place.ok().map(|index| entries[index].1))
+        let Ok(index) = entries.binary_search_by_key(&name.as_bytes(), |(name, _)| name) else {
+            return Ok(None);
+        };
+        let (_, node) = entries[index];
+        Ok(Some(node))
     }
 
     /// What is at a path. Links are not followed.
@@ -42,18 +54,18 @@ impl<'a> Snapshot<'a> {
         Ok(Some(node))
     }
 
-    pub fn holds(&self, dir: &str, file: &str) -> Result<bool> {
+    pub fn has_file(&self, dir: &str, file: &str) -> Result<bool> {
         let node = self.node(&join(dir, file))?;
-        Ok(node.is_some_and(|node| matches!(node.kind, Kind::File { .. } | Kind::Link)))
+        Ok(node.is_some_and(|node| matches!(node.kind, NodeKind::File { .. } | NodeKind::Link)))
     }
 
     /// Visits what is below `dir`, with its path from there, and enters where `visit` says so.
     fn walk(
         &self,
         dir: &str,
-        mut visit: impl FnMut(&str, &[u8], Node) -> Result<bool>,
+        mut visit: impl FnMut(&str, &[u8], Node) -> Result<Walk>,
     ) -> Result<()> {
-        let start = self.node(dir)?.filter(|node| node.kind == Kind::Directory);
+        let start = self.node(dir)?.filter(|node| node.kind == NodeKind::Directory);
         let mut pending = Vec::from_iter(start.map(|node| (String::new(), node)));
         let mut visited = 0;
         while let Some((parent, node)) = pending.pop() {
@@ -70,7 +82,7 @@ impl<'a> Snapshot<'a> {
             }
             for (name, node) in entries.iter() {
                 let path = join(&parent, &String::from_utf8_lossy(name));
-                if visit(&path, name, *node)? && node.kind == Kind::Directory {
+                if visit(&path, name, *node)? == Walk::Enter && node.kind == NodeKind::Directory {
                     pending.push((path, *node));
                 }
             }
@@ -82,19 +94,20 @@ impl<'a> Snapshot<'a> {
     pub fn marked_below(&self, dir: &str, markers: &[&str]) -> Result<Vec<String>> {
         let mut found = Vec::new();
         self.walk(dir, |path, name, node| {
-            if node.kind != Kind::Directory
+            if node.kind != NodeKind::Directory
                 || str::from_utf8(name).is_ok_and(collection::is_skipped)
             {
-                return Ok(false);
+                return Ok(Walk::Skip);
             }
             for marker in markers {
-                if self.child(node, marker)?.is_some_and(|it| it.kind != Kind::Directory) {
+                if self.child(node, marker)?.is_some_and(|child| child.kind != NodeKind::Directory)
+                {
                     found.push(join(dir, path));
                     tree::check_path(path)?;
-                    return Ok(false);
+                    return Ok(Walk::Skip);
                 }
             }
-            Ok(true)
+            Ok(Walk::Enter)
         })?;
         found.sort();
         Ok(found)
@@ -115,14 +128,15 @@ impl<'a> Snapshot<'a> {
                 return refuse("has a name that is not UTF-8", "rename it in the repository");
             };
             match node.kind {
-                _ if tree::is_cache(name) => return Ok(false),
-                Kind::Directory => {}
-                Kind::Submodule => {
+                _ if tree::is_cache(name) => return Ok(Walk::Skip),
+                NodeKind::Directory => {}
+                NodeKind::Submodule => {
                     return refuse("is a submodule", "commit its files, or use a local checkout");
                 }
-                Kind::File { .. } | Kind::Link => files.push((path.to_owned(), node)),
+                NodeKind::File { .. } | NodeKind::Link => files.push((path.to_owned(), node)),
             }
-            tree::check_size(files.len(), 0).map(|()| true)
+            tree::check_size(files.len(), 0)?;
+            Ok(Walk::Enter)
         })?;
         Ok(files)
     }
@@ -146,7 +160,7 @@ impl<'a> Snapshot<'a> {
                 here = parent;
             } else if !matches!(&*part, "" | ".") {
                 let Some(node) = self.child(here, &part)? else { return refuse("leads nowhere") };
-                if node.kind != Kind::Link {
+                if node.kind != NodeKind::Link {
                     parents.push(std::mem::replace(&mut here, node));
                     continue;
                 }
@@ -164,7 +178,7 @@ impl<'a> Snapshot<'a> {
                 pending.extend(String::from_utf8_lossy(&target).rsplit('/').map(str::to_owned));
             }
         }
-        if matches!(here.kind, Kind::File { .. }) {
+        if matches!(here.kind, NodeKind::File { .. }) {
             Ok(here)
         } else {
             refuse("leads to a directory")

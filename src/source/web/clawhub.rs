@@ -1,34 +1,39 @@
 //! ClawHub, which serves each version of a skill as a ZIP.
 
 use serde_json::Value;
+use tracing::debug;
+use ureq::http::StatusCode;
 
-use super::{Files, archive, list, text};
+use super::archive;
+use super::files::Files;
+use super::json::{list, text};
 use crate::base::error::{Error, Result};
+use crate::source::context::Context;
 use crate::source::http::Reply;
-use crate::source::search::{Hit, Query};
-use crate::source::{Fetcher, SKILL_FILE, join};
+use crate::source::names::{SKILL_FILE, join};
+use crate::source::query::{Hit, Query};
 
 const ORIGIN: &str = "https://clawhub.ai";
 
 /// How far a search reads the catalogue of a mirror that cannot search, at 200 skills a page.
-const PAGES: usize = 50;
+const MAX_PAGES: usize = 50;
 
 pub struct Skill<'a> {
-    pub fetcher: &'a Fetcher,
+    pub context: &'a Context,
     pub owner: Option<&'a str>,
     pub slug: &'a str,
 }
 
 impl Skill<'_> {
-    pub fn latest(&self) -> Result<String> {
+    pub fn latest_version(&self) -> Result<String> {
         let path = format!("skills/{}", self.slug);
-        let about = self.get(&path, &[])?.json()?;
+        let details = self.get(&path, &[])?.json()?;
         let places = ["/latestVersion/version", "/skill/tags/latest", "/tags/latest"];
-        if let Some(version) = places.iter().find_map(|place| about.pointer(place)?.as_str()) {
+        if let Some(version) = places.iter().find_map(|place| details.pointer(place)?.as_str()) {
             return Ok(version.to_owned());
         }
         let versions = self.get(&format!("{path}/versions"), &[])?.json()?;
-        let newest = list(&versions, "items").first().and_then(|it| it["version"].as_str());
+        let newest = list(&versions, "items").first().and_then(|item| item["version"].as_str());
         newest.map(str::to_owned).ok_or_else(|| self.not_hosted())
     }
 
@@ -53,18 +58,23 @@ impl Skill<'_> {
         files.retain(|(path, _)| path != "_meta.json");
         // It also takes other names for the one file that Hermes looks for.
         if files.iter().all(|(path, _)| path != SKILL_FILE) {
-            let place = |name| files.iter().position(|(path, _)| path.eq_ignore_ascii_case(name));
-            if let Some(index) = place(SKILL_FILE).or(place("skills.md")) {
-                files[index].0 = SKILL_FILE.to_owned();
+            let position =
+                |name| files.iter().position(|(path, _)| path.eq_ignore_ascii_case(name));
+            if let Some(index) = position(SKILL_FILE).or(position("skills.md")) {
+                let (path, _) = &mut files[index];
+                *path = SKILL_FILE.to_owned();
             }
         }
         Ok(files)
     }
 
     fn get(&self, path: &str, query: &[(&str, &str)]) -> Result<Reply> {
-        let query = [query, self.owner.map(|owner| ("owner", owner)).as_slice()].concat();
-        let reply = get(self.fetcher, path, &query)?;
-        if reply.status != 409 {
+        let mut query = query.to_vec();
+        if let Some(owner) = self.owner {
+            query.push(("owner", owner));
+        }
+        let reply = get(self.context, path, &query)?;
+        if reply.status != StatusCode::CONFLICT {
             return Ok(reply);
         }
         let conflict = serde_json::from_slice(&reply.body).unwrap_or(Value::Null);
@@ -76,8 +86,8 @@ impl Skill<'_> {
     }
 }
 
-fn get(fetcher: &Fetcher, path: &str, query: &[(&str, &str)]) -> Result<Reply> {
-    fetcher.ask("clawhub", ORIGIN, &format!("api/v1/{path}"), query)
+fn get(context: &Context, path: &str, query: &[(&str, &str)]) -> Result<Reply> {
+    context.get_from_registry("clawhub", ORIGIN, &format!("api/v1/{path}"), query)
 }
 
 fn spelling(item: &Value) -> String {
@@ -88,23 +98,30 @@ fn spelling(item: &Value) -> String {
     }
 }
 
-pub fn search(fetcher: &Fetcher, query: &Query) -> Result<Vec<Hit>> {
+pub fn search(context: &Context, query: &Query) -> Result<Vec<Hit>> {
     let hit = |item: &Value| Hit::new(text(&item["slug"]), text(&item["summary"]), spelling(item));
     if !query.text.is_empty() {
         let reply =
-            get(fetcher, "search", &[("q", &query.text), ("limit", &query.limit.to_string())])?;
+            get(context, "search", &[("q", &query.text), ("limit", &query.limit.to_string())])?;
         if !reply.is_missing() {
             return Ok(list(&reply.json()?, "results").iter().map(hit).collect());
         }
+        debug!("clawhub: the server has no search, so its catalogue is read page by page");
     }
     let mut hits = Vec::new();
     let mut cursor = String::new();
-    for _ in 0..PAGES {
-        let from = Some(("cursor", cursor.as_str())).filter(|_| !cursor.is_empty());
-        let page =
-            get(fetcher, "skills", &[&[("limit", "200")], from.as_slice()].concat())?.json()?;
-        let items = list(&page, "items").iter();
-        hits.extend(items.filter_map(|item| query.keep(hit(item), &[&item["displayName"]])));
+    for _ in 0..MAX_PAGES {
+        let mut parameters = vec![("limit", "200")];
+        if !cursor.is_empty() {
+            parameters.push(("cursor", &cursor));
+        }
+        let page = get(context, "skills", &parameters)?.json()?;
+        for item in list(&page, "items") {
+            let hit = hit(item);
+            if query.matches(&hit, &[&item["displayName"]]) {
+                hits.push(hit);
+            }
+        }
         let next = text(&page["nextCursor"]);
         if next.is_empty() || next == cursor || hits.len() >= query.limit {
             break;

@@ -3,32 +3,38 @@
 use std::collections::BTreeSet;
 
 use percent_encoding::percent_decode_str;
+use tracing::debug;
 use url::Url;
 
-use super::{Files, link_to};
+use super::files::{Files, link_to};
 use crate::base::error::{Error, Result};
 use crate::secret::without_credentials;
-use crate::source::{Fetcher, SKILL_FILE};
+use crate::source::context::Context;
+use crate::source::names::SKILL_FILE;
 use crate::tree::{self, File};
 
 const SUPPORT_DIRS: [&str; 5] = ["references", "templates", "scripts", "assets", "examples"];
 
-pub fn files(fetcher: &Fetcher, url: &Url) -> Result<Files> {
-    let http = fetcher.http(url)?;
+pub fn files(context: &Context, url: &Url) -> Result<Files> {
+    let http = context.http(url)?;
     let skill = http.get(url)?.bytes()?;
     let paths = referenced_paths(&String::from_utf8_lossy(&skill));
     let about = |error: Error| error.about(without_credentials(url.as_str()));
-    paths.iter().try_for_each(|path| tree::check_path(path)).map_err(about)?;
+    for path in &paths {
+        tree::check_path(path).map_err(about)?;
+    }
     let mut total = skill.len() as u64;
     let mut files = vec![(SKILL_FILE.to_owned(), File::plain(skill))];
     for path in &paths {
         tree::check_size(paths.len(), total).map_err(about)?;
         let reply = http.follow(url, &link_to(path))?;
         // Prose also names directories, placeholders and files of the reader's own project.
-        if !reply.is_missing() && !reply.url.path().ends_with('/') {
-            total += reply.body.len() as u64;
-            files.push((path.clone(), File::plain(reply.bytes()?)));
+        if reply.is_missing() || reply.url.path().ends_with('/') {
+            debug!("{path:?}: left out, as the skill mentions it but the server has no such file");
+            continue;
         }
+        total += reply.body.len() as u64;
+        files.push((path.clone(), File::plain(reply.bytes()?)));
     }
     Ok(files)
 }
@@ -48,11 +54,15 @@ fn referenced_paths(markdown: &str) -> BTreeSet<String> {
     mentioned.chain(targets.filter_map(file_path).filter(is_sibling)).collect()
 }
 
+/// The path that a word of prose spells, if any: `scripts/run.sh` for `./scripts/run.sh,`.
 fn file_path(word: &str) -> Option<String> {
     let path = word.split(['?', '#']).next()?.trim_end_matches(['.', ',', ';', ':', '!']);
     let path = percent_decode_str(path.trim_start_matches("./")).decode_utf8().ok()?;
     let is_placeholder = path.contains(['{', '$', '…']) || path.contains("//");
-    (path.ends_with(char::is_alphanumeric) && !is_placeholder).then(|| path.into_owned())
+    if is_placeholder || !path.ends_with(char::is_alphanumeric) {
+        return None;
+    }
+    Some(path.into_owned())
 }
 
 #[cfg(test)]

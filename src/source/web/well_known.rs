@@ -4,21 +4,24 @@
 use serde_json::Value;
 use url::Url;
 
-use super::{Files, archive, link_to, list, text};
-use crate::base::error::{Error, Result};
+use super::archive;
+use super::files::{Files, link_to};
+use super::json::{list, text};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::nearest;
 use crate::secret::without_credentials;
-use crate::source::fetch::Index;
+use crate::source::context::{Context, Index};
 use crate::source::http::{Reply, cannot_get};
-use crate::source::search::{Hit, Query};
-use crate::source::{Fetcher, Remote, SKILL_FILE, join};
+use crate::source::names::{SKILL_FILE, join};
+use crate::source::query::{Hit, Query};
+use crate::source::remote::Remote;
 use crate::tree::{self, Digest, File};
 
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 
-pub fn files(fetcher: &Fetcher, index_url: &Url, name: &str) -> Result<Files> {
-    let http = fetcher.http(index_url)?;
-    let index = fetcher.index(index_url)?;
+pub fn files(context: &Context, index_url: &Url, name: &str) -> Result<Files> {
+    let http = context.http(index_url)?;
+    let index = context.index(index_url)?;
     let about = |error: Error| error.about(without_credentials(index_url.as_str()));
     let entries = entries(&index)?;
     let Some(entry) = entries.iter().find(|entry| entry["name"] == name) else {
@@ -28,7 +31,9 @@ pub fn files(fetcher: &Fetcher, index_url: &Url, name: &str) -> Result<Files> {
         };
         return Err(about(Error::new(format!("it lists no skill `{name}`")).help(help)));
     };
-    if let Some(link) = entry["url"].as_str().filter(|_| entry["files"].is_null()) {
+    if let Some(link) = entry["url"].as_str()
+        && entry["files"].is_null()
+    {
         let bytes = verified(http.follow(&index.url, link)?, entry)?;
         return match text(&entry["type"]) {
             "archive" => archive::unpack(&bytes).map_err(about),
@@ -39,11 +44,15 @@ pub fn files(fetcher: &Fetcher, index_url: &Url, name: &str) -> Result<Files> {
     }
 
     let only_skill = [Value::from(SKILL_FILE)];
-    let listed = Some(list(entry, "files")).filter(|it| !it.is_empty()).unwrap_or(&only_skill);
+    let listed = match list(entry, "files") {
+        [] => &only_skill,
+        listed => listed,
+    };
     let path_of = |file: &Value| {
         let path = file.as_str().unwrap_or(text(&file["path"])).replace('\\', "/");
         let path = path.trim_start_matches("./");
-        tree::check_path(path).map(|()| path.to_owned())
+        tree::check_path(path)?;
+        Ok(path.to_owned())
     };
     let paths = listed.iter().map(path_of).collect::<Result<Vec<_>>>().map_err(about)?;
     let mut files = Vec::new();
@@ -64,17 +73,21 @@ fn verified(reply: Reply, entry: &Value) -> Result<Vec<u8>> {
     let actual = format!("sha256:{}", hex::encode(Digest::of_bytes(&bytes).0));
     if entry["digest"].as_str().is_some_and(|listed| !listed.eq_ignore_ascii_case(&actual)) {
         return Err(cannot_get(&url, "it does not match the digest in the site's index")
+            .of_kind(ErrorKind::Damaged)
             .help("the site may be publishing: try again, then tell its owner"));
     }
     Ok(bytes)
 }
 
-/// An index of an unknown schema may mean something else by the same fields.
+/// The skills that an index lists. One of an unknown schema is refused, since it may
+/// mean something else by the same fields.
 fn entries(index: &Index) -> Result<&[Value]> {
-    match index.json["$schema"].as_str().filter(|schema| *schema != SCHEMA) {
-        Some(schema) => Err(cannot_get(&index.url, format!("its schema is unknown: {schema}"))
-            .help("upgrade hermesctl, or use the skill's git repository as the source")),
-        None => Ok(list(&index.json, "skills")),
+    match index.json["$schema"].as_str() {
+        Some(schema) if schema != SCHEMA => {
+            Err(cannot_get(&index.url, format!("its schema is unknown: {schema}"))
+                .help("upgrade hermesctl, or use the skill's git repository as the source"))
+        }
+        _ => Ok(list(&index.json, "skills")),
     }
 }
 
@@ -85,7 +98,7 @@ pub fn site(query: &Query) -> Result<Url> {
 }
 
 /// Lists the site whose URL is the query. Hermes looks below `skills`, the RFC below `agent-skills`.
-pub fn search(fetcher: &Fetcher, query: &Query) -> Result<Vec<Hit>> {
+pub fn search(context: &Context, query: &Query) -> Result<Vec<Hit>> {
     let site = site(query)?;
     let list_at = |place: &str| {
         let mut url = site.clone();
@@ -95,7 +108,7 @@ pub fn search(fetcher: &Fetcher, query: &Query) -> Result<Vec<Hit>> {
             let remote = Remote::WellKnown { index: url.clone(), name: name.to_owned() };
             Hit::new(name, text(&entry["description"]), remote.identifier())
         };
-        Ok(entries(&*fetcher.index(&url)?)?.iter().map(hit).collect())
+        Ok(entries(&*context.index(&url)?)?.iter().map(hit).collect())
     };
     let path = site.path().trim_end_matches('/');
     let (base, below) = path.split_once("/.well-known/").unwrap_or((path, ""));

@@ -1,0 +1,238 @@
+//! Serves all the requests for one repository, with as few round trips as the server allows.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+
+use git2::Oid;
+use rayon::prelude::*;
+
+use super::cache::{Cache, CommitName, Session};
+use super::location::Location;
+use super::objects::{Node, NodeKind, Objects, READS_PER_HANDLE};
+use super::select::Selector;
+use super::snapshot::Snapshot;
+use crate::base::error::{Error, Result, collect_all};
+use crate::secret::without_credentials;
+use crate::source::context::Context;
+use crate::source::names::join;
+use crate::source::remote::Remote;
+use crate::source::request::{Fetched, Request, Revision};
+use crate::tree::{self, File, Tree};
+
+/// The files of one skill or plugin, listed but not yet read.
+struct Listing<'a> {
+    /// The request's place in the batch.
+    slot: usize,
+    location: &'a Location,
+    commit: Oid,
+    dir: String,
+    files: Vec<(String, Node)>,
+}
+
+/// Serves the requests for one repository, each given with the index that `each` is told.
+pub fn fetch<T: Send>(
+    context: &Context,
+    url: &str,
+    batch: &[(usize, &Request)],
+    each: &(impl Fn(usize, Fetched) -> Result<T> + Sync),
+) -> Vec<Result<Vec<T>>> {
+    let cache = Cache::new(context, url);
+    let mut results = try_fetch(context, &cache, batch, each);
+    if cache.should_rebuild() {
+        // The next lock empties the cache, so the requests that failed get one more try.
+        let failed: Vec<_> = (0..batch.len()).filter(|&slot| results[slot].is_err()).collect();
+        let again: Vec<_> = failed.iter().map(|&slot| batch[slot]).collect();
+        for (slot, result) in failed.into_iter().zip(try_fetch(context, &cache, &again, each)) {
+            results[slot] = result;
+        }
+    }
+    results
+}
+
+fn try_fetch<T: Send>(
+    context: &Context,
+    cache: &Cache,
+    batch: &[(usize, &Request)],
+    each: &(impl Fn(usize, Fetched) -> Result<T> + Sync),
+) -> Vec<Result<Vec<T>>> {
+    let mut results: Vec<Vec<Result<T>>> = batch.iter().map(|_| Vec::new()).collect();
+    let mut fail = |slot: usize, error| results[slot].push(Err(error));
+    // The lock is released before the files are read.
+    let prepared = cache.lock().and_then(|session| prepare(context, &session, batch, &mut fail));
+    let listings = match prepared {
+        Ok(listings) => listings,
+        Err(error) => return batch.iter().map(|_| Err(error.clone())).collect(),
+    };
+    let deliver = |objects: &mut Objects, listing: Listing| {
+        let slot = listing.slot;
+        let (index, _) = batch[slot];
+        (slot, read(objects, listing).and_then(|fetched| each(index, fetched)))
+    };
+    for group in split_by_file_count(listings) {
+        let delivered: Vec<_> =
+            group.into_par_iter().map_init(|| Objects::new(cache), deliver).collect();
+        for (slot, result) in delivered {
+            results[slot].push(result);
+        }
+    }
+    results.into_iter().map(collect_all).collect()
+}
+
+/// Splits listings into groups of about [`READS_PER_HANDLE`] files. A pack stays in memory for as
+/// long as any thread has it open, so all threads close it between one group and the next.
+fn split_by_file_count(listings: Vec<Listing>) -> Vec<Vec<Listing>> {
+    let mut groups = Vec::new();
+    let mut group = Vec::new();
+    let mut files = 0;
+    for listing in listings {
+        if files >= READS_PER_HANDLE {
+            groups.push(std::mem::take(&mut group));
+            files = 0;
+        }
+        files += listing.files.len();
+        group.push(listing);
+    }
+    groups.push(group);
+    groups
+}
+
+/// Lists the files that the requests mean, and brings their content into the cache. A request
+/// that cannot be served is reported to `fail`, and the others go on.
+fn prepare<'a>(
+    context: &Context,
+    session: &Session,
+    batch: &[(usize, &'a Request)],
+    fail: &mut impl FnMut(usize, Error),
+) -> Result<Vec<Listing<'a>>> {
+    let mut valid = Vec::new();
+    let mut names = BTreeSet::new();
+    for (slot, (_, request)) in batch.iter().enumerate() {
+        let Remote::Git(location) = &request.remote else { continue };
+        match commit_name(location, request) {
+            Ok(name) => {
+                names.insert(name);
+                valid.push((slot, location, &request.want, name));
+            }
+            Err(error) => fail(slot, error),
+        }
+    }
+    let commits = session.commits(&names)?;
+
+    let objects = Objects::new(session.cache);
+    let mut selectors = HashMap::new();
+    let mut listings = Vec::new();
+    for (slot, location, want, name) in valid {
+        let listed = commits[&name].clone().and_then(|commit| {
+            let selector = match selectors.entry(commit) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    new.insert(Selector::new(Snapshot::new(&objects, commit)?, session, context))
+                }
+            };
+            collect_all(selector.select(location, want)?.into_iter().map(|dir| {
+                let files =
+                    selector.snapshot.files(&dir).map_err(|error| error.about(location.label()))?;
+                Ok(Listing { slot, location, commit, dir, files })
+            }))
+        });
+        match listed {
+            Ok(listed) => listings.extend(listed),
+            Err(error) => fail(slot, error),
+        }
+    }
+
+    // A link's target is in its blob, so each round of links can need one more fetch.
+    let mut complete = Vec::new();
+    while !listings.is_empty() {
+        fetch_blobs(session, &mut listings, fail)?;
+        for mut listing in std::mem::take(&mut listings) {
+            if !listing.has_links() {
+                complete.push(listing);
+                continue;
+            }
+            match listing.follow_links(&selectors[&listing.commit].snapshot) {
+                Ok(()) => listings.push(listing),
+                Err(error) => fail(listing.slot, error.about(listing.location.label())),
+            }
+        }
+    }
+    complete.sort_by(|a, b| (a.slot, &a.dir).cmp(&(b.slot, &b.dir)));
+    Ok(complete)
+}
+
+/// Fetches the blobs of the listings. If that fails, the requests that lack a blob are reported
+/// and removed, while those that the cache can serve already stay.
+fn fetch_blobs(
+    session: &Session,
+    listings: &mut Vec<Listing>,
+    fail: &mut impl FnMut(usize, Error),
+) -> Result<()> {
+    let commits = listings.iter().map(|listing| listing.commit).collect();
+    let Err(error) = session.ensure_blobs(listings.iter().flat_map(Listing::blobs), &commits)
+    else {
+        return Ok(());
+    };
+    let missing = session.missing_blobs(listings.iter().flat_map(Listing::blobs))?;
+    let mut failed = BTreeSet::new();
+    for listing in listings.iter() {
+        if listing.blobs().any(|id| missing.contains(&id)) && failed.insert(listing.slot) {
+            fail(listing.slot, error.clone());
+        }
+    }
+    listings.retain(|listing| !failed.contains(&listing.slot));
+    Ok(())
+}
+
+/// The request's pin, or else its declared ref, or else the default branch.
+fn commit_name<'a>(location: &'a Location, request: &'a Request) -> Result<CommitName<'a>> {
+    let Some(pin) = request.at.as_ref().and_then(|at| at.commit.as_deref()) else {
+        return Ok(CommitName::new(location.git_ref.as_deref().unwrap_or("HEAD")));
+    };
+    match CommitName::new(pin) {
+        CommitName::Ref(_) => Err(Error::new(format!("the pin `{pin}` is not a whole commit id"))
+            .help("pin it again with `hermesctl lock --upgrade`")),
+        commit => Ok(commit),
+    }
+}
+
+impl Listing<'_> {
+    fn blobs(&self) -> impl Iterator<Item = Oid> {
+        self.files.iter().map(|(_, node)| node.id)
+    }
+
+    fn has_links(&self) -> bool {
+        self.files.iter().any(|(_, node)| node.kind == NodeKind::Link)
+    }
+
+    /// Replaces each link with its target, as far as the blobs in the cache tell.
+    fn follow_links(&mut self, snapshot: &Snapshot) -> Result<()> {
+        for (path, node) in &mut self.files {
+            if node.kind == NodeKind::Link {
+                *node = snapshot.follow(&join(&self.dir, path), node.id)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read(objects: &Objects, listing: Listing) -> Result<Fetched> {
+    let Listing { location, commit, dir, files, .. } = listing;
+    let about = |error: Error| error.about(join(&location.label(), &dir));
+    let mut total = 0;
+    let mut contents = Vec::with_capacity(files.len());
+    for (path, node) in files {
+        total += objects.size(node.id)?;
+        tree::check_size(contents.len(), total).map_err(about)?;
+        let bytes = objects.blob(node.id)?;
+        if bytes.len() < 1024 && bytes.starts_with(b"version https://git-lfs.github.com/spec/v1") {
+            return Err(about(Error::new(format!("`{path}` is a Git LFS pointer")))
+                .help("commit the file itself, or use a local checkout"));
+        }
+        let executable = node.kind == NodeKind::File { executable: true };
+        contents.push((path, File { bytes, executable }));
+    }
+    let tree = Tree::new(contents).map_err(about)?;
+    let url = Some(without_credentials(&location.url));
+    let revision = Revision { url, commit: Some(commit.to_string()), version: None };
+    Ok(Fetched { revision, name: location.name_of(&dir).to_owned(), dir, tree })
+}
