@@ -53,6 +53,11 @@ impl Lock {
         Ok(Self { file, is_signed: false })
     }
 
+    /// The locked file. A child process that inherits it holds the lock too.
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
     /// Writes who holds the lock into its file, for other processes to show while they wait.
     pub fn sign(&mut self, signature: &str) -> io::Result<()> {
         self.is_signed = true;

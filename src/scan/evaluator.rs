@@ -3,12 +3,13 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::excerpt;
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::retry::wait_until;
 use crate::fs;
 
 const PROGRAM: &str = "skillevaluator";
@@ -87,14 +88,11 @@ pub fn advise(program: &Path, skill: &Path) -> Result<Vec<Advice>> {
 fn run(command: &mut Command) -> std::io::Result<()> {
     let mut child =
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-    let started = Instant::now();
-    while child.try_wait()?.is_none() {
-        if started.elapsed() > TIMEOUT {
-            child.kill()?;
-            child.wait()?;
-            return Err(std::io::ErrorKind::TimedOut.into());
-        }
-        std::thread::sleep(Duration::from_millis(20));
+    let has_ended = wait_until(TIMEOUT, || child.try_wait().map(|status| status.is_some()))?;
+    if !has_ended {
+        child.kill()?;
+        child.wait()?;
+        return Err(std::io::ErrorKind::TimedOut.into());
     }
     Ok(())
 }

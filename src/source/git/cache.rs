@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Display};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use git2::{OdbLookupFlags, Oid, Repository};
 use indexmap::IndexSet;
@@ -14,11 +14,12 @@ use tracing::debug;
 use super::program::{Cause, Failure, Git};
 use crate::base::error::{Error, ErrorKind, IoContext, Result, if_present};
 use crate::base::text;
+use crate::fs::Lock;
 use crate::secret::without_credentials;
 use crate::source::context::{Context, TIMEOUT, not_cached, timeout_or};
 use crate::tree::Digest;
 
-const LOCK_PATIENCE: Duration = Duration::from_secs(600);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(600);
 const SHALLOW: [&str; 2] = ["--depth=1", "--filter=blob:none"];
 
 /// How a request names its commit.
@@ -140,30 +141,24 @@ impl<'a> Cache<'a> {
     }
 }
 
-fn wait_for_lock(path: &Path) -> Result<File> {
+fn wait_for_lock(path: &Path) -> Result<Lock> {
+    // It is opened for reading too, since git reads its input from this file.
     let options = File::options().read(true).write(true).create(true).truncate(false).clone();
     let file = options.open(path).cannot("open", path)?;
-    let start = Instant::now();
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(cause)) => return Err(cause).cannot("lock", path),
-            Err(_) if start.elapsed() < LOCK_PATIENCE => {
-                std::thread::sleep(Duration::from_millis(20))
-            }
-            Err(_) => {
-                return Err(Error::new(format!("another fetch still holds {}", path.display()))
-                    .of_kind(ErrorKind::Busy)
-                    .help("wait for it or end it, or set HERMESCTL_CACHE to another directory"));
-            }
-        }
-    }
+    let waiting = |_: &str| debug!("waiting for another fetch, which holds {}", path.display());
+    // The file holds git's input and no signature, so the lock's own message would misquote it.
+    Lock::take_open(file, path, LOCK_TIMEOUT, waiting).map_err(|error| match error.kind() {
+        ErrorKind::Busy => Error::new(format!("another fetch still holds {}", path.display()))
+            .of_kind(ErrorKind::Busy)
+            .help("wait for it or end it, or set HERMESCTL_CACHE to another directory"),
+        _ => error,
+    })
 }
 
 /// The cache while we may fetch into it. Offline there is no lock, and nothing is fetched.
 pub struct Session<'a> {
     pub cache: &'a Cache<'a>,
-    lock: Option<File>,
+    lock: Option<Lock>,
 }
 
 impl Session<'_> {
@@ -331,7 +326,7 @@ impl Session<'_> {
         let Cache { url, dir, safe_url, .. } = self.cache;
         let lock =
             self.lock.as_ref().ok_or_else(|| not_cached(&format!("content from {safe_url}")))?;
-        Ok(Git { url, dir, lock, timeout: timeout_or(TIMEOUT)? })
+        Ok(Git { url, dir, lock: lock.file(), timeout: timeout_or(TIMEOUT)? })
     }
 
     /// Turns git's failure into an error, and notes if it shows the cache to be damaged.

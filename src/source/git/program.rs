@@ -9,7 +9,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::base::error::Error;
+use tracing::debug;
+
+use crate::base::error::{Error, ErrorKind};
+use crate::base::retry::{Attempt, retry};
 use crate::secret::without_credentials;
 
 /// The remote is configured in the environment alone, so its URL is never written to the cache.
@@ -27,7 +30,13 @@ const FETCH: [&str; 6] = [
 /// git compares each thing that a fetch asks for with every other, which takes seconds beyond this.
 const BLOBS_PER_FETCH: usize = 8192;
 
-/// Set when we run inside a git hook, and they would point git at the user's repository.
+/// The pauses before each further attempt, when the server is busy.
+const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(2)];
+
+/// How much of the end of git's standard error is kept.
+const STDERR_BYTES: usize = 64 * 1024;
+
+/// Variables that are set inside a git hook, and would point git at the user's repository.
 const REPOSITORY_VARIABLES: [&str; 12] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
@@ -72,6 +81,7 @@ const LOCAL_SERVER: (&str, &str) = (
 const TOKEN_HELPER: &str = "!f() { echo username=x-access-token; \
                             echo \"password=${GITHUB_TOKEN:-$GH_TOKEN}\"; }; f";
 
+/// Why git failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     NoGit,
@@ -83,13 +93,14 @@ pub enum Cause {
     Denied,
     Certificate,
     Busy,
-    Silent,
+    TimedOut,
+    Unreachable,
     Damaged,
     Other,
 }
 
 /// What git says for each cause, in lower case. The first match decides.
-const SYMPTOMS: [(Cause, &[&str]); 9] = [
+const SYMPTOMS: [(Cause, &[&str]); 10] = [
     // Before 2.31, git takes no settings from the environment, and so knows no such remote.
     (Cause::OldGit, &["unknown option", "'hermesctl' does not appear"]),
     (Cause::NoSuchRef, &["couldn't find remote ref"]),
@@ -97,7 +108,7 @@ const SYMPTOMS: [(Cause, &[&str]); 9] = [
     (Cause::NoShallow, &["does not support shallow"]),
     (Cause::Certificate, &["certificate"]),
     (Cause::Busy, &["error: 429", "error: 50", "http 429", "http 50"]),
-    (Cause::Silent, &["operation too slow"]),
+    (Cause::TimedOut, &["operation too slow"]),
     (
         Cause::Denied,
         &[
@@ -124,12 +135,43 @@ const SYMPTOMS: [(Cause, &[&str]); 9] = [
             "necessary objects",
         ],
     ),
+    (
+        Cause::Unreachable,
+        &[
+            "could not resolve",
+            "unable to look up",
+            "failed to connect",
+            "unable to connect",
+            "connection refused",
+            "connection reset",
+            "timed out",
+            "is unreachable",
+            "no route to host",
+            "empty reply",
+            "early eof",
+        ],
+    ),
 ];
+
+impl Cause {
+    fn of_message(message: &str) -> Self {
+        // URLs and paths are left out, since a repository may be called `certificates`.
+        let message = message.to_lowercase() + "\n";
+        let words = message.split_inclusive(char::is_whitespace);
+        let without_paths: String = words.filter(|word| !word.contains('/')).collect();
+        for (cause, phrases) in SYMPTOMS {
+            if phrases.iter().any(|phrase| without_paths.contains(phrase)) {
+                return cause;
+            }
+        }
+        Self::Other
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub cause: Cause,
-    said: String,
+    message: String,
 }
 
 impl Failure {
@@ -139,14 +181,16 @@ impl Failure {
         };
         let lines = stderr.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
         let lines: Vec<_> = lines.filter(|line| !is_progress(line)).collect();
-        // A repository may be called `certificates`.
-        let text = lines.join("\n").to_lowercase() + "\n";
-        let words = text.split_inclusive(char::is_whitespace);
-        let lower: String = words.filter(|word| !word.contains('/')).collect();
-        let symptom = SYMPTOMS.iter().find(|(_, signs)| signs.iter().any(|it| lower.contains(it)));
-        let lines = lines.iter().filter(|line| !line.starts_with("warning:")).take(6);
-        let said: Vec<_> = lines.map(|line| line.trim_start_matches("fatal: ")).collect();
-        Self { cause: symptom.map_or(Cause::Other, |(cause, _)| *cause), said: said.join("\n") }
+        let cause = Cause::of_message(&lines.join("\n"));
+        let shown = lines.iter().filter(|line| !line.starts_with("warning:")).take(6);
+        let shown: Vec<_> = shown.map(|line| line.trim_start_matches("fatal: ")).collect();
+        Self { cause, message: shown.join("\n") }
+    }
+
+    fn cannot_run(error: io::Error) -> Self {
+        let cause =
+            if error.kind() == io::ErrorKind::NotFound { Cause::NoGit } else { Cause::Other };
+        Self { cause, message: format!("cannot run git: {error}") }
     }
 
     pub fn error(&self, url: &str) -> Error {
@@ -159,11 +203,16 @@ impl Failure {
             }
             Cause::Certificate => "add the issuer to the system's trust store, or to SSL_CERT_FILE",
             Cause::Busy => "the server is busy: try again later",
-            Cause::Silent => "check the network and proxy, or raise HERMESCTL_TIMEOUT (seconds)",
+            Cause::TimedOut => "check the network and proxy, or raise HERMESCTL_TIMEOUT (seconds)",
             _ => "check the URL and the network: `git ls-remote` must work with it",
         };
-        let [url, said] = [url, &self.said].map(without_credentials);
-        Error::new(format!("cannot fetch {url}: {said}")).help(help)
+        let kind = match self.cause {
+            Cause::Busy | Cause::TimedOut | Cause::Unreachable => ErrorKind::Network,
+            Cause::Damaged => ErrorKind::Damaged,
+            _ => ErrorKind::Invalid,
+        };
+        let [url, message] = [url, &self.message].map(without_credentials);
+        Error::new(format!("cannot fetch {url}: {message}")).of_kind(kind).help(help)
     }
 }
 
@@ -179,7 +228,8 @@ pub struct Git<'a> {
 impl Git<'_> {
     /// Fetches commits and their trees.
     pub fn fetch(&self, options: &[&str], refspecs: &[String]) -> Result<(), Failure> {
-        self.run(&[], &[&FETCH[..], options, &["--", REMOTE]].concat(), refspecs).map(drop)
+        self.run(&[], &[&FETCH[..], options, &["--", REMOTE]].concat(), refspecs)?;
+        Ok(())
     }
 
     /// Fetches blobs as git does for a partial clone: claiming to have nothing, since the server
@@ -187,7 +237,10 @@ impl Git<'_> {
     pub fn fetch_blobs(&self, ids: &[String]) -> Result<(), Failure> {
         let args = [&FETCH[..], &["--filter=blob:none", "--", REMOTE]].concat();
         let settings = [("fetch.negotiationAlgorithm", "noop")];
-        ids.chunks(BLOBS_PER_FETCH).try_for_each(|ids| self.run(&settings, &args, ids).map(drop))
+        for batch in ids.chunks(BLOBS_PER_FETCH) {
+            self.run(&settings, &args, batch)?;
+        }
+        Ok(())
     }
 
     pub fn branches_and_tags(&self) -> Result<Vec<String>, Failure> {
@@ -207,9 +260,9 @@ impl Git<'_> {
     ) -> Result<String, Failure> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let mut offers_token = variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN")).is_some();
-        let mut authorities = None;
-        let mut pauses = [1, 2].into_iter();
-        loop {
+        let mut ca_file = None;
+        let safe_url = without_credentials(self.url);
+        retry(PAUSES, || {
             let mut settings = settings.to_vec();
             if offers_token {
                 // The empty value hides the user's helpers, which would store the token.
@@ -217,31 +270,34 @@ impl Git<'_> {
                 settings.extend([(key, ""), (key, TOKEN_HELPER)]);
             }
             let mut command = self.command(&settings);
-            command.args(args).envs(authorities.iter().map(|file| ("GIT_SSL_CAINFO", file)));
-            let failure = match self.watch(command, input) {
-                Ok(Ok(output)) => return Ok(output),
+            command.args(args);
+            if let Some(file) = &ca_file {
+                command.env("GIT_SSL_CAINFO", file);
+            }
+            let failure = match self.run_once(command, input) {
+                Ok(Ok(output)) => return Attempt::Final(Ok(output)),
                 Ok(Err(failure)) => failure,
-                Err(cause) => Failure {
-                    cause: if cause.kind() == io::ErrorKind::NotFound {
-                        Cause::NoGit
-                    } else {
-                        Cause::Other
-                    },
-                    said: format!("cannot run git: {cause}"),
-                },
+                Err(error) => Failure::cannot_run(error),
             };
             match failure.cause {
                 Cause::Denied if offers_token && self.url.contains("github.com") => {
-                    offers_token = false
+                    debug!("{safe_url}: access was denied, so trying without the GitHub token");
+                    offers_token = false;
+                    Attempt::RetryNow
                 }
                 // Not every build of git reads this variable, and its own settings come first.
-                Cause::Certificate if authorities.is_none() => {
-                    authorities = Some(variable("SSL_CERT_FILE").ok_or(failure)?);
+                Cause::Certificate if ca_file.is_none() && variable("SSL_CERT_FILE").is_some() => {
+                    debug!("{safe_url}: the certificate is not trusted, so trying SSL_CERT_FILE");
+                    ca_file = variable("SSL_CERT_FILE");
+                    Attempt::RetryNow
                 }
-                Cause::Busy => thread::sleep(Duration::from_secs(pauses.next().ok_or(failure)?)),
-                _ => return Err(failure),
+                Cause::Busy => {
+                    debug!("{safe_url}: the server is busy, which is worth another try");
+                    Attempt::Retry(Err(failure))
+                }
+                _ => Attempt::Final(Err(failure)),
             }
-        }
+        })
     }
 
     fn command(&self, settings: &[(&str, &str)]) -> Command {
@@ -255,9 +311,10 @@ impl Git<'_> {
 
         let seconds = self.timeout.as_secs().max(1).to_string();
         let own = [("remote.hermesctl.url", self.url), ("http.lowSpeedTime", &seconds)];
+        // Settings that the user passes in the same way keep their numbers, and ours follow.
         let mut count =
             env::var("GIT_CONFIG_COUNT").ok().and_then(|n| n.parse().ok()).unwrap_or(0_u64);
-        let local = self.url.starts_with("file://").then_some(&LOCAL_SERVER);
+        let local = if self.url.starts_with("file://") { Some(&LOCAL_SERVER) } else { None };
         for (key, value) in SETTINGS.iter().chain(&own).chain(local).chain(settings) {
             command.env(format!("GIT_CONFIG_KEY_{count}"), key);
             command.env(format!("GIT_CONFIG_VALUE_{count}"), value);
@@ -267,8 +324,13 @@ impl Git<'_> {
         command
     }
 
-    /// Runs a command until it ends, or has reported no progress for the time-out.
-    fn watch(&self, mut command: Command, input: &[String]) -> io::Result<Result<String, Failure>> {
+    /// Runs a command until it ends, or has reported no progress for the time-out. The outer
+    /// error means that git could not be run, and the inner one that it ran and failed.
+    fn run_once(
+        &self,
+        mut command: Command,
+        input: &[String],
+    ) -> io::Result<Result<String, Failure>> {
         let mut stdin = self.lock.try_clone()?;
         stdin.set_len(0)?;
         stdin.rewind()?;
@@ -283,9 +345,11 @@ impl Git<'_> {
         if let Some(mut pipe) = child.stderr.take() {
             thread::spawn(move || {
                 let mut buffer = [0; 4096];
-                while let Ok(length @ 1..) = pipe.read(&mut buffer)
-                    && sender.send(buffer[..length].to_vec()).is_ok()
-                {}
+                while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+                    if sender.send(buffer[..length].to_vec()).is_err() {
+                        break;
+                    }
+                }
             });
         }
         let mut stderr = Vec::new();
@@ -294,7 +358,7 @@ impl Git<'_> {
         loop {
             match chunks.recv_timeout(Duration::from_millis(100)) {
                 Ok(chunk) => {
-                    stderr.drain(..stderr.len().saturating_sub(1 << 16));
+                    stderr.drain(..stderr.len().saturating_sub(STDERR_BYTES));
                     stderr.extend(chunk);
                     last_heard = Instant::now();
                 }
@@ -304,8 +368,8 @@ impl Git<'_> {
                 Err(_) if last_heard.elapsed() > self.timeout => {
                     child.kill()?;
                     child.wait()?;
-                    let said = format!("timed out after {:?} without an answer", self.timeout);
-                    return Ok(Err(Failure { cause: Cause::Silent, said }));
+                    let message = format!("timed out after {:?} without an answer", self.timeout);
+                    return Ok(Err(Failure { cause: Cause::TimedOut, message }));
                 }
                 Err(_) => {}
             }

@@ -37,7 +37,7 @@ pub struct Routes {
     http_proxy: Option<Agent>,
     https_proxy: Option<Agent>,
     no_proxy: String,
-    addresses: Addresses,
+    resolver: CheckingResolver,
 }
 
 impl Routes {
@@ -73,18 +73,15 @@ impl Routes {
             })?;
             Ok::<_, Error>(Some(config(Some(proxy)).new_agent()))
         };
-        let addresses = Addresses::default();
-        let direct = |only_public| {
-            let resolver = Addresses { only_public, ..addresses.clone() };
-            Agent::with_parts(config(None), DefaultConnector::new(), resolver)
-        };
+        let resolver = CheckingResolver::default();
+        let direct = |resolver| Agent::with_parts(config(None), DefaultConnector::new(), resolver);
         Ok(Self {
-            direct: direct(false),
-            direct_to_public: direct(true),
+            direct: direct(resolver.clone()),
+            direct_to_public: direct(CheckingResolver { only_public: true, ..resolver.clone() }),
             http_proxy: proxied("http_proxy")?,
             https_proxy: proxied("https_proxy")?,
             no_proxy: variable("no_proxy").unwrap_or_default().to_lowercase(),
-            addresses,
+            resolver,
         })
     }
 
@@ -95,16 +92,21 @@ impl Routes {
             return Ok(if is_guarded { &self.direct_to_public } else { &self.direct });
         };
         // A proxy resolves the name itself, so our own look-up is the best that we have.
-        let stranger = from.filter(|from| from.host() != url.host());
-        if stranger.is_some_and(|from| look_up(url).any(is_private) && self.is_public(from)) {
+        if let Some(from) = from
+            && from.host() != url.host()
+            && look_up(url).any(is_private)
+            && self.is_public(from)
+        {
             return Err(ureq::Error::Other(Box::new(PrivateAddress)));
         }
         Ok(proxy)
     }
 
     fn proxy(&self, url: &Url) -> Option<&Agent> {
-        let proxy = if url.scheme() == "https" { &self.https_proxy } else { &self.http_proxy };
-        proxy.as_ref().filter(|_| !is_exempt(&self.no_proxy, url.host_str().unwrap_or_default()))
+        if is_exempt(&self.no_proxy, url.host_str().unwrap_or_default()) {
+            return None;
+        }
+        if url.scheme() == "https" { self.https_proxy.as_ref() } else { self.http_proxy.as_ref() }
     }
 
     /// Whether a host that has answered was public. One that only the proxy knows counts as such.
@@ -113,16 +115,17 @@ impl Routes {
             let mut addresses = look_up(url).peekable();
             return addresses.peek().is_none() || !addresses.all(is_private);
         }
-        let hosts = self.addresses.public_hosts.lock().unwrap_or_else(PoisonError::into_inner);
+        let hosts = self.resolver.public_hosts.lock().unwrap_or_else(PoisonError::into_inner);
         hosts.contains(url.host_str().unwrap_or_default())
     }
 }
 
+/// A proxy variable that is set and not empty, in lower case or else in upper case.
 fn variable(name: &str) -> Option<String> {
     [name, &name.to_uppercase()]
         .into_iter()
-        .filter_map(|it| env::var(it).ok())
-        .find(|it| !it.is_empty())
+        .filter_map(|name| env::var(name).ok())
+        .find(|value| !value.is_empty())
 }
 
 /// Reads NO_PROXY as curl does, and so as git does: domains with their subdomains, and networks.
@@ -141,15 +144,15 @@ fn look_up(url: &Url) -> impl Iterator<Item = IpAddr> {
     url.socket_addrs(|| None).into_iter().flatten().map(|address| address.ip())
 }
 
-/// Judges the very addresses that a connection will use, so a name cannot change its answer
+/// Checks the very addresses that a connection will use, so a name cannot change its answer
 /// between a check and the request.
 #[derive(Clone, Debug, Default)]
-struct Addresses {
+struct CheckingResolver {
     only_public: bool,
     public_hosts: Arc<Mutex<HashSet<String>>>,
 }
 
-impl Resolver for Addresses {
+impl Resolver for CheckingResolver {
     fn resolve(
         &self,
         uri: &Uri,
