@@ -1,5 +1,8 @@
 //! Takes credentials out of URLs before they are shown or stored.
 
+use super::detect::split_user;
+use super::names::hints_at_secret;
+
 /// Removes passwords, tokens and signatures from every URL in `text`. An SSH user name stays.
 pub fn without_credentials(text: &str) -> String {
     let mut clean = String::with_capacity(text.len());
@@ -24,38 +27,25 @@ pub fn without_credentials(text: &str) -> String {
     }
 }
 
-/// Splits what follows `://` after its `user:password@`.
-fn split_user(text: &str) -> (Option<&str>, &str) {
-    let word = text.split(char::is_whitespace).next().unwrap_or_default();
-    let authority = word.split(['/', '?', '#']).next().unwrap_or_default();
-    // People paste passwords with a `/` in them, which then look like a port that is no number.
-    let host = authority.rsplit(['@', ']']).next().unwrap_or_default();
-    let has_false_port = host.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
-    match if has_false_port { word } else { authority }.rfind('@') {
-        Some(at) => (Some(&text[..at]), &text[at + 1..]),
-        None => (None, text),
-    }
-}
-
 fn without_secret_queries(text: &str) -> String {
     let ends_url = |c: char| c.is_whitespace() || matches!(c, '`' | '"' | '\'' | '>' | '#');
-    let words = text.split_inclusive(ends_url).map(|word| {
+    let mut clean = String::with_capacity(text.len());
+    for word in text.split_inclusive(ends_url) {
         let url = word.trim_end_matches(ends_url);
-        let Some((address, query)) = url.split_once('?').filter(|_| url.contains("://")) else {
-            return word.to_owned();
-        };
-        let kept: Vec<_> = query.split('&').filter(|pair| !is_secret(pair)).collect();
-        let mark = if kept.is_empty() { "" } else { "?" };
-        format!("{address}{mark}{}{}", kept.join("&"), &word[url.len()..])
-    });
-    words.collect()
+        match url.split_once('?') {
+            Some((address, query)) if url.contains("://") => {
+                let kept: Vec<_> = query.split('&').filter(|pair| !may_be_secret(pair)).collect();
+                let mark = if kept.is_empty() { "" } else { "?" };
+                clean.extend([address, mark, &kept.join("&"), &word[url.len()..]]);
+            }
+            _ => clean.push_str(word),
+        }
+    }
+    clean
 }
 
-fn is_secret(pair: &str) -> bool {
-    const HINTS: [&str; 9] =
-        ["token", "key", "secret", "sig", "pass", "pwd", "auth", "credential", "jwt"];
-    let name = pair.split('=').next().unwrap_or_default().to_ascii_lowercase();
-    name == "code" || HINTS.iter().any(|hint| name.contains(hint))
+fn may_be_secret(parameter: &str) -> bool {
+    hints_at_secret(parameter.split('=').next().unwrap_or_default())
 }
 
 #[cfg(test)]

@@ -83,7 +83,7 @@ pub fn combined(home: &Record, volumes: &[Record], layout: &Layout) -> Ledger {
         ledger.claimed.extend(volume.claimed.iter().cloned());
     }
     if ledger.salt.is_empty() {
-        ledger.salt = secret::new_salt();
+        ledger.salt = secret::legacy_salt();
     }
     ledger
 }

@@ -4,6 +4,7 @@ use super::{Rule, caution_if};
 use crate::scan::Verdict;
 use crate::scan::context::Hit;
 use crate::scan::pattern::{Dialect::Code, Pattern};
+use crate::secret;
 
 pub const EMBEDDED_CREDENTIAL: &str = "embedded-credential";
 
@@ -21,20 +22,11 @@ pub const RULES: &[Rule] = &[
         reason: "holds an access token",
         dialect: Code,
         cues: "akia*, ghp_, gho_, ghs_, ghu_, github_pat_, glpat-, sk-, k_live_, sk_live_, rk_live_, \
-               xoxb-, xoxp-, xoxa-, aiza*, hf_, npm_, pypi-ag*, sg., hooks.slack.com, eyj*, :aa*, _v1_, shpat_, whsec_, gsk_, xai-, pplx-, dapi*, ya29., hvs.",
-        patterns: &[
-            r"\bakia[a-z0-9]{16}\b",
-            r"\b(?:(?:gh[posu]|hf|npm|do[opr]_v1|shpat|whsec|gsk)_|xai-|pplx-|dapi|ya29\.|hvs\.)[a-z0-9]{32,}",
-            r"\b(?:github_pat_|glpat-|[sr]k_live_|pypi-ag)[\w-]{20,}",
-            r"\bsk-(?:(?:ant|proj|or|svcacct)-[\w-]{24,}|[a-z0-9]{32,})",
-            r"\bxox[bpa]-\d{6,}-[\w-]{12,}",
-            r"\baiza[\w-]{35}",
-            r"\beyj[\w-]{12,}\.eyj[\w-]{12,}\.[\w-]{32,}",
-            r"\d{8,10}:aa[\w-]{33}\b",
-            r"\bsg\.[\w-]{22}\.[\w-]{43}",
-            r"hooks\.slack\.com/services/t\w{8,}/b\w{8,}/\w{20,}",
-        ],
-        judge: |hit| caution_if(!PLACEHOLDER.is_match(hit.matched())),
+               xoxb-, xoxp-, xoxa-, aiza*, hf_, npm_, pypi-ag*, sg., hooks.slack.com, eyj*, :aa*, _v1_, shpat_, whsec_, gsk_, xai-, pplx-, dapi*, ya29., hvs., \
+               ghr_, xapp-, gocspx-, tvly-, lin_api_, ntn_, nvapi-, age-secret-key-",
+        // Any word that is long enough. The formats are those that `secret` knows.
+        patterns: &[r"[\w.:/-]{20,}"],
+        judge: |hit| caution_if(secret::holds_token(&hit.document.original[hit.at.clone()])),
     },
     Rule {
         id: EMBEDDED_CREDENTIAL,
@@ -60,17 +52,8 @@ static KEY_BODY: Pattern = Pattern::code(&[r"[a-z0-9+/]{40}"]);
 static LABEL: Pattern =
     Pattern::code(&[r"^(?:://\w+:|.*(?:bearer|basic) |.*\s-p|.*,\s|[^=:]*[=:]|.* )"]);
 
-static PLACEHOLDER: Pattern = Pattern::code(&[
-    r"example|your|xxxx|0000000|placeholder|redacted|change.?me|replace|dummy|sample|_here|-here|abc.?123|123.?456|abcdef",
-]);
-
-/// A made-up value is words or a count; a real one keeps switching between kinds of character.
 fn random_value(hit: &Hit) -> Verdict {
     let at = hit.at.start + LABEL.find(hit.matched()).map_or(0, |label| label.end())..hit.at.end;
-    let is_placeholder = PLACEHOLDER.is_match(&hit.document.text[at.clone()]);
-    let value = &hit.document.original[at];
-    let kind = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
-    let switches = value.chunk_by(|a, b| kind(a) == kind(b)).count();
-    let is_random = switches >= 7 && switches * 5 > value.len() * 2;
-    caution_if(is_random && value.iter().any(u8::is_ascii_digit) && !is_placeholder)
+    let value = String::from_utf8_lossy(&hit.document.original[at]);
+    caution_if(secret::looks_generated(&value))
 }
