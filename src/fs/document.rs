@@ -16,6 +16,12 @@ const PAUSE: Duration = Duration::from_millis(15);
 
 /// Replaces the file's text with what `edit` makes of it; `None` on either side is no file or no
 /// change. If another process writes meanwhile, `edit` runs again on what it wrote.
+///
+/// There are three ways to meet such a writer:
+/// - It has truncated the file and not yet filled it, so `edit` fails. We pause and read again.
+/// - It wrote before our swap, and we noticed. We start over from its text.
+/// - It wrote just before our swap, so the swap took its file out. We edit that text, and swap
+///   again.
 pub fn edit_document(
     path: &Path,
     style: Style,
@@ -24,7 +30,7 @@ pub fn edit_document(
     let target = link_target(path)?;
     let draft = draft_path(&target);
     let mut base = Base::read(&target)?;
-    // What `target` holds unless somebody writes: the base, or an attempt of ours that overtook it.
+    // What `target` holds unless somebody writes: the base, or our last attempt if that is in place.
     let mut expected = base.text.clone();
     let mut failures = 0;
     for _ in 0..ATTEMPTS {
@@ -34,9 +40,11 @@ pub fn edit_document(
             Err(_) => {
                 failures += 1;
                 std::thread::sleep(PAUSE);
-                let in_place = base.text == expected;
+                let base_is_in_place = base.text == expected;
                 base = base.read_again(&target)?;
-                expected = if in_place { base.text.clone() } else { expected };
+                if base_is_in_place {
+                    expected.clone_from(&base.text);
+                }
                 continue;
             }
         };
@@ -47,11 +55,14 @@ pub fn edit_document(
         write::remove(&draft)?;
         match outcome? {
             Outcome::Done => return write::flush(&[parent(&target)]),
-            Outcome::Preceded => {
+            Outcome::ChangedBeforeSwap => {
                 base = Base::read(&target)?;
                 expected = base.text.clone();
             }
-            Outcome::Overtook(theirs) => (base, expected) = (theirs, Some(text)),
+            Outcome::SwappedOut(theirs) => {
+                base = theirs;
+                expected = Some(text);
+            }
         }
     }
     Err(Error::new(format!("{} keeps changing while it is being edited", path.display()))
@@ -95,11 +106,12 @@ impl Base {
 enum Outcome {
     Done,
     /// Somebody wrote first, and their file is in place.
-    Preceded,
+    ChangedBeforeSwap,
     /// Somebody wrote between our last look and our swap, and this is what came out.
-    Overtook(Base),
+    SwappedOut(Base),
 }
 
+/// Puts `text` in the place of `target`, provided that `target` still holds `expected`.
 fn replace(
     target: &Path,
     draft: &Path,
@@ -110,11 +122,11 @@ fn replace(
     let old = if_present(target.metadata()).cannot("read", target)?;
     let can_rename = write_draft(target, draft, text, old.as_ref(), style)?;
     if read_if_present(target)?.as_deref() != expected {
-        return Ok(Outcome::Preceded);
+        return Ok(Outcome::ChangedBeforeSwap);
     }
     if expected.is_none() {
         let placed = write::rename_if_free(draft, target)?;
-        return Ok(if placed { Outcome::Done } else { Outcome::Preceded });
+        return Ok(if placed { Outcome::Done } else { Outcome::ChangedBeforeSwap });
     }
     if !can_rename {
         step("write", target, || {
@@ -124,9 +136,9 @@ fn replace(
             file.sync_all()
         })?;
     } else if write::exchange(draft, target)? {
-        let came_out = Base::read(draft)?;
-        if came_out.text.as_deref() != expected {
-            return Ok(Outcome::Overtook(came_out));
+        let swapped_out = Base::read(draft)?;
+        if swapped_out.text.as_deref() != expected {
+            return Ok(Outcome::SwappedOut(swapped_out));
         }
     } else {
         write::rename(draft, target)?;
@@ -156,7 +168,8 @@ fn write_draft(
         }
         file.set_permissions(old.permissions()).cannot("write", draft)?;
     }
-    write::flush(&[draft]).map(|()| true)
+    write::flush(&[draft])?;
+    Ok(true)
 }
 
 /// Where the links from `path` end, even if no file is there yet.

@@ -14,7 +14,7 @@ use crate::base::error::{IoContext, Result};
 
 const SETGID: u32 = 0o2000;
 
-/// The mask can only be read by setting it, so a strict one stands in for that moment.
+/// The umask can only be read by setting it, so a strict one is in force for that moment.
 static UMASK: LazyLock<u32> = LazyLock::new(|| {
     let mask = umask(Mode::RWXG | Mode::RWXO);
     umask(mask);
@@ -43,6 +43,8 @@ impl Style {
         Self::following(root, 0o755)
     }
 
+    /// Takes the owner and mode from `root`. If that is yet to be made, the owner comes from its
+    /// nearest ancestor, and the mode is `mode_if_new` unless that ancestor is setgid.
     fn following(root: &Path, mode_if_new: u32) -> Result<Self> {
         let existing = nearest_existing(root);
         let model = existing.metadata().cannot("read", existing)?;
@@ -50,11 +52,15 @@ impl Style {
         let mode = if existing == root || is_setgid { model.mode() } else { mode_if_new };
         let is_root = geteuid().is_root();
         let other_group = !is_setgid && model.gid() != getegid().as_raw();
-        Ok(Self {
-            owner: (is_root && model.uid() != 0).then_some(model.uid()),
-            group: (other_group && (is_root || existing == root)).then_some(model.gid()),
-            dir_mode: (mode & (SETGID | 0o775)) | 0o700,
-        })
+        let mut style =
+            Self { owner: None, group: None, dir_mode: (mode & (SETGID | 0o775)) | 0o700 };
+        if is_root && model.uid() != 0 {
+            style.owner = Some(model.uid());
+        }
+        if other_group && (is_root || existing == root) {
+            style.group = Some(model.gid());
+        }
+        Ok(style)
     }
 
     fn is_shared(self) -> bool {

@@ -36,8 +36,12 @@ pub fn create_dir(path: &Path, style: Style) -> Result<()> {
 pub fn create_dirs(path: &Path, style: Style) -> Result<()> {
     let missing: Vec<_> = path.ancestors().take_while(|dir| !dir.is_dir()).collect();
     for dir in missing.into_iter().rev() {
-        // Another process may have been quicker.
-        create_dir(dir, style).or_else(|error| if dir.is_dir() { Ok(()) } else { Err(error) })?;
+        // It is no failure if another process created it first.
+        if let Err(error) = create_dir(dir, style)
+            && !dir.is_dir()
+        {
+            return Err(error);
+        }
     }
     Ok(())
 }
@@ -52,10 +56,15 @@ pub fn create_file(path: &Path, bytes: &[u8], executable: bool, style: Style) ->
 }
 
 pub fn create_if_missing(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
-    if !exists(path)? {
-        create_dirs(parent(path), style)?;
-        let made = create_file(path, bytes, false, style);
-        made.map(drop).or_else(|error| if path.is_file() { Ok(()) } else { Err(error) })?;
+    if exists(path)? {
+        return Ok(());
+    }
+    create_dirs(parent(path), style)?;
+    // It is no failure if another process created it first.
+    if let Err(error) = create_file(path, bytes, false, style)
+        && !path.is_file()
+    {
+        return Err(error);
     }
     Ok(())
 }
@@ -77,7 +86,7 @@ pub fn publish(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
 
 /// Replaces a file of the user's, such as a manifest, whole or not at all. A link stays a link.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
+    let write = || -> io::Result<()> {
         let target = resolved(&std::path::absolute(path)?);
         fs::create_dir_all(parent(&target))?;
         let mut draft = tempfile::Builder::new().make_in(parent(&target), |draft| {
@@ -90,7 +99,8 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
         }
         draft.write_all(bytes)?;
         draft.as_file().sync_all()?;
-        draft.persist(&target).map(drop).map_err(io::Error::from)
+        draft.persist(&target)?;
+        Ok(())
     };
     write().cannot("write", path)
 }
@@ -106,13 +116,18 @@ pub fn exchange(ours: &Path, theirs: &Path) -> Result<bool> {
 
 /// Moves `from` to `to` unless something is there. Returns whether it did.
 pub fn rename_if_free(from: &Path, to: &Path) -> Result<bool> {
-    match rename_if_supported("place", from, to, RenameFlags::NOREPLACE)? {
-        true => Ok(true),
-        false if exists(to)? => Ok(false),
-        false => rename(from, to).map(|()| true),
+    if rename_if_supported("place", from, to, RenameFlags::NOREPLACE)? {
+        return Ok(true);
     }
+    if exists(to)? {
+        return Ok(false);
+    }
+    // This file system cannot check and rename in one step.
+    rename(from, to)?;
+    Ok(true)
 }
 
+/// Returns false if the file system does not support `flags`, or if they forbid this rename.
 fn rename_if_supported(verb: &str, from: &Path, to: &Path, flags: RenameFlags) -> Result<bool> {
     if fault::forbids_exchange() {
         return Ok(false);
@@ -129,19 +144,26 @@ pub fn remove(path: &Path) -> Result<()> {
     let Some(metadata) = if_present(path.symlink_metadata()).cannot("read", path)? else {
         return Ok(());
     };
-    step("remove", path, || match metadata.is_dir() {
-        true => fs::remove_dir_all(path).or_else(|_| {
+    step("remove", path, || {
+        if !metadata.is_dir() {
+            return fs::remove_file(path);
+        }
+        if fs::remove_dir_all(path).is_err() {
             style::make_removable(path)?;
-            fs::remove_dir_all(path)
-        }),
-        false => fs::remove_file(path),
+            fs::remove_dir_all(path)?;
+        }
+        Ok(())
     })
 }
 
 /// Removes `dir` and its parents below `top`, as far as they are empty.
 pub fn prune(dir: &Path, top: &Path) {
-    let below_top = dir.ancestors().take_while(|dir| dir.starts_with(top) && *dir != top);
-    below_top.take_while(|dir| fs::remove_dir(dir).is_ok()).for_each(drop);
+    for dir in dir.ancestors() {
+        let is_below_top = dir.starts_with(top) && dir != top;
+        if !is_below_top || fs::remove_dir(dir).is_err() {
+            break;
+        }
+    }
 }
 
 /// Copies a file, link or directory as it is, and flushes the copy.

@@ -57,8 +57,9 @@ pub fn read(home: &Path) -> Result<BTreeMap<String, BundleFile>> {
     let paths = fs::children(&dir(home))?;
     let mut bundles = BTreeMap::new();
     for extension in ["yaml", "yml"] {
-        for path in
-            paths.iter().filter(|p| p.extension() == Some(extension.as_ref()) && p.is_file())
+        for path in paths
+            .iter()
+            .filter(|path| path.extension() == Some(extension.as_ref()) && path.is_file())
         {
             let bytes = if_present(std::fs::read(path)).cannot("read", path)?.unwrap_or_default();
             if let Some(file) = parse(&bytes, path).filter(|file| !slug(&file.name).is_empty()) {
@@ -82,7 +83,12 @@ fn parse(bytes: &[u8], path: &Path) -> Option<BundleFile> {
         description: text(&fields["description"]),
         instruction: text(&fields["instruction"]),
     };
-    let name = Some(text(&fields["name"])).filter(|name| !name.is_empty());
-    let name = name.or_else(|| Some(path.file_stem()?.to_str()?.to_owned()))?;
-    (!bundle.skills.is_empty()).then(|| BundleFile { path: path.to_owned(), name, bundle })
+    if bundle.skills.is_empty() {
+        return None;
+    }
+    let mut name = text(&fields["name"]);
+    if name.is_empty() {
+        name = path.file_stem()?.to_str()?.to_owned();
+    }
+    Some(BundleFile { path: path.to_owned(), name, bundle })
 }

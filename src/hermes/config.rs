@@ -88,9 +88,13 @@ pub fn managed_dir(environment: &Environment) -> PathBuf {
 
 /// The file that `config.yaml` links to, if that cannot be written, as in the Nix store.
 pub fn read_only_target(home: &Path) -> Option<PathBuf> {
-    let target = Some(path(home)).filter(|path| path.is_symlink())?.canonicalize().ok()?;
+    let link = path(home);
+    if !link.is_symlink() {
+        return None;
+    }
+    let target = link.canonicalize().ok()?;
     let is_read_only = target.metadata().ok()?.permissions().readonly();
-    (is_read_only || fs::check_writable(&target).is_err()).then_some(target)
+    if is_read_only || fs::check_writable(&target).is_err() { Some(target) } else { None }
 }
 
 /// Hermes expands and resolves the directories of a list before it compares them.
@@ -121,6 +125,7 @@ impl Config {
         read_patiently(&path(home), |text| Self::parse(text, home))
     }
 
+    /// The value exactly at `path`, with no shorthand expanded. Null counts as missing.
     fn raw(&self, path: &[impl AsRef<str>]) -> Option<&Value> {
         let value = path.iter().try_fold(&self.value, |value, key| value.get(key.as_ref()));
         value.filter(|value| !value.is_null())
@@ -133,7 +138,10 @@ impl Config {
 
     pub fn get(&self, path: &[impl AsRef<str>]) -> Option<&Value> {
         let is_default_model = path.iter().map(AsRef::as_ref).eq(["model", "default"]);
-        self.raw(path).or(self.model_shorthand().filter(|_| is_default_model))
+        match self.raw(path) {
+            None if is_default_model => self.model_shorthand(),
+            value => value,
+        }
     }
 
     /// Each setting that has a value, less the lists of members and Hermes's own version stamp.
@@ -162,9 +170,9 @@ impl Config {
     pub fn obstacle<'a>(&self, path: &'a [String]) -> Option<&'a [String]> {
         let is_shorthand =
             |start: &[String]| start == ["model"] && self.model_shorthand().is_some();
-        (1..path.len())
-            .map(|length| &path[..length])
-            .find(|start| self.raw(start).is_some_and(|v| !v.is_object()) && !is_shorthand(start))
+        (1..path.len()).map(|length| &path[..length]).find(|start| {
+            self.raw(start).is_some_and(|value| !value.is_object()) && !is_shorthand(start)
+        })
     }
 
     fn edit(&mut self, edit: Edit) {
@@ -185,7 +193,8 @@ impl Config {
         self.edit(Edit::Set { path: path.to_vec(), value });
     }
 
-    /// Also removes the mappings that this empties: to Hermes, `mcp_servers.x: {}` is a server.
+    /// Removes a setting, and the mappings that this empties.
+    /// To Hermes, `mcp_servers.x: {}` is a server.
     pub fn unset(&mut self, mut path: &[String]) {
         while let [parent @ .., last] = path
             && !parent.is_empty()
@@ -214,12 +223,15 @@ impl Config {
         self.raw(&list.path()).is_some_and(|value| !value.is_array())
     }
 
-    /// That, in words.
+    /// A note for each of `lists` that [`Self::needs_repair`], or `None` if none does.
     pub fn repairs(&self, lists: &[List]) -> Option<String> {
-        let broken = lists.iter().filter(|list| self.needs_repair(**list));
-        let notes: Vec<_> =
-            broken.map(|it| format!("{} is made a list", it.path().join("."))).collect();
-        (!notes.is_empty()).then(|| notes.join("; "))
+        let mut notes = Vec::new();
+        for list in lists {
+            if self.needs_repair(*list) {
+                notes.push(format!("{} is made a list", list.path().join(".")));
+            }
+        }
+        if notes.is_empty() { None } else { Some(notes.join("; ")) }
     }
 
     /// The members as every version of Hermes sees them.
@@ -274,8 +286,12 @@ impl Config {
 
     /// The text with the edits made, or `None` if there were none.
     pub fn edited(&self) -> Result<Option<String>> {
-        let edited = (!self.edits.is_empty()).then(|| yaml::edit(&self.text, &self.edits));
-        edited.transpose().map_err(|error| error.in_file(&path(&self.home)))
+        if self.edits.is_empty() {
+            return Ok(None);
+        }
+        let text = yaml::edit(&self.text, &self.edits)
+            .map_err(|error| error.in_file(&path(&self.home)))?;
+        Ok(Some(text))
     }
 }
 

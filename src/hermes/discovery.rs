@@ -82,20 +82,26 @@ pub fn dirs(root: &Path, leave_out: impl Fn(&str) -> bool) -> Vec<String> {
                 continue;
             }
             let child = if dir.is_empty() { name } else { format!("{dir}/{name}") };
-            let mut is_new_dir = || {
-                let leads_back =
-                    |real: &Path| path.canonicalize().is_ok_and(|p| p.starts_with(real));
-                let real = entry.path().canonicalize();
-                real.is_ok_and(|real| real.is_dir() && !leads_back(&real) && followed.insert(real))
-            };
-            if !leave_out(&child) && (kind.is_dir() || is_new_dir()) {
+            if !leave_out(&child)
+                && (kind.is_dir() || should_follow(&entry.path(), &path, &mut followed))
+            {
                 pending.push(child);
             }
         }
-        skills.extend(is_skill.then_some(dir));
+        if is_skill {
+            skills.push(dir);
+        }
     }
     skills.sort_by_cached_key(|dir| format!("{dir}/SKILL.md"));
     skills
+}
+
+/// Whether `link`, which is in `dir`, leads to a directory that is neither above it nor one that
+/// another link led to. If so, that directory is added to `followed`.
+fn should_follow(link: &Path, dir: &Path, followed: &mut HashSet<PathBuf>) -> bool {
+    let Ok(target) = link.canonicalize() else { return false };
+    let leads_back = dir.canonicalize().is_ok_and(|dir| dir.starts_with(&target));
+    target.is_dir() && !leads_back && followed.insert(target)
 }
 
 /// Each `<name>.md` that Hermes would load as the skill `<name>`. Here it skips no directory but
@@ -107,8 +113,11 @@ pub fn loose_pages(root: &Path) -> Vec<(String, PathBuf)> {
         for entry in std::fs::read_dir(&dir).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                let stem = name.strip_suffix(".md").filter(|stem| *stem != "SKILL");
-                pages.extend(stem.map(|stem| (stem.to_owned(), entry.path())));
+                if let Some(stem) = name.strip_suffix(".md")
+                    && stem != "SKILL"
+                {
+                    pages.push((stem.to_owned(), entry.path()));
+                }
             } else if !(SUPPORT_DIRS.contains(&&*name) && dir.join("SKILL.md").exists()) {
                 pending.push(entry.path());
             }

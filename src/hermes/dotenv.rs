@@ -6,6 +6,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+pub use read::Entry;
 use read::Reading;
 
 use super::python::is_space;
@@ -35,16 +36,6 @@ pub struct DotEnv {
     /// Each with its line ending.
     lines: Vec<String>,
     reading: Reading,
-}
-
-#[derive(Clone, PartialEq, Eq)]
-#[cfg_attr(test, derive(Debug))]
-pub struct Entry {
-    /// As the start-up loader reads it, with any `${NAME}` left in. Where that loader misses the
-    /// entry, as Hermes's own reader does read it.
-    pub value: String,
-    /// Whether both of Hermes's parsers are sure to give this value.
-    pub portable: bool,
 }
 
 impl DotEnv {
@@ -81,7 +72,9 @@ impl DotEnv {
 
     /// Adds the values that look secret.
     pub fn add_secrets_to(&self, known: &mut Known) {
-        self.reading.entries.iter().for_each(|(name, it)| known.add_if_secret(name, &it.value));
+        for (name, variable) in &self.reading.entries {
+            known.add_if_secret(name, &variable.value);
+        }
     }
 
     /// Leaves one line for `name`. The value must have passed [`check_entry`].
@@ -93,23 +86,24 @@ impl DotEnv {
         if exported || read::may_be_split(&line) {
             line.insert_str(0, "export ");
         }
+        // The place of the last old line, once all of them are removed.
         let place = old.last().map(|last| last + 1 - old.len());
         self.remove(name);
 
-        // Where it stood, or else last. But below an unclosed quote, a line can be swallowed or
-        // can close that quote, and then the top is the safe place.
+        // The line goes where it stood, or else last. But below an unclosed quote, a line can
+        // be swallowed or can close that quote, and then the top is the safe place.
         let [first, others @ ..] = [place.unwrap_or(self.lines.len()), self.lines.len(), 0];
         let value_in = |file: &Self, name: &str| file.get(name).map(|entry| entry.value);
-        let is_sound = |file: &Self| {
+        let reads_back = |file: &Self| {
             file.get(name) == wanted
                 && self
                     .names()
                     .all(|other| other == name || value_in(file, other) == value_in(self, other))
         };
         let mut file = self.with_line(first, &line);
-        if !is_sound(&file) {
+        if !reads_back(&file) {
             file =
-                others.iter().map(|&at| self.with_line(at, &line)).find(is_sound).unwrap_or(file);
+                others.iter().map(|&at| self.with_line(at, &line)).find(reads_back).unwrap_or(file);
         }
         *self = file;
     }
@@ -124,9 +118,10 @@ impl DotEnv {
         lines.insert(at, format!("{line}{newline}"));
         // The start-up loader takes a byte order mark for part of the first line's name.
         if self.bom && at == 0 {
-            match lines.get(1).is_some_and(|next| next == newline) {
-                true => lines.swap(0, 1),
-                false => lines.insert(0, newline.to_owned()),
+            if lines.get(1).is_some_and(|next| next == newline) {
+                lines.swap(0, 1);
+            } else {
+                lines.insert(0, newline.to_owned());
             }
         }
         Self::new(self.bom, lines)
@@ -141,14 +136,17 @@ impl DotEnv {
         self.rewrite(name, |line| Some(format!("# {line}")));
     }
 
+    /// Replaces each line that sets `name` with what `change` makes of it. `None` deletes the line.
     fn rewrite(&mut self, name: &str, change: impl Fn(&str) -> Option<String>) {
-        let mut chosen = self.reading.lines_of(name).peekable();
-        let mut lines: Vec<String> = (self.lines.iter().enumerate())
-            .filter_map(|(at, line)| match chosen.next_if_eq(&at) {
-                Some(_) => change(line),
-                None => Some(line.clone()),
-            })
-            .collect();
+        let chosen: Vec<usize> = self.reading.lines_of(name).collect();
+        let mut lines = Vec::new();
+        for (at, line) in self.lines.iter().enumerate() {
+            if chosen.contains(&at) {
+                lines.extend(change(line));
+            } else {
+                lines.push(line.clone());
+            }
+        }
         // A byte order mark changes how the first line is read, so keep the next from moving up.
         if let (Some(old), Some(new)) = (self.lines.first(), lines.first())
             && (self.bom || new.starts_with('\u{feff}'))
@@ -157,7 +155,6 @@ impl DotEnv {
         {
             lines.insert(0, old[old.trim_end_matches(['\r', '\n']).len()..].to_owned());
         }
-        drop(chosen);
         *self = Self::new(self.bom, lines);
     }
 

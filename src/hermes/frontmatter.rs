@@ -105,10 +105,14 @@ impl Frontmatter {
             return Self { quirks: vec![Quirk::InvalidUtf8], ..Self::default() };
         };
         let mut quirks = Vec::new();
-        quirks.extend(raw.starts_with('\u{feff}').then_some(Quirk::Bom));
+        if raw.starts_with('\u{feff}') {
+            quirks.push(Quirk::Bom);
+        }
         let mut text = std::borrow::Cow::from(raw);
         if raw.contains('\r') {
-            quirks.extend(raw.contains("\r\n").then_some(Quirk::Crlf));
+            if raw.contains("\r\n") {
+                quirks.push(Quirk::Crlf);
+            }
             text = raw.replace("\r\n", "\n").replace('\r', "\n").into();
         }
         let (fields, body) = match split(&text) {
@@ -138,9 +142,9 @@ impl Frontmatter {
             let has_no_length = |value: &Value| {
                 value.is_number() || value.is_boolean() || yaml::opaque_text(value).is_some()
             };
-            quirks.extend(
-                description.filter(|value| has_no_length(value)).map(|_| Quirk::DescriptionNotText),
-            );
+            if description.is_some_and(has_no_length) {
+                quirks.push(Quirk::DescriptionNotText);
+            }
         }
         let mut prose =
             body.split('\n').map(strip).filter(|line| !line.is_empty() && !line.starts_with('#'));
@@ -227,23 +231,41 @@ fn members(value: &Value) -> &[Value] {
     }
 }
 
+#[derive(PartialEq)]
+enum Need {
+    Required,
+    Optional,
+}
+
 /// Of the three ways to ask for a variable, the first mention of each name counts.
 fn required_env(declared: &Value, secrets: &Value, prerequisites: &Value) -> Vec<String> {
-    let declared = members(declared).iter().filter(|_| !declared.is_string()).map(|entry| {
-        let names = [entry, &entry["name"], &entry["env_var"]];
-        (names.into_iter().find_map(Value::as_str), is_truthy(&entry["optional"]))
-    });
-    let secrets = members(secrets).iter().map(|entry| (entry["env_var"].as_str(), false));
-    let keys =
-        prerequisites.as_object().into_iter().flat_map(Map::keys).map(|name| Some(name.as_str()));
-    let prerequisites =
-        members(prerequisites).iter().map(Value::as_str).chain(keys).map(|name| (name, false));
     let mut seen = HashSet::new();
-    (declared.chain(secrets).chain(prerequisites))
-        .filter_map(|(name, optional)| Some((strip(name?), optional)))
-        .filter(|(name, optional)| is_name(name) && seen.insert(*name) && !optional)
-        .map(|(name, _)| name.to_owned())
-        .collect()
+    let mut required = Vec::new();
+    let mut mention = |name: Option<&str>, need: Need| {
+        let name = strip(name.unwrap_or_default());
+        if is_name(name) && seen.insert(name.to_owned()) && need == Need::Required {
+            required.push(name.to_owned());
+        }
+    };
+    // Here alone, Hermes does not take a lone string for a list of one.
+    if !declared.is_string() {
+        for entry in members(declared) {
+            let name =
+                [entry, &entry["name"], &entry["env_var"]].into_iter().find_map(Value::as_str);
+            let need = if is_truthy(&entry["optional"]) { Need::Optional } else { Need::Required };
+            mention(name, need);
+        }
+    }
+    for entry in members(secrets) {
+        mention(entry["env_var"].as_str(), Need::Required);
+    }
+    for entry in members(prerequisites) {
+        mention(entry.as_str(), Need::Required);
+    }
+    for name in prerequisites.as_object().into_iter().flat_map(Map::keys) {
+        mention(Some(name), Need::Required);
+    }
+    required
 }
 
 /// A key counts only with a description, and only the first time.
@@ -252,11 +274,15 @@ fn config_keys(declared: &Value) -> Vec<ConfigKey> {
         Some(strip(&to_str(entry.get(name)?)).to_owned()).filter(|text| !text.is_empty())
     };
     let mut seen = HashSet::new();
-    (members(declared).iter())
-        .filter_map(|entry| {
-            let key = text(entry, "description").and(text(entry, "key"))?;
+    let mut keys = Vec::new();
+    for entry in members(declared) {
+        if let Some(key) = text(entry, "key")
+            && text(entry, "description").is_some()
+            && seen.insert(key.clone())
+        {
             let default = entry.get("default").filter(|value| !value.is_null()).cloned();
-            seen.insert(key.clone()).then_some(ConfigKey { key, default })
-        })
-        .collect()
+            keys.push(ConfigKey { key, default });
+        }
+    }
+    keys
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 
 use super::home;
-use crate::base::error::{Error, IoContext, Result};
+use crate::base::error::{Error, ErrorKind, IoContext, Result};
 
 #[derive(Serialize, Deserialize)]
 pub struct Opinion {
@@ -35,6 +35,7 @@ pub fn scan(root: &Path, dirs: &[PathBuf]) -> Result<Vec<Opinion>> {
         let errors = String::from_utf8_lossy(&output.stderr);
         let cause = errors.lines().last().unwrap_or("it gave no answer");
         Error::new(format!("Hermes's scanner failed under {}: {cause}", python.display()))
+            .of_kind(ErrorKind::Io)
             .help("mend that installation, or leave out `--hermes`")
     })
 }
@@ -53,5 +54,5 @@ fn launched_by(launcher: &Path) -> Option<PathBuf> {
     if launcher.parent()?.with_file_name("pyvenv.cfg").exists() {
         return Some(launcher.with_file_name("python"));
     }
-    named.contains("python").then(|| named.into())
+    if named.contains("python") { Some(named.into()) } else { None }
 }

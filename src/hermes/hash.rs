@@ -16,9 +16,9 @@ pub fn content_hash(tree: &Tree) -> String {
 }
 
 /// A path and its content.
-type Entry<'a> = (&'a [u8], &'a [u8]);
+type HashedFile<'a> = (&'a [u8], &'a [u8]);
 
-fn hub_hash<'a>(files: impl IntoIterator<Item = Entry<'a>>) -> String {
+fn hub_hash<'a>(files: impl IntoIterator<Item = HashedFile<'a>>) -> String {
     let mut hasher = Hasher::starting_with(b"");
     for (path, content) in files {
         hasher.update(path);
@@ -28,7 +28,7 @@ fn hub_hash<'a>(files: impl IntoIterator<Item = Entry<'a>>) -> String {
     format!("sha256:{}", hex::encode(&hasher.finish().0[..8]))
 }
 
-fn bundled_hash<'a>(files: impl IntoIterator<Item = Entry<'a>>) -> String {
+fn bundled_hash<'a>(files: impl IntoIterator<Item = HashedFile<'a>>) -> String {
     let mut hasher = Md5::new();
     for (path, content) in files {
         hasher.update(path);
@@ -57,7 +57,8 @@ impl Hashes {
                     pending.push(relative);
                 } else if path.is_file() {
                     bytes += fs::metadata(&path).cannot("read", &path)?.len();
-                    tree::check_size(files.len() + 1, bytes).map_err(|e| e.about(dir.display()))?;
+                    tree::check_size(files.len() + 1, bytes)
+                        .map_err(|error| error.about(dir.display()))?;
                     files.push((relative, fs::read(&path).cannot("read", &path)?));
                 }
             }
@@ -68,32 +69,34 @@ impl Hashes {
 
     /// Whether it has the `content_hash` of a hub lock entry.
     pub fn matches_hub(&self, recorded: &str) -> bool {
-        self.readings().into_iter().any(|files| hub_hash(files) == recorded)
+        self.variants().into_iter().any(|files| hub_hash(files) == recorded)
     }
 
     /// Whether it has the hash of a line of `.bundled_manifest`.
     pub fn matches_bundled(&self, recorded: &str) -> bool {
-        self.readings().into_iter().any(|files| bundled_hash(files) == recorded)
+        self.variants().into_iter().any(|files| bundled_hash(files) == recorded)
     }
 
-    /// Releases of Hermes differ in how they sort, and caches may have appeared since it hashed.
-    fn readings(&self) -> Vec<Vec<Entry<'_>>> {
-        let mut readings = Vec::new();
+    /// Each list of files that Hermes may have hashed. Its releases differ in how they sort, and
+    /// caches may have appeared since.
+    fn variants(&self) -> Vec<Vec<HashedFile<'_>>> {
+        let mut variants = Vec::new();
         for with_caches in [true, false] {
-            let by_component: Vec<Entry> = (self.files.iter())
+            let by_component: Vec<HashedFile> = (self.files.iter())
                 .filter(|(path, _)| with_caches || !self.is_cache(path))
                 .map(|(path, content)| (path.as_os_str().as_bytes(), content.as_slice()))
                 .collect();
             let mut by_string = by_component.clone();
             by_string.sort();
-            readings.extend([by_component, by_string]);
+            variants.extend([by_component, by_string]);
         }
-        readings.dedup();
-        readings
+        variants.dedup();
+        variants
     }
 
     fn is_cache(&self, path: &Path) -> bool {
-        let has = |path: PathBuf| self.files.binary_search_by(|(it, _)| it.cmp(&path)).is_ok();
+        let has =
+            |path: PathBuf| self.files.binary_search_by(|(listed, _)| listed.cmp(&path)).is_ok();
         let is_bytecode = path.extension().is_some_and(|end| end == "pyc" || end == "pyo");
         path.iter().any(|part| part.to_str().is_some_and(tree::is_cache))
             || (is_bytecode && has(path.with_extension("py")))
@@ -147,7 +150,8 @@ mod tests {
                 assert!(hashes.matches_hub(fetched), "{name}");
                 // No tree of ours holds caches or a repository.
                 let count = files.len();
-                if let Some(tree) = Tree::new(files).ok().filter(|it| it.iter().len() == count) {
+                if let Some(tree) = Tree::new(files).ok().filter(|tree| tree.iter().len() == count)
+                {
                     assert_eq!(content_hash(&tree), fetched, "{name}");
                 }
             }

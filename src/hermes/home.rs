@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::shared_file::SharedFile;
 use crate::base::environment::Environment;
-use crate::base::error::{Error, IoContext, Result};
+use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::yaml::{self, Edit};
 
@@ -79,10 +79,11 @@ pub fn check_profile_name(name: &str) -> Result<()> {
         return Err(Error::new(format!("Hermes reserves the profile name `{name}`"))
             .help("choose another; the default profile is the manifest's top level"));
     }
-    is_slug(name).then_some(()).ok_or_else(|| {
-        Error::new(format!("`{name}` is not a profile name"))
-            .help("use up to 64 lower-case letters, digits, `_` and `-`")
-    })
+    if !is_slug(name) {
+        return Err(Error::new(format!("`{name}` is not a profile name"))
+            .help("use up to 64 lower-case letters, digits, `_` and `-`"));
+    }
+    Ok(())
 }
 
 /// Later versions count a profile as deleted while this file exists.
@@ -97,7 +98,10 @@ pub fn profile_exists(root: &Path, name: &str) -> bool {
 pub fn profiles(root: &Path) -> Result<Vec<String>> {
     let dirs = fs::children(&root.join("profiles"))?;
     let names = dirs.iter().filter_map(|dir| dir.file_name()?.to_str());
-    Ok(names.filter(|n| is_slug(n) && profile_exists(root, n)).map(str::to_owned).collect())
+    Ok(names
+        .filter(|name| is_slug(name) && profile_exists(root, name))
+        .map(str::to_owned)
+        .collect())
 }
 
 /// The directories of a new profile, ending with those that [`is_complete`] looks for.
@@ -143,10 +147,7 @@ pub fn reservation(path: &str) -> Option<&'static str> {
         "cron" => "`[cron]` manages it",
         "kanban" => "`[boards]` manages it",
         ".no-bundled-skills" => "`bundled_skills` manages it",
-        _ if CREDENTIALS
-            .iter()
-            .any(|it| Path::new(&path).starts_with(it) || Path::new(it).starts_with(&path)) =>
-        {
+        _ if overlaps_credentials(Path::new(&path)) => {
             "it holds credentials, which generations must not store"
         }
         ".hermesctl" => "it is hermesctl's own state",
@@ -156,6 +157,14 @@ pub fn reservation(path: &str) -> Option<&'static str> {
         }
         _ => return None,
     })
+}
+
+/// Whether the path is one of [`CREDENTIALS`], is inside one, or contains one.
+fn overlaps_credentials(path: &Path) -> bool {
+    CREDENTIALS
+        .iter()
+        .map(Path::new)
+        .any(|secret| path.starts_with(secret) || secret.starts_with(path))
 }
 
 /// A named profile's `profile.yaml`.

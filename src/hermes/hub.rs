@@ -58,7 +58,7 @@ impl Entry {
 
     /// Where the skill came from.
     pub fn spelling(&self) -> Option<String> {
-        match self.metadata.as_ref().filter(|it| it.hermesctl_digest.is_some()) {
+        match self.metadata.as_ref().filter(|metadata| metadata.hermesctl_digest.is_some()) {
             Some(ours) => ours.source_url.as_str().map(str::to_owned),
             None => spelling(self.source.as_ref()?, self.identifier.as_ref()?),
         }
@@ -72,7 +72,10 @@ pub fn spelling(source: &str, identifier: &str) -> Option<String> {
         _ => String::new(),
     };
     let name = identifier.strip_prefix(&prefix).unwrap_or(identifier);
-    (!name.is_empty() && !name.starts_with(INERT_SCHEME)).then(|| format!("{prefix}{name}"))
+    if name.is_empty() || name.starts_with(INERT_SCHEME) {
+        return None;
+    }
+    Some(format!("{prefix}{name}"))
 }
 
 /// The entries, by directory name.
@@ -148,7 +151,7 @@ fn audit_line(
     format!("{now} {verb} {key} {INERT_SOURCE}:{trust} {verdict} {note}\n")
 }
 
-/// Adds and removes entries. All others keep their very bytes, and are never parsed.
+/// Adds and removes entries. All others keep their exact bytes, and are never parsed.
 pub fn edit(
     text: Option<&str>,
     path: &Path,
@@ -163,10 +166,13 @@ pub fn edit(
         New(NewEntry<'a>),
         Entries(IndexMap<String, Part<'a>>),
     }
-    struct NewEntry<'a>(&'a Install<'a>, Timestamp);
+    struct NewEntry<'a> {
+        install: &'a Install<'a>,
+        now: Timestamp,
+    }
     impl Serialize for NewEntry<'_> {
         fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-            self.0.entry(self.1).serialize(serializer)
+            self.install.entry(self.now).serialize(serializer)
         }
     }
     type Raw<'a> = IndexMap<String, &'a RawValue>;
@@ -184,7 +190,9 @@ pub fn edit(
     if installs.is_empty() && entries.len() == before {
         return Ok(None);
     }
-    entries.extend(installs.iter().map(|new| (new.key.to_owned(), Part::New(NewEntry(new, now)))));
+    for install in installs {
+        entries.insert(install.key.to_owned(), Part::New(NewEntry { install, now }));
+    }
     let mut top = kept(top);
     top.insert("installed".into(), Part::Entries(entries));
     json::render(&top).map(Some)

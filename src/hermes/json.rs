@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::retry::{Attempt, retry};
 use crate::base::text::without_bom;
 use crate::fs::read_if_present;
@@ -20,6 +20,7 @@ pub fn parse<'a, T: Deserialize<'a>>(text: &'a str, path: &Path) -> Result<T> {
         let fault = if cause.is_eof() { "is cut short" } else { "is not what Hermes writes" };
         let (line, column) = (cause.line(), cause.column());
         Error::new(format!("{} {fault} at line {line}, column {column}", path.display()))
+            .of_kind(ErrorKind::Damaged)
             .help("mend the file or restore it from a backup; deleting it would lose its entries")
     })
 }
@@ -28,7 +29,7 @@ pub fn parse_object(text: Option<&str>, path: &Path) -> Result<Object> {
     text.map_or(Ok(Object::new()), |text| parse(text, path))
 }
 
-/// Reads a file that Hermes truncates and rewrites, so a failure gets a moment to pass. A file
+/// Reads a file that Hermes truncates and rewrites, so a failure is retried for a moment. A file
 /// that stays broken is an error: read as empty, it would lose every entry at the next write.
 pub fn read_patiently<T>(path: &Path, parse: impl Fn(Option<&str>) -> Result<T>) -> Result<T> {
     let pauses = [5, 20, 75, 200].map(Duration::from_millis);

@@ -51,12 +51,13 @@ impl Payload {
     /// match exactly is given as its two texts alone.
     pub fn effect(&self, skill: Tree) -> Result<(Tree, Tree)> {
         let path = self.file_path.as_deref().unwrap_or(SKILL_FILE);
+        // The tree with `text` at `path`, or without that file if `text` is `None`.
         let with = |tree: &Tree, path: &str, text: Option<&str>| {
             let mut files = tree.clone().into_files();
             let executable = files.remove(path).is_some_and(|old| old.executable);
-            files.extend(
-                text.map(|text| (path.to_owned(), File { bytes: text.into(), executable })),
-            );
+            if let Some(text) = text {
+                files.insert(path.to_owned(), File { bytes: text.into(), executable });
+            }
             Tree::new(files)
         };
         let after = match self.action.as_str() {
@@ -66,7 +67,7 @@ impl Payload {
             "delete" => Tree::default(),
             "patch" => {
                 let [old, new] = [&self.old_string, &self.new_string]
-                    .map(|it| it.as_deref().unwrap_or_default());
+                    .map(|text| text.as_deref().unwrap_or_default());
                 let Some(text) =
                     skill.get(path).and_then(File::text).filter(|text| text.contains(old))
                 else {

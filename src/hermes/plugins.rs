@@ -1,18 +1,19 @@
 //! `plugins/`: how Hermes names, finds and enables a plugin, and notes where it came from.
 
+mod manifest;
+
 use std::path::{Path, PathBuf};
 
+pub use manifest::PluginYaml;
 use serde_json::{Value, json};
 
 use super::config::{Config, List};
 use super::json::{self, Object};
 use super::shared_file::{SharedFile, lock_beside};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::fs;
 use crate::tree::Tree;
-use crate::yaml;
 
-const MANIFESTS: [&str; 2] = ["plugin.yaml", "plugin.yml"];
 pub const ENTRY_POINT: &str = "__init__.py";
 pub const EXAMPLE_SUFFIX: &str = ".example";
 
@@ -23,39 +24,6 @@ pub fn dir(home: &Path) -> PathBuf {
 /// Nix deletes and remakes these links at each activation.
 pub fn is_nix_link(key: &str) -> bool {
     key.starts_with("nix-managed-")
-}
-
-#[derive(Default)]
-pub struct PluginYaml {
-    pub name: Option<String>,
-    pub requires_env: Vec<String>,
-}
-
-impl PluginYaml {
-    fn parse(text: &str) -> Result<Self> {
-        let fields = yaml::load(text).map_err(|error| error.in_file(Path::new(MANIFESTS[0])))?;
-        let variables = fields["requires_env"].as_array().into_iter().flatten();
-        let variables = variables.filter_map(|entry| entry.as_str().or(entry["name"].as_str()));
-        Ok(Self {
-            name: fields["name"].as_str().map(str::to_owned),
-            requires_env: variables.map(str::to_owned).collect(),
-        })
-    }
-
-    pub fn of(tree: &Tree) -> Result<Self> {
-        let text = MANIFESTS.iter().find_map(|name| tree.get(name)?.text()).ok_or_else(|| {
-            Error::new("it has no plugin.yaml")
-                .help("point `source` or `path` at the plugin's directory")
-        })?;
-        Self::parse(text)
-    }
-
-    /// `None` for a directory that is no plugin: a category, or some plugin's data.
-    pub fn read(dir: &Path) -> Option<Self> {
-        let text =
-            MANIFESTS.iter().find_map(|name| std::fs::read_to_string(dir.join(name)).ok())?;
-        Some(Self::parse(&text).unwrap_or_default())
-    }
 }
 
 /// Each top-level `X` of which the tree has only `X.example`. Hermes makes these copies too.
@@ -76,11 +44,11 @@ pub fn installed(home: &Path) -> Result<Vec<String>> {
     }
     Ok(found
         .iter()
-        .filter_map(|p| Some(p.strip_prefix(&root).ok()?.to_str()?.to_owned()))
+        .filter_map(|path| Some(path.strip_prefix(&root).ok()?.to_str()?.to_owned()))
         .collect())
 }
 
-/// The opt-in plugin shipped with Hermes that `key` is a slip or two away from.
+/// The opt-in plugin shipped with Hermes that `key` is one or two typos away from.
 pub fn misspelt(key: &str) -> Option<&'static str> {
     const OPT_IN: [&str; 7] = [
         "cron_providers/chronos",
@@ -140,14 +108,18 @@ impl Identity {
 
     /// On, off, or on neither list. The deny list wins.
     pub fn status(&self, config: &Config) -> Option<bool> {
-        let is_on = |list| config.contains(list, &self.key) || config.contains(list, &self.name);
-        if is_on(List::DisabledPlugins) {
+        let is_listed =
+            |list| config.contains(list, &self.key) || config.contains(list, &self.name);
+        if is_listed(List::DisabledPlugins) {
             Some(false)
+        } else if is_listed(List::EnabledPlugins) {
+            Some(true)
         } else {
-            is_on(List::EnabledPlugins).then_some(true)
+            None
         }
     }
 
+    /// Puts it on the list for `enabled`, and takes it off the other one.
     pub fn switch(&self, config: &mut Config, enabled: bool) {
         if self.status(config) != Some(enabled) {
             config.add(list_for(enabled), &self.key);

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{hub, json, taps};
-use crate::base::error::{IoContext, Result};
+use crate::base::error::{ErrorKind, IoContext, Result};
 
 #[derive(Deserialize)]
 pub struct Snapshot {
@@ -38,8 +38,9 @@ fn default_tap_path() -> String {
 impl Snapshot {
     pub fn read(path: &Path) -> Result<Self> {
         let text = std::fs::read_to_string(path).cannot("read", path)?;
-        json::parse(&text, path)
-            .map_err(|error| error.help("make one with `hermes skills snapshot export`"))
+        json::parse(&text, path).map_err(|error| {
+            error.of_kind(ErrorKind::Invalid).help("make one with `hermes skills snapshot export`")
+        })
     }
 }
 

@@ -57,14 +57,15 @@ impl Taps {
 
     /// A repository can be listed with several paths. Ours is the one at `path`, else the first.
     fn position(&self, repo: &str, path: &str) -> Option<usize> {
-        let exact = self.iter().position(|tap| tap.0 == repo && tap.1 == path);
-        exact.or_else(|| self.iter().position(|tap| tap.0 == repo))
+        let exact = self.taps.iter().position(|tap| repo_of(tap) == repo && path_of(tap) == path);
+        exact.or_else(|| self.taps.iter().position(|tap| repo_of(tap) == repo))
     }
 
     pub fn get(&self, repo: &str, path: &str) -> Option<String> {
         self.position(repo, path).map(|index| path_of(&self.taps[index]))
     }
 
+    /// Makes `repo` listed at `path`, by moving its entry at `old_path` or else by adding one.
     pub fn set(&mut self, repo: &str, old_path: &str, path: &str) {
         if self.get(repo, path).as_deref() == Some(path) {
             return;

@@ -67,8 +67,12 @@ impl Usage {
     pub fn set_protection(&mut self, key: &str, name: &str, protect: bool) {
         for (skill, flag) in protections(key, name) {
             match self.0.get_mut(skill) {
-                Some(Value::Object(record)) => drop(record.insert(flag.into(), protect.into())),
-                _ if protect => drop(self.0.insert(skill.into(), json!({ flag: true }))),
+                Some(Value::Object(record)) => {
+                    record.insert(flag.into(), protect.into());
+                }
+                _ if protect => {
+                    self.0.insert(skill.into(), json!({ flag: true }));
+                }
                 _ => {}
             }
         }

@@ -71,18 +71,27 @@ impl Session<'_> {
         let project = self.project.and_then(project_root);
         let roots = self.roots(project.as_deref());
         let disabled = self.disabled();
-        let mut holders: HashMap<String, PathBuf> = HashMap::new();
+        // For each name, the directory of the skill that Hermes offers under it.
+        let mut offered: HashMap<String, PathBuf> = HashMap::new();
         let mut listed = Vec::new();
         for (tier, root) in &roots {
             for skill in discovery::find(root, |_| false) {
                 let name = listed_name(&skill);
-                let project = project.as_deref().filter(|_| *tier == Tier::Project);
-                let hidden = (project.and_then(|project| self.distrust(project)))
-                    .or_else(|| self.unfit(&skill))
-                    .or_else(|| disabled.contains(&name).then_some(Hidden::Disabled))
-                    .or_else(|| holders.get(&name).cloned().map(Hidden::Shadowed));
+                let mut hidden = match &project {
+                    Some(project) if *tier == Tier::Project => self.hidden_by_project(project),
+                    _ => None,
+                };
                 if hidden.is_none() {
-                    holders.insert(name.clone(), skill.path.clone());
+                    hidden = self.hidden_by_itself(&skill);
+                }
+                if hidden.is_none() && disabled.contains(&name) {
+                    hidden = Some(Hidden::Disabled);
+                }
+                if hidden.is_none() {
+                    hidden = offered.get(&name).cloned().map(Hidden::Shadowed);
+                }
+                if hidden.is_none() {
+                    offered.insert(name.clone(), skill.path.clone());
                 }
                 listed.push(Listed {
                     is_unindexed: hidden.is_none() && disabled.contains(skill.key()),
@@ -104,6 +113,7 @@ impl Session<'_> {
         self.config.get(&["skills", key]).unwrap_or(&Value::Null)
     }
 
+    /// The directories that Hermes searches, in order of precedence and each once.
     fn roots(&self, project: Option<&Path>) -> Vec<(Tier, PathBuf)> {
         let of_project =
             project.into_iter().flat_map(|root| PROJECT_DIRS.map(|dir| root.join(dir)));
@@ -120,6 +130,7 @@ impl Session<'_> {
         roots
     }
 
+    /// The names that are disabled everywhere, or on this session's platform.
     fn disabled(&self) -> HashSet<String> {
         let here = self.platform.map(|platform| &self.setting("platform_disabled")[platform]);
         let here = here.into_iter().flat_map(|names| match names {
@@ -131,7 +142,8 @@ impl Session<'_> {
         self.config.members(List::DisabledSkills).into_iter().chain(here).collect()
     }
 
-    fn distrust(&self, project: &Path) -> Option<Hidden> {
+    /// Why Hermes loads none of the project's skills, if it loads none.
+    fn hidden_by_project(&self, project: &Path) -> Option<Hidden> {
         if *self.setting("project_discovery") == false {
             return Some(Hidden::DiscoveryOff);
         }
@@ -141,10 +153,11 @@ impl Session<'_> {
             fs::resolved(&self.project.unwrap_or(project).join(&*dir)) == project
         };
         let is_trusted = self.config.members(List::TrustedProjectDirs).iter().any(is_project);
-        (!is_trusted).then(|| Hidden::Untrusted(project.to_owned()))
+        if is_trusted { None } else { Some(Hidden::Untrusted(project.to_owned())) }
     }
 
-    fn unfit(&self, skill: &FoundSkill) -> Option<Hidden> {
+    /// Why the skill's own path or frontmatter hides it, if it does.
+    fn hidden_by_itself(&self, skill: &FoundSkill) -> Option<Hidden> {
         let Frontmatter { quirks, platforms, environments, .. } = &skill.frontmatter;
         let mut parts = skill.path.iter().filter_map(|part| part.to_str());
         if let Some(part) = parts.find(|part| discovery::is_skipped(part)) {
@@ -156,12 +169,12 @@ impl Session<'_> {
         } else if !platforms.is_empty() && !platforms.iter().any(|tag| is_this_system(tag)) {
             Some(Hidden::Platform)
         } else {
-            let fits = environments.is_empty() || environments.iter().any(|tag| self.is_in(tag));
-            (!fits).then_some(Hidden::Environment)
+            let fits = environments.is_empty() || environments.iter().any(|tag| self.runs_in(tag));
+            if fits { None } else { Some(Hidden::Environment) }
         }
     }
 
-    fn is_in(&self, environment: &str) -> bool {
+    fn runs_in(&self, environment: &str) -> bool {
         match environment {
             "kanban" => {
                 let toolsets = self.config.get(&["toolsets"]).and_then(Value::as_array);
@@ -178,7 +191,8 @@ impl Session<'_> {
 
     /// An empty entry in `.env` is not made up for by the environment.
     fn missing_env(&self, skill: &Frontmatter) -> Vec<String> {
-        let is_given = |name| self.env.get(name).map_or(is_set(name), |it| !it.value.is_empty());
+        let is_given =
+            |name| self.env.get(name).map_or(is_set(name), |variable| !variable.value.is_empty());
         skill.required_env.iter().filter(|name| !is_given(name)).cloned().collect()
     }
 
@@ -202,13 +216,15 @@ impl Listed {
 
 fn listed_name(skill: &FoundSkill) -> String {
     let is_unread = skill.frontmatter.quirks.contains(&Quirk::LongBlock);
-    if is_unread { skill.key() } else { &skill.name }.chars().take(NAME_CHARS).collect()
+    let name = if is_unread { skill.key() } else { &skill.name };
+    name.chars().take(NAME_CHARS).collect()
 }
 
 /// The nearest directory at or above `dir` that holds `.git`, unless that is the user's home.
 fn project_root(dir: &Path) -> Option<PathBuf> {
     let root = fs::resolved(dir).ancestors().find(|dir| dir.join(".git").exists())?.to_owned();
-    std::env::home_dir().is_none_or(|home| fs::resolved(&home) != root).then_some(root)
+    let is_user_home = std::env::home_dir().is_some_and(|home| fs::resolved(&home) == root);
+    if is_user_home { None } else { Some(root) }
 }
 
 /// Loading looks at hidden skills too, at directory names, and at any loose `<name>.md`.
@@ -251,7 +267,8 @@ fn is_set(variable: &str) -> bool {
 
 fn is_container() -> bool {
     let names = |file: &str, runtimes: &[&str]| {
-        std::fs::read_to_string(file).is_ok_and(|text| runtimes.iter().any(|it| text.contains(it)))
+        std::fs::read_to_string(file)
+            .is_ok_and(|text| runtimes.iter().any(|runtime| text.contains(runtime)))
     };
     let orchestrated = ["kubepods", "containerd", "crio"];
     ["/.dockerenv", "/run/.containerenv"].iter().any(|marker| Path::new(marker).exists())

@@ -3,8 +3,8 @@
 use std::fmt::{self, Debug, Display};
 use std::str::FromStr;
 
-use aws_lc_rs::digest::{Context, SHA256};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use sha2::{Digest as _, Sha256};
 
 use crate::base::error::Error;
 
@@ -24,13 +24,11 @@ impl Digest {
 }
 
 /// The SHA-256 of bytes that come in pieces.
-pub struct Hasher(Context);
+pub struct Hasher(Sha256);
 
 impl Hasher {
     pub fn starting_with(bytes: &[u8]) -> Self {
-        let mut hasher = Self(Context::new(&SHA256));
-        hasher.update(bytes);
-        hasher
+        Self(Sha256::new_with_prefix(bytes))
     }
 
     pub fn update(&mut self, bytes: impl AsRef<[u8]>) {
@@ -38,9 +36,7 @@ impl Hasher {
     }
 
     pub fn finish(self) -> Digest {
-        let mut digest = [0; 32];
-        digest.copy_from_slice(self.0.finish().as_ref());
-        Digest(digest)
+        Digest(self.0.finalize().into())
     }
 }
 
@@ -93,13 +89,11 @@ impl FromStr for Digest {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut bytes = [0; 32];
-        text.strip_prefix("sha256:")
-            .and_then(|digits| hex::decode_to_slice(digits, &mut bytes).ok())
-            .map(|()| Self(bytes))
-            .ok_or_else(|| {
-                Error::new(format!("`{text}` is not a digest"))
-                    .help("a digest is `sha256:` and 64 hex digits, as `hermesctl audit` prints it")
-            })
+        match text.strip_prefix("sha256:") {
+            Some(digits) if hex::decode_to_slice(digits, &mut bytes).is_ok() => Ok(Self(bytes)),
+            _ => Err(Error::new(format!("`{text}` is not a digest"))
+                .help("a digest is `sha256:` and 64 hex digits, as `hermesctl audit` prints it")),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Trees on disk. Reading one follows no link, and takes nothing on trust.
+//! Trees on disk. Reading one follows no link, and checks its paths and size.
 
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
@@ -7,7 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{Digest, EntryKind, File, LONE_FILE, Tree, TreeHasher, check_size, is_cache};
+use super::files::LONE_FILE;
+use super::{Digest, EntryKind, File, Tree, TreeHasher, check_size, is_cache};
 use crate::base::error::{Error, IoContext, Result, if_present};
 use crate::fs::Style;
 
@@ -37,10 +38,11 @@ impl Entry {
         self.metadata.mode() & 0o100 != 0
     }
 
-    fn is_gits(&self) -> bool {
+    fn is_in_git_dir(&self) -> bool {
         self.path.iter().any(|part| part == ".git")
     }
 
+    /// Refuses what a [`Tree`] cannot hold: a link, a special file, a `.git`, a name not in UTF-8.
     fn check_plain(&self, root: &Path) -> Result<()> {
         let refuse = |path: &Path, what: &str, help: &str| {
             let path: PathBuf = root.join(path).components().collect();
@@ -48,7 +50,7 @@ impl Entry {
         };
         let is_plain = self.metadata.is_file() || self.metadata.is_dir();
         let is_installed = |dir: &&Path| INSTALL_DIRS.iter().any(|name| dir.ends_with(name));
-        if self.is_gits() {
+        if self.is_in_git_dir() {
             let help = "move that `.git` out and run again, or move the whole clone out of the \
                         home and declare it as the source";
             refuse(&self.path, "is a git repository, which is never installed or copied", help)
@@ -85,15 +87,16 @@ pub fn walk(root: &Path, skip: &[String]) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// What vanishes while we look is left out, as it would have been a moment later.
+/// The entries of one directory. One that is deleted during the listing is left out.
 fn list(dir: &Path, prefix: &Path, skip: &[String]) -> io::Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for child in if_present(fs::read_dir(dir))?.into_iter().flatten() {
         let child = child?;
         let name = child.file_name();
-        if !name.to_str().is_some_and(|name| is_cache(name) || skip.iter().any(|s| s == name))
-            && let Some(metadata) = if_present(child.metadata())?
-        {
+        let is_skipped = name
+            .to_str()
+            .is_some_and(|name| is_cache(name) || skip.iter().any(|skipped| skipped == name));
+        if !is_skipped && let Some(metadata) = if_present(child.metadata())? {
             entries.push(Entry { path: prefix.join(name), metadata });
         }
     }
@@ -139,7 +142,7 @@ fn hash(hasher: &mut TreeHasher, entry: &Entry, location: &Path) -> io::Result<(
 /// else is there.
 pub fn read(root: &Path, skip: &[String]) -> Result<Tree> {
     let mut entries = walk(root, skip)?;
-    entries.retain(|entry| entry.metadata.is_file() && !entry.is_gits());
+    entries.retain(|entry| entry.metadata.is_file() && !entry.is_in_git_dir());
     check_size(entries.len(), entries.iter().map(|entry| entry.metadata.len()).sum())?;
     let files = entries.iter().map(|entry| {
         let location = entry.location(root);
@@ -152,7 +155,9 @@ pub fn read(root: &Path, skip: &[String]) -> Result<Tree> {
 
 /// Like [`read`], and fails if the tree would leave out anything that is there.
 pub fn read_exactly(root: &Path, skip: &[String]) -> Result<Tree> {
-    walk(root, skip)?.iter().try_for_each(|entry| entry.check_plain(root))?;
+    for entry in walk(root, skip)? {
+        entry.check_plain(root)?;
+    }
     read(root, skip)
 }
 
@@ -176,7 +181,9 @@ pub fn write(root: &Path, tree: &Tree, style: Style) -> Result<Vec<PathBuf>> {
     let dirs = tree.iter().flat_map(|(path, _)| Path::new(path).ancestors().skip(1));
     let mut made: Vec<_> =
         BTreeSet::from_iter(dirs).into_iter().map(|dir| root.join(dir)).collect();
-    made.iter().try_for_each(|dir| crate::fs::create_dir(dir, style))?;
+    for dir in &made {
+        crate::fs::create_dir(dir, style)?;
+    }
     for (path, file) in tree.iter() {
         let path = root.join(path);
         crate::fs::create_file(&path, &file.bytes, file.executable, style)?;

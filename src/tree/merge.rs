@@ -1,7 +1,5 @@
 //! Three-way merge of trees, file by file.
 
-use git2::MergeFileInput;
-
 use super::diff::differing;
 use super::{File, Tree};
 
@@ -10,9 +8,13 @@ pub fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Tree, Vec<String
     let (mut files, mut conflicts) = (ours.clone().into_files(), Vec::new());
     for (path, base, theirs) in differing(base, theirs) {
         match merge_file(base, ours.get(path), theirs) {
-            Some(Some(file)) => drop(files.insert(path.to_owned(), file)),
-            Some(None) => drop(files.remove(path)),
-            None => conflicts.push(path.to_owned()),
+            Ok(Some(file)) => {
+                files.insert(path.to_owned(), file);
+            }
+            Ok(None) => {
+                files.remove(path);
+            }
+            Err(Conflict) => conflicts.push(path.to_owned()),
         }
     }
     if !conflicts.is_empty() {
@@ -25,37 +27,47 @@ pub fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Tree, Vec<String
     })
 }
 
-/// `None` is a conflict, and `Some(None)` a deletion.
+/// Both sides changed the same thing, in different ways.
+struct Conflict;
+
+/// `None` stands for a file that is absent, and as a result for one that is deleted.
 fn merge_file(
     base: Option<&File>,
     ours: Option<&File>,
     theirs: Option<&File>,
-) -> Option<Option<File>> {
-    if let Some(file) = changed_side(base, ours, theirs) {
-        return Some(file.cloned());
+) -> Result<Option<File>, Conflict> {
+    if let Ok(file) = changed_side(base, ours, theirs) {
+        return Ok(file.cloned());
     }
-    let (base, ours, theirs) = (base?, ours?, theirs?);
+    // Both sides added the file, or one deleted what the other edited.
+    let (Some(base), Some(ours), Some(theirs)) = (base, ours, theirs) else {
+        return Err(Conflict);
+    };
     let bytes = match changed_side(&base.bytes, &ours.bytes, &theirs.bytes) {
-        Some(bytes) => bytes.clone(),
-        None => merge_lines([base.text()?, ours.text()?, theirs.text()?])?,
+        Ok(bytes) => bytes.clone(),
+        Err(Conflict) => merge_lines(base, ours, theirs)?,
     };
     let executable = changed_side(base.executable, ours.executable, theirs.executable)?;
-    Some(Some(File { bytes, executable }))
+    Ok(Some(File { bytes, executable }))
 }
 
 /// The side that changed, unless both did and in different ways.
-fn changed_side<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
-    if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
+fn changed_side<T: PartialEq>(base: T, ours: T, theirs: T) -> Result<T, Conflict> {
+    if ours == base {
+        Ok(theirs)
+    } else if theirs == base || theirs == ours {
+        Ok(ours)
+    } else {
+        Err(Conflict)
+    }
 }
 
-fn merge_lines(sides: [&str; 3]) -> Option<Vec<u8>> {
-    let [base, ours, theirs] = sides.map(|text| {
-        let mut input = MergeFileInput::new();
-        input.content(text.as_bytes());
-        input
-    });
-    let merged = git2::merge_file(&base, &ours, &theirs, None).ok()?;
-    merged.is_automergeable().then(|| merged.content().to_vec())
+/// Binary files have no lines, so two edits to one always conflict.
+fn merge_lines(base: &File, ours: &File, theirs: &File) -> Result<Vec<u8>, Conflict> {
+    let (Some(base), Some(ours), Some(theirs)) = (base.text(), ours.text(), theirs.text()) else {
+        return Err(Conflict);
+    };
+    diffy::merge(base, ours, theirs).map(String::into_bytes).map_err(|_with_markers| Conflict)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Patches in git's format: how an edit to someone else's skill is kept and applied again.
 
 mod binary;
+mod error;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -8,8 +9,8 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 use diffy::patch_set::{FileMode, PatchKind};
-use diffy::{Line, Patch};
-use git2::{DiffOptions, ObjectType, Oid};
+use diffy::{Line, Patch, PatchFormatter};
+use error::stale;
 use read::Change;
 pub use read::as_written;
 
@@ -29,15 +30,17 @@ pub fn apply(tree: &Tree, patch: &[u8], prefix: &str) -> Result<Tree> {
     let patch = as_written(patch);
     let mut files = tree.clone().into_files();
     for change in read::changes(&patch)? {
-        let paths = [&change.from, &change.to]
-            .map(|path| path.as_ref().map(|path| path.strip_prefix(prefix)));
-        let result = match paths {
-            [None | Some(None), None | Some(None)] => continue,
-            [Some(None), _] | [_, Some(None)] => {
-                Err(Error::new("the patch moves it between skills")
-                    .help("make the patch again with `git diff --no-renames`"))
-            }
-            [from, to] => apply_change(&mut files, &change, from.flatten(), to.flatten()),
+        // Each side is absent, under the prefix, or in another skill.
+        let from = change.from.as_deref().and_then(|path| path.strip_prefix(prefix));
+        let to = change.to.as_deref().and_then(|path| path.strip_prefix(prefix));
+        if from.is_none() && to.is_none() {
+            continue;
+        }
+        let result = if change.paths().all(|path| path.starts_with(prefix)) {
+            apply_change(&mut files, &change, from, to)
+        } else {
+            Err(Error::new("the patch moves it between skills")
+                .help("make the patch again with `git diff --no-renames`"))
         };
         result.map_err(|error| error.about(change.paths().next().unwrap_or_default()))?;
     }
@@ -52,6 +55,7 @@ pub fn paths(patch: &[u8]) -> Result<Vec<String>> {
     Ok(paths.into_iter().map(str::to_owned).collect())
 }
 
+/// The part of a patch for one file. `None` is a side on which the file does not exist.
 fn section(path: &str, old: Option<&File>, new: Option<&File>) -> String {
     let mode = |file: &File| if file.executable { "100755" } else { "100644" };
     let [a, b] = ["a", "b"].map(|side| quoted(&format!("{side}/{path}")));
@@ -65,39 +69,30 @@ fn section(path: &str, old: Option<&File>, new: Option<&File>) -> String {
     if content(old) == content(new) {
         return text;
     }
-    let is_binary = old.into_iter().chain(new).any(|file| file.text().is_none());
-    if is_binary {
-        text += &format!("index {}..{}\n", blob_id(old), blob_id(new));
-    } else {
-        // A tab marks the end of a name with spaces in it.
-        let end = if path.contains(' ') { "\t" } else { "" };
-        let name =
-            |side: Option<&File>, name| side.map_or("/dev/null".into(), |_| format!("{name}{end}"));
-        text += &format!("--- {}\n+++ {}\n", name(old, a), name(new, b));
-    }
-    text + &body(content(old), content(new), is_binary)
+    let [old_text, new_text] = [old, new].map(|side| side.map_or(Some(""), File::text));
+    let (Some(old_text), Some(new_text)) = (old_text, new_text) else {
+        text += &format!("index {}..{}\n", binary::blob_id(old), binary::blob_id(new));
+        return text + &binary::create(content(old), content(new));
+    };
+    // A tab marks the end of a name with spaces in it.
+    let end = if path.contains(' ') { "\t" } else { "" };
+    let name = |side: Option<&File>, name| match side {
+        Some(_) => format!("{name}{end}"),
+        None => "/dev/null".to_owned(),
+    };
+    text += &format!("--- {}\n+++ {}\n", name(old, a), name(new, b));
+    text + &hunks(old_text, new_text)
 }
 
 fn content(file: Option<&File>) -> &[u8] {
     file.map_or(&[], |file| &file.bytes)
 }
 
-/// The hunks or the binary data, without headers.
-fn body(old: &[u8], new: &[u8], is_binary: bool) -> String {
-    let mut options = DiffOptions::new();
-    options.show_binary(true).force_binary(is_binary).force_text(!is_binary);
-    let patch = git2::Patch::from_buffers(old, None, new, None, Some(&mut options))
-        .and_then(|mut patch| patch.to_buf())
-        .expect("comparing two buffers needs only memory");
-    // The heading of a hunk is cut to length, perhaps inside a character.
-    let patch = String::from_utf8_lossy(&patch);
-    let is_header = |line: &&str| !line.starts_with("@@ ") && !line.starts_with("GIT binary patch");
-    patch.split_inclusive('\n').skip_while(is_header).collect()
-}
-
-fn blob_id(file: Option<&File>) -> String {
-    let id = file.and_then(|file| Oid::hash_object(ObjectType::Blob, &file.bytes).ok());
-    id.map_or_else(|| "0".repeat(40), |id| id.to_string())
+/// The hunks of a unified diff, without the two lines that name the files.
+fn hunks(old: &str, new: &str) -> String {
+    let patch = diffy::create_patch(old, new);
+    let text = PatchFormatter::new().suppress_blank_empty(false).fmt_patch(&patch).to_string();
+    text.split_inclusive('\n').skip_while(|line| !line.starts_with("@@ ")).collect()
 }
 
 /// A path as git writes it: in C's quotes if it holds what could be misread.
@@ -159,25 +154,22 @@ fn apply_hunks(old: &[u8], patch: &Patch<[u8]>) -> Result<Vec<u8>> {
     };
     // The library gives the hunk's number only in its message.
     let new = diffy::apply_bytes(old, patch).map_err(|error| {
-        failed(error.to_string().rsplit('#').next().and_then(|n| n.parse().ok()).unwrap_or(1))
+        let message = error.to_string();
+        let number = message.rsplit('#').next().unwrap_or_default();
+        failed(number.parse().unwrap_or(1))
     })?;
     // A hunk that leaves off the final line break must end the file, or it would join two lines.
     let lines = patch.hunks().last().map_or(&[][..], |hunk| hunk.lines());
-    let is_open =
+    let omits_final_break =
         lines.iter().any(|line| matches!(line, Line::Insert(text) if !text.ends_with(b"\n")));
-    let ending: Vec<u8> = (lines.iter())
-        .flat_map(|line| match line {
-            Line::Context(text) | Line::Insert(text) => *text,
-            Line::Delete(_) => &[],
-        })
-        .copied()
-        .collect();
-    if is_open && !new.ends_with(&ending) {
+    let mut ending = Vec::new();
+    for line in lines {
+        if let Line::Context(text) | Line::Insert(text) = line {
+            ending.extend_from_slice(text);
+        }
+    }
+    if omits_final_break && !new.ends_with(&ending) {
         return Err(failed(patch.hunks().len()));
     }
     Ok(new)
-}
-
-fn stale(message: &str) -> Error {
-    Error::new(message).help("bring the patch up to date, or pin the version that it was made for")
 }

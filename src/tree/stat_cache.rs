@@ -4,6 +4,7 @@
 //! a check need not list them either.
 
 use std::collections::HashMap;
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -24,12 +25,12 @@ const COARSE_TICK: Duration = Duration::from_secs(3);
 #[derive(Default)]
 pub struct StatCache {
     file: Option<PathBuf>,
-    known: HashMap<String, Known>,
-    learned: Mutex<Vec<(String, Known)>>,
+    known: HashMap<String, CachedDigest>,
+    learned: Mutex<Vec<(String, CachedDigest)>>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Known {
+struct CachedDigest {
     /// The paths below the root, each ended by a NUL.
     paths: String,
     digest: [u8; 32],
@@ -49,17 +50,19 @@ impl StatCache {
 
     /// As [`disk::digest`].
     pub fn digest(&self, root: &Path, skip: &[String]) -> Result<Option<Digest>> {
-        let key = root.to_str().filter(|_| self.file.is_some());
-        if let Some(known) = key.and_then(|key| self.known.get(key))
-            && known.still_holds(root, skip) == Some(true)
+        let (Some(key), Some(_)) = (root.to_str(), &self.file) else {
+            return disk::digest(root, skip);
+        };
+        if let Some(known) = self.known.get(key)
+            && known.current_signature(root, skip) == Some(known.signature)
         {
             return Ok(Some(Digest(known.digest)));
         }
         let began = SystemTime::now();
         let entries = disk::walk(root, skip)?;
         let digest = disk::digest_entries(root, &entries)?;
-        if let (Some(key), Some(digest)) = (key, digest)
-            && let Some(known) = Known::new(&entries, skip, digest, began)
+        if let Some(digest) = digest
+            && let Some(known) = CachedDigest::new(&entries, skip, digest, began)
             && let Ok(mut learned) = self.learned.lock()
         {
             learned.push((key.to_owned(), known));
@@ -75,31 +78,28 @@ impl StatCache {
         std::fs::create_dir_all(file.parent()?).ok()?;
         let draft = tempfile::NamedTempFile::new_in(file.parent()?).ok()?;
         std::fs::write(&draft, postcard::to_allocvec(&self.known).ok()?).ok()?;
-        draft.persist(file).ok().map(drop)
+        draft.persist(file).ok()?;
+        Some(())
     }
 }
 
-impl Known {
+impl CachedDigest {
+    /// `None` if the tree cannot be remembered: a name is not UTF-8, or a file changed too shortly
+    /// before `began`, when the hashing started.
     fn new(entries: &[Entry], skip: &[String], digest: Digest, began: SystemTime) -> Option<Self> {
         let mut known = Self { paths: String::new(), digest: digest.0, signature: [0; 32] };
         for entry in entries.get(1..)? {
             known.paths.push_str(entry.path.to_str()?);
             known.paths.push('\0');
         }
-        let statuses = entries.iter().map(|Entry { metadata: m, .. }| {
-            let tick = if m.ctime_nsec() == 0 { COARSE_TICK } else { FINE_TICK };
-            let changed = Duration::new(m.ctime().try_into().ok()?, m.ctime_nsec() as u32);
-            (SystemTime::UNIX_EPOCH + changed + tick < began).then(|| {
-                let (inode, mode, size) = (m.ino() as i64, m.mode().into(), m.size() as i64);
-                [inode, mode, size, m.mtime(), m.mtime_nsec(), m.ctime(), m.ctime_nsec()]
-            })
-        });
+        let statuses = entries.iter().map(|entry| settled_status(&entry.metadata, began));
         known.signature = known.sign(skip, statuses)?;
         Some(known)
     }
 
+    /// The signature of what is on disk now. `None` if a remembered path cannot be read.
     #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
-    fn still_holds(&self, root: &Path, skip: &[String]) -> Option<bool> {
+    fn current_signature(&self, root: &Path, skip: &[String]) -> Option<[u8; 32]> {
         let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let dir = open(root, flags, Mode::empty()).ok()?;
         let below = self.paths.split_terminator('\0');
@@ -110,7 +110,7 @@ impl Known {
             let (mtime, ctime) = (s.st_mtime as i64, s.st_ctime as i64);
             Some([inode, mode, size, mtime, s.st_mtime_nsec as i64, ctime, s.st_ctime_nsec as i64])
         });
-        Some(self.sign(skip, statuses)? == self.signature)
+        self.sign(skip, statuses)
     }
 
     fn sign(
@@ -124,6 +124,18 @@ impl Known {
         for status in statuses {
             hasher.update(status?.map(i64::to_le_bytes).as_flattened());
         }
-        Some(hasher.finish().0)
+        let Digest(signature) = hasher.finish();
+        Some(signature)
     }
+}
+
+/// The file's status, unless it changed within one tick of the clock before `began`.
+fn settled_status(file: &Metadata, began: SystemTime) -> Option<Status> {
+    let tick = if file.ctime_nsec() == 0 { COARSE_TICK } else { FINE_TICK };
+    let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
+    if SystemTime::UNIX_EPOCH + changed + tick >= began {
+        return None;
+    }
+    let (inode, mode, size) = (file.ino() as i64, file.mode().into(), file.size() as i64);
+    Some([inode, mode, size, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()])
 }

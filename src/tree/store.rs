@@ -30,8 +30,15 @@ pub struct Store {
 #[derive(Default)]
 struct Index {
     packs: Vec<PathBuf>,
-    /// For each digest: pack, offset and length. A damaged copy may have a sound twin.
-    places: HashMap<Digest, Vec<(usize, u64, u64)>>,
+    /// Where each tree is. There can be several copies, of which one may be damaged.
+    places: HashMap<Digest, Vec<Place>>,
+}
+
+struct Place {
+    /// An index into [`Index::packs`].
+    pack: usize,
+    offset: u64,
+    length: u64,
 }
 
 impl Store {
@@ -46,7 +53,7 @@ impl Store {
             for pack in fs::children(&self.dir).unwrap_or_default() {
                 if let Some(entries) = read_index(&pack) {
                     for (digest, offset, length) in entries {
-                        let place = (index.packs.len(), offset, length);
+                        let place = Place { pack: index.packs.len(), offset, length };
                         index.places.entry(Digest(digest)).or_default().push(place);
                     }
                     index.packs.push(pack);
@@ -63,7 +70,7 @@ impl Store {
     /// The tree, if a copy that matches its digest is here.
     pub fn get(&self, digest: &Digest) -> Option<Tree> {
         let index = self.index();
-        index.places.get(digest)?.iter().find_map(|&(pack, offset, length)| {
+        index.places.get(digest)?.iter().find_map(|&Place { pack, offset, length }| {
             let bytes = read_at(&File::open(&index.packs[pack]).ok()?, offset, length)?;
             let files: Vec<PackedFile> = postcard::from_bytes(&bytes).ok()?;
             let files = files.into_iter().map(|(path, executable, Bytes(bytes))| {
@@ -79,7 +86,7 @@ impl Store {
         PackWriter { draft, style, pack: Mutex::default() }
     }
 
-    /// Sees packs that were finished since the last look.
+    /// Forgets the index, so that the next lookup sees packs that were finished since.
     pub fn refresh(&self) {
         self.index.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
@@ -87,7 +94,11 @@ impl Store {
     /// Drops every tree but these, and drafts that a crash left. Returns the bytes freed.
     pub fn retain(&self, wanted: &[Digest], style: Style) -> Result<u64> {
         let size = || -> Result<u64> {
-            Ok(fs::children(&self.dir)?.iter().flat_map(|p| p.metadata()).map(|m| m.len()).sum())
+            Ok(fs::children(&self.dir)?
+                .iter()
+                .flat_map(|path| path.metadata())
+                .map(|file| file.len())
+                .sum())
         };
         let (index, before) = (self.index(), size()?);
         let mut old = fs::children(&self.dir)?;
@@ -95,14 +106,18 @@ impl Store {
         if kept < index.places.len() {
             let writer = self.writer(style);
             for digest in wanted {
-                self.get(digest).map_or(Ok(()), |tree| writer.add(*digest, &tree))?;
+                if let Some(tree) = self.get(digest) {
+                    writer.add(*digest, &tree)?;
+                }
             }
             fs::flush(&writer.finish()?)?;
             old.retain(|path| index.packs.contains(path) || is_draft(path));
         } else {
             old.retain(|path| is_draft(path));
         }
-        old.iter().try_for_each(|path| fs::remove(path))?;
+        for path in &old {
+            fs::remove(path)?;
+        }
         Ok(before.saturating_sub(size()?))
     }
 }
@@ -111,19 +126,28 @@ fn is_draft(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "draft")
 }
 
+/// `None` for a draft, a damaged pack, or a pack in another version of the format.
 fn read_index(pack: &Path) -> Option<Vec<IndexEntry>> {
-    let file = File::open(pack).ok().filter(|_| !is_draft(pack))?;
+    if is_draft(pack) {
+        return None;
+    }
+    let file = File::open(pack).ok()?;
     let end = file.metadata().ok()?.len().checked_sub(TRAILER)?;
     let trailer = read_at(&file, end, TRAILER)?;
     let length = u64::from_le_bytes(trailer.strip_suffix(MAGIC)?.try_into().ok()?);
     let entries: Vec<IndexEntry> =
         postcard::from_bytes(&read_at(&file, end.checked_sub(length)?, length)?).ok()?;
-    entries.iter().all(|(_, _, length)| *length <= end).then_some(entries)
+    // A damaged length must not make a reader allocate more than the pack holds.
+    if entries.iter().any(|(_digest, _offset, length)| *length > end) {
+        return None;
+    }
+    Some(entries)
 }
 
 fn read_at(file: &File, offset: u64, length: u64) -> Option<Vec<u8>> {
     let mut bytes = vec![0; length.try_into().ok()?];
-    file.read_exact_at(&mut bytes, offset).ok().map(|()| bytes)
+    file.read_exact_at(&mut bytes, offset).ok()?;
+    Some(bytes)
 }
 
 /// Serde would otherwise write a slice one byte at a time.

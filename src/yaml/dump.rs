@@ -13,7 +13,7 @@ const LONGEST_KEY: usize = 1000;
 
 /// A whole document, in block style.
 pub fn dump(value: &Value) -> String {
-    if is_block(value) { block(value, 0) } else { inline(value, false) + "\n" }
+    if is_block(value) { block(value, 0) } else { inline(value, Context::Block) + "\n" }
 }
 
 /// Whether a value takes lines of its own.
@@ -39,36 +39,49 @@ pub fn item(value: &Value, indent: usize) -> String {
     if is_block(value) {
         format!("{margin}- {}", block(value, indent + INDENT).trim_start_matches(' '))
     } else {
-        format!("{margin}- {}\n", inline(value, false))
+        format!("{margin}- {}\n", inline(value, Context::Block))
     }
 }
 
 pub fn entry(name: &str, value: &Value, indent: usize) -> String {
     let margin = " ".repeat(indent);
-    let mut key = key(name, false);
+    let mut key = key(name, Context::Block);
     if key.len() > LONGEST_KEY {
         key = format!("? {key}\n{margin}");
     }
     if is_block(value) {
         format!("{margin}{key}:\n{}", block(value, indent + INDENT))
     } else {
-        format!("{margin}{key}: {}\n", inline(value, false))
+        format!("{margin}{key}: {}\n", inline(value, Context::Block))
     }
 }
 
 pub fn flow_entry(name: &str, value: &Value) -> String {
-    let key = key(name, true);
-    format!("{}{key}: {}", if key.len() > LONGEST_KEY { "? " } else { "" }, inline(value, true))
+    let key = key(name, Context::Flow);
+    format!(
+        "{}{key}: {}",
+        if key.len() > LONGEST_KEY { "? " } else { "" },
+        inline(value, Context::Flow)
+    )
 }
 
-/// A value on one line. `in_flow` says that it stands inside brackets or braces.
-pub fn inline(value: &Value, in_flow: bool) -> String {
+/// Where a value stands, which decides what needs quotes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Context {
+    /// After `key:` or `-`, with the rest of the line to itself.
+    Block,
+    /// Inside brackets or braces, where commas and colons end it.
+    Flow,
+}
+
+/// A value on one line.
+pub fn inline(value: &Value, context: Context) -> String {
     match value {
         Value::Null | Value::Bool(_) => value.to_string(),
         Value::Number(value) => number(value),
-        Value::String(text) => string(text, in_flow),
+        Value::String(text) => string(text, context),
         Value::Array(items) => {
-            let items: Vec<_> = items.iter().map(|item| inline(item, true)).collect();
+            let items: Vec<_> = items.iter().map(|item| inline(item, Context::Flow)).collect();
             format!("[{}]", items.join(", "))
         }
         Value::Object(map) => opaque_text(value).map(str::to_owned).unwrap_or_else(|| {
@@ -78,11 +91,11 @@ pub fn inline(value: &Value, in_flow: bool) -> String {
     }
 }
 
-/// A key that was no string when it was read is written so again.
-fn key(name: &str, in_flow: bool) -> String {
+/// A key that was not a string when it was read, such as `on`, is written without quotes again.
+fn key(name: &str, context: Context) -> String {
     match name.strip_prefix("!! ") {
         Some(text) if resolve(text).is_some_and(|key| key_name(key) == name) => text.to_owned(),
-        _ => string(name, in_flow),
+        _ => string(name, context),
     }
 }
 
@@ -95,10 +108,10 @@ fn number(number: &Number) -> String {
     format!("{digits}{dot}e{sign}{exponent}")
 }
 
-fn string(text: &str, in_flow: bool) -> String {
+fn string(text: &str, context: Context) -> String {
     if text.contains(needs_escape) {
         format!("\"{}\"", text.chars().map(escape).collect::<String>())
-    } else if stays_text(text) && !has_syntax(text, in_flow) {
+    } else if stays_text(text) && !has_syntax(text, context) {
         text.to_owned()
     } else {
         format!("'{}'", text.replace('\'', "''"))
@@ -106,14 +119,14 @@ fn string(text: &str, in_flow: bool) -> String {
 }
 
 /// Whether some of `text` would be taken for YAML's own punctuation.
-fn has_syntax(text: &str, in_flow: bool) -> bool {
+fn has_syntax(text: &str, context: Context) -> bool {
     text.starts_with(|c| " ?:,[]{}#&*!|>'\"%@`".contains(c))
         || ["- ", "---", "..."].iter().any(|start| text.starts_with(start))
         || text == "-"
         || text.ends_with([' ', ':'])
         || text.contains(": ")
         || text.contains(" #")
-        || in_flow && text.contains([',', ':', '?', '[', ']', '{', '}'])
+        || context == Context::Flow && text.contains([',', ':', '?', '[', ']', '{', '}'])
 }
 
 fn needs_escape(c: char) -> bool {

@@ -45,9 +45,9 @@ pub fn edit(text: &str, edits: &[Edit]) -> Result<String> {
     }
     let (edited, first_change) = splice::rewrite(text, root.as_deref(), &old, &new)?;
     // Newer releases of Hermes use another parser, so a second one must take the result too.
-    let is_sound = load(&edited).is_ok_and(|value| value == new)
+    let reads_back = load(&edited).is_ok_and(|value| value == new)
         && serde_yaml::from_str::<IgnoredAny>(without_bom(&edited)).is_ok();
-    if !is_sound {
+    if !reads_back {
         let message = "this cannot be changed in place without changing other values too; \
                        look for an anchor, a tag or a `|` text nearby";
         return Err(YamlError::at(text, first_change, message));
@@ -57,7 +57,7 @@ pub fn edit(text: &str, edits: &[Edit]) -> Result<String> {
 
 /// The same edit on a plain value. One that [`edit`] would refuse changes nothing.
 pub fn apply_to(value: &mut Value, edit: &Edit) {
-    try_apply(value, edit).ok();
+    let _ = try_apply(value, edit);
 }
 
 /// A value of the wrong type in an edit's way.
@@ -94,16 +94,21 @@ fn find<'v>(root: &'v mut Value, path: &[String]) -> Option<&'v mut Value> {
     path.iter().try_fold(root, |value, key| value.get_mut(key))
 }
 
+/// The value at `path`, with any missing parents made as maps and a missing leaf as null.
 fn create<'v, 'p>(root: &'v mut Value, path: &'p [String]) -> Result<&'v mut Value, Obstacle<'p>> {
-    path.iter().enumerate().try_fold(root, |value, (depth, key)| {
+    let mut value = root;
+    for (depth, key) in path.iter().enumerate() {
         if value.is_null() {
             *value = Map::new().into();
         }
+        // A date is held as a map, but is a scalar.
         let is_scalar = opaque_text(value).is_some();
-        let map = value.as_object_mut().filter(|_| !is_scalar);
-        let map = map.ok_or(Obstacle { path: &path[..depth], wanted: "map" })?;
-        Ok(map.entry(key).or_insert(Value::Null))
-    })
+        match value {
+            Value::Object(map) if !is_scalar => value = map.entry(key).or_insert(Value::Null),
+            _ => return Err(Obstacle { path: &path[..depth], wanted: "map" }),
+        }
+    }
+    Ok(value)
 }
 
 /// The place of the value at `path`, or of its nearest parent in the text.

@@ -1,4 +1,4 @@
-//! Finding one's way about the lines of a YAML text. Every position is a byte offset.
+//! Finds lines and tokens in a YAML text. Every position is a byte offset.
 
 use crate::base::text::without_bom;
 
@@ -51,5 +51,5 @@ pub fn next_token(text: &str, mut at: usize) -> usize {
 /// The position just after the next token, if that token is `mark`.
 pub fn after(text: &str, at: usize, mark: char) -> Option<usize> {
     let at = next_token(text, at);
-    text[at..].starts_with(mark).then_some(at + 1)
+    if text[at..].starts_with(mark) { Some(at + 1) } else { None }
 }

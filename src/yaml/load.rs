@@ -4,10 +4,12 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::parse::{Body, Node, Scalar, parse};
 use super::{Result, YamlError, scalar};
+use crate::base::text::without_bom;
 
 /// A value with its place in the text, in bytes.
 #[derive(Debug, Clone, PartialEq)]
@@ -45,13 +47,30 @@ pub fn load_spanned(text: &str) -> Result<Spanned> {
     parse(text)?.map_or(Ok(Spanned { span: 0..0, kind: nothing }), |root| loader.spanned(&root))
 }
 
+/// Reads a document into a type, with serde_yaml. That follows YAML 1.2, where `off` is a string,
+/// so this is only for files in which the difference cannot matter.
+pub fn deserialize<T: DeserializeOwned>(text: &str) -> Result<T> {
+    // serde_yaml has no limits of its own on size, and only a loose one on aliases.
+    parse(text)?;
+    serde_yaml::from_str(without_bom(text)).map_err(|cause| {
+        // Serde's own message can quote a value, which might be a secret.
+        let line = cause.location().map(|location| location.line());
+        YamlError { line, ..YamlError::new("this value is not of the expected type") }
+    })
+}
+
+/// How the keys of a map are read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keys {
+    /// A key has a type like any scalar, so `on` and `true` are one key. A duplicate is an error.
     Typed,
+    /// Like `Typed`, but the last of duplicate keys counts.
     LastWins,
+    /// A key is its text. A duplicate is an error.
     Text,
 }
 
+/// The nodes of each key and value of a map, by the key's name.
 type Entries<'n> = IndexMap<String, (&'n Node, &'n Node)>;
 
 pub struct Loader<'a> {
@@ -73,9 +92,13 @@ impl<'a> Loader<'a> {
             Body::Alias(anchor) => self.value(anchor),
             Body::Scalar(scalar) => self.scalar(node, scalar),
             Body::List(items, _) => items.iter().map(|item| self.value(item)).collect(),
-            Body::Map(entries, _) => (self.entries(entries)?.into_iter())
-                .map(|(name, (_, value))| Ok((name, self.value(value)?)))
-                .collect(),
+            Body::Map(entries, _) => {
+                let mut map = serde_json::Map::new();
+                for (name, (_key, value)) in self.entries(entries)? {
+                    map.insert(name, self.value(value)?);
+                }
+                Ok(map.into())
+            }
         }
     }
 
@@ -90,11 +113,13 @@ impl<'a> Loader<'a> {
             Body::List(items, _) => {
                 Kind::List(items.iter().map(|item| self.spanned(item)).collect::<Result<_>>()?)
             }
-            Body::Map(entries, _) => Kind::Map(
-                (self.entries(entries)?.into_iter())
-                    .map(|(name, (key, value))| Ok((name, key.span.clone(), self.spanned(value)?)))
-                    .collect::<Result<_>>()?,
-            ),
+            Body::Map(entries, _) => {
+                let mut map = Vec::new();
+                for (name, (key, value)) in self.entries(entries)? {
+                    map.push((name, key.span.clone(), self.spanned(value)?));
+                }
+                Kind::Map(map)
+            }
         };
         Ok(Spanned { span: node.span.clone(), kind })
     }
@@ -124,7 +149,9 @@ impl<'a> Loader<'a> {
             };
             match own.insert(name, (key, value)) {
                 // A value that loses must still be readable.
-                Some((_, earlier)) if self.keys == Keys::LastWins => drop(self.value(earlier)?),
+                Some((_, earlier)) if self.keys == Keys::LastWins => {
+                    self.value(earlier)?;
+                }
                 Some((earlier, _)) => {
                     let line = self.error(earlier, "").line.unwrap_or_default();
                     return Err(

@@ -3,6 +3,7 @@
 
 mod dump;
 mod edit;
+mod error;
 mod lines;
 mod load;
 mod parse;
@@ -11,53 +12,9 @@ mod splice;
 #[cfg(test)]
 mod tests;
 
-use std::fmt::{self, Display};
-use std::path::Path;
-
-pub use dump::{dump, inline};
+pub use dump::{Context, dump, inline};
 pub use edit::{Edit, apply_to, edit};
-pub use load::{Kind, Spanned, load, load_last_wins, load_spanned};
+use error::Result;
+pub use error::YamlError;
+pub use load::{Kind, Spanned, deserialize, load, load_last_wins, load_spanned};
 pub use scalar::opaque_text;
-
-use crate::base::error::Error;
-
-type Result<T, E = YamlError> = std::result::Result<T, E>;
-
-/// Why a document cannot be read or edited. It never quotes the document, which can hold secrets.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct YamlError {
-    pub message: String,
-    /// Counted from 1.
-    pub line: Option<usize>,
-    /// In bytes.
-    pub offset: Option<usize>,
-}
-
-impl YamlError {
-    fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), line: None, offset: None }
-    }
-
-    fn at(text: &str, offset: usize, message: impl Into<String>) -> Self {
-        let offset = text.floor_char_boundary(offset);
-        let line = text[..offset].matches('\n').count() + 1;
-        Self { message: message.into(), line: Some(line), offset: Some(offset) }
-    }
-
-    pub fn in_file(self, path: &Path) -> Error {
-        let (place, remedy) = match self.line {
-            Some(line) => (format!("{}:{line}", path.display()), format!("line {line}")),
-            None => (path.display().to_string(), "the file".to_owned()),
-        };
-        Error::new(self.message).about(place).help(format!("edit {remedy} by hand and run again"))
-    }
-}
-
-impl Display for YamlError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(f, "line {line}: {}", self.message),
-            None => f.write_str(&self.message),
-        }
-    }
-}

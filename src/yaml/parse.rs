@@ -94,6 +94,7 @@ pub fn is_forbidden(c: char) -> bool {
     matches!(c, '\u{fffe}' | '\u{ffff}') || c.is_control() && c != '\t' && !BREAKS.contains(&c)
 }
 
+/// Builds nodes from the parser's events.
 struct Composer<'a> {
     text: &'a str,
     parser: Parser<Chain<&'a [u8], &'a [u8]>>,
@@ -131,9 +132,9 @@ impl<'a> Composer<'a> {
     fn next(&mut self) -> Result<Event> {
         self.parser.parse().map_err(|error| {
             // An unclosed quote or a key without its colon is noticed long after its own line.
-            let began = error.context_mark().filter(|_| {
-                error.problem().ends_with("end of stream") || error.problem().ends_with("':'")
-            });
+            let problem = error.problem();
+            let is_noticed_late = problem.ends_with("end of stream") || problem.ends_with("':'");
+            let began = if is_noticed_late { error.context_mark() } else { None };
             let at = began.or(error.problem_mark()).map_or(0, |mark| self.offset(mark.index));
             let context = error.context().map(|context| format!(" {context}")).unwrap_or_default();
             self.error(at, format!("invalid YAML: {}{context}", error.problem()))
@@ -155,7 +156,7 @@ impl<'a> Composer<'a> {
                 };
                 target.shared.set(true);
                 size = target.size;
-                self.spend(size, depth, span.start)?;
+                self.count_size(size, depth, span.start)?;
                 (None, Body::Alias(target))
             }
             EventData::Scalar { anchor, tag, mut value, plain_implicit, style, .. } => {
@@ -164,7 +165,10 @@ impl<'a> Composer<'a> {
                         value.truncate(value.len() - ADDED_BREAK.len());
                     }
                     span.end = self.block_scalar_end(span.end, &value);
-                } else if let (true, Some(key)) = (span.is_empty(), key) {
+                } else if span.is_empty()
+                    && let Some(key) = key
+                {
+                    // A value that is left out, as in `key:`, belongs just after the colon.
                     let at = lines::after(self.text, key, ':').unwrap_or(key);
                     span = at..at;
                 } else if tag.is_some() && value.is_empty() && self.is_bare_tag_before_comma(&span)
@@ -174,14 +178,14 @@ impl<'a> Composer<'a> {
                     );
                 }
                 size.bytes = value.len();
-                self.spend(size, depth, span.start)?;
+                self.count_size(size, depth, span.start)?;
                 let known = ["str", "int", "float", "bool", "null", "timestamp", "binary"];
                 let tag = self.tag(tag, &known, span.start)?;
                 (anchor, Body::Scalar(Scalar { text: value, plain: plain_implicit, tag }))
             }
             EventData::SequenceStart { anchor, tag, style, .. } => {
                 self.tag(tag, &["seq", "omap", "pairs"], span.start)?;
-                self.spend(Size { depth: 1, ..size }, depth, span.start)?;
+                self.count_size(Size { depth: 1, ..size }, depth, span.start)?;
                 let layout = Layout { flow: style == SequenceStyle::Flow, inside: span.end };
                 let mut items = Vec::new();
                 while let Some(item) = self.node(depth + 1, None)? {
@@ -193,7 +197,7 @@ impl<'a> Composer<'a> {
             }
             EventData::MappingStart { anchor, tag, style, .. } => {
                 self.tag(tag, &["map", "set"], span.start)?;
-                self.spend(Size { depth: 1, ..size }, depth, span.start)?;
+                self.count_size(Size { depth: 1, ..size }, depth, span.start)?;
                 let layout = Layout { flow: style == MappingStyle::Flow, inside: span.end };
                 let mut entries = Vec::new();
                 while let Some(key) = self.node(depth + 1, None)?
@@ -239,6 +243,7 @@ impl<'a> Composer<'a> {
         }
     }
 
+    /// The name in a standard tag, such as the `int` of `!!int`. Any tag outside `known` is refused.
     fn tag(&self, tag: Option<String>, known: &[&str], at: usize) -> Result<Option<String>> {
         let Some(tag) = tag.filter(|tag| tag != "!") else { return Ok(None) };
         match tag.strip_prefix("tag:yaml.org,2002:") {
@@ -247,7 +252,8 @@ impl<'a> Composer<'a> {
         }
     }
 
-    fn spend(&mut self, size: Size, depth: usize, at: usize) -> Result<()> {
+    /// Adds `size` to the running total, and fails once the document passes a limit.
+    fn count_size(&mut self, size: Size, depth: usize, at: usize) -> Result<()> {
         self.total.nodes += size.nodes;
         self.total.bytes += size.bytes;
         let limit = if depth + size.depth > limits::NESTING {
@@ -262,6 +268,7 @@ impl<'a> Composer<'a> {
         Err(self.error(at, format!("the document passes the limit of {limit}")))
     }
 
+    /// The parser's position as one in the text, which may start with a byte order mark.
     fn offset(&self, index: u64) -> usize {
         (index as usize + lines::first(self.text)).min(self.text.len())
     }

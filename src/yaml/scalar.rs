@@ -10,6 +10,7 @@ use serde_json::{Number, Value, json};
 
 use super::parse::Scalar;
 
+/// A pattern that must match the whole text. Spaces in it are only for reading.
 fn whole(pattern: &str) -> Regex {
     Regex::new(&format!("(?x-u)^(?:{pattern})$")).expect("the pattern is fixed")
 }
@@ -113,6 +114,7 @@ fn signed(text: &str) -> (i8, String) {
     (sign, text.strip_prefix(['-', '+']).unwrap_or(text).replace('_', ""))
 }
 
+/// Binary (`0b11`), hex (`0x1f`), octal (`010`), decimal, or base 60 (`1:30` is 90).
 fn integer(text: &str) -> Option<Value> {
     let (sign, digits) = signed(text);
     let (radix, digits) = match digits.split_at_checked(2) {
@@ -150,5 +152,9 @@ fn timestamp(text: &str) -> Option<Value> {
     let part = |n| parts.get(n).map_or(Some(0), |digits| digits.as_str().parse::<i8>().ok());
     let year = parts[1].parse().ok().filter(|year| *year > 0)?;
     jiff::civil::DateTime::new(year, part(2)?, part(3)?, part(4)?, part(5)?, part(6)?, 0).ok()?;
-    (i32::from(part(7)?) * 60 + i32::from(part(8)?) < 24 * 60).then(|| opaque("timestamp", text))
+    let zone_minutes = i32::from(part(7)?) * 60 + i32::from(part(8)?);
+    if zone_minutes >= 24 * 60 {
+        return None;
+    }
+    Some(opaque("timestamp", text))
 }

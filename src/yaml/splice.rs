@@ -23,8 +23,8 @@ pub fn rewrite(
     new: &Value,
 ) -> Result<(String, usize)> {
     let newline = if text[..lines::next(text, 0)].ends_with("\r\n") { "\r\n" } else { "\n" };
-    let is_open = !lines::begins(text, text.len()) || text.ends_with(lines::BLANKS);
-    let closed = format!("{text}{}", if is_open { newline } else { "" });
+    let lacks_final_break = !lines::begins(text, text.len()) || text.ends_with(lines::BLANKS);
+    let closed = format!("{text}{}", if lacks_final_break { newline } else { "" });
     let mut splicer = Splicer { text: &closed, splices: Vec::new() };
     match root {
         Some(root) => splicer.value(root, Place::Root, old, new)?,
@@ -60,10 +60,12 @@ struct Member {
 struct Splicer<'a> {
     /// Ends with a line break.
     text: &'a str,
+    /// Each range of the text to replace, and its replacement.
     splices: Vec<(Range<usize>, String)>,
 }
 
 impl Splicer<'_> {
+    /// Records the splices that turn `node`, whose value is `old`, into `new`.
     fn value(&mut self, node: &Node, place: Place, old: &Value, new: &Value) -> Result<()> {
         if old == new {
             return Ok(());
@@ -74,16 +76,16 @@ impl Splicer<'_> {
         }
         // A collection that loses all its members, or an empty one that gains deep ones, is
         // better written anew.
-        let keeps =
+        let can_edit_members =
             |layout: &Layout| if layout.flow { opaque_text(new).is_none() } else { is_block(new) };
         match (&node.body, old, new) {
             (Body::Map(entries, layout), Value::Object(old), Value::Object(new))
-                if keeps(layout) && !old.is_empty() =>
+                if can_edit_members(layout) && !old.is_empty() =>
             {
                 self.map(node, entries, *layout, old, new)
             }
             (Body::List(items, layout), Value::Array(old), Value::Array(new))
-                if keeps(layout) && !(old.is_empty() && new.iter().any(is_block)) =>
+                if can_edit_members(layout) && !(old.is_empty() && new.iter().any(is_block)) =>
             {
                 self.list(items, *layout, old, new);
                 Ok(())
@@ -95,6 +97,7 @@ impl Splicer<'_> {
         }
     }
 
+    /// Edits the entries that stay, deletes those that `new` lacks, and appends the new ones.
     fn map(
         &mut self,
         node: &Node,
@@ -149,7 +152,11 @@ impl Splicer<'_> {
             .map(|(span, old)| Member { span, stays: added.next_if_eq(&old).is_some() })
             .collect();
         if layout.flow {
-            self.flow(layout, &members, added.map(|value| dump::inline(value, true)).collect());
+            self.flow(
+                layout,
+                &members,
+                added.map(|value| dump::inline(value, dump::Context::Flow)).collect(),
+            );
         } else {
             let indent = lines::indent(self.text, layout.inside);
             self.block(&members, added.map(|value| dump::item(value, indent)).collect());
@@ -166,15 +173,19 @@ impl Splicer<'_> {
         dashes.zip(items).map(|(dash, item)| dash..item.span.end).collect()
     }
 
+    /// Deletes the lines of the members that go, and puts the `added` lines after the last member.
     fn block(&mut self, members: &[Member], added: String) {
         for member in members.iter().filter(|member| !member.stays) {
             self.delete_lines(&member.span);
         }
-        if let Some(last) = members.last().filter(|_| !added.is_empty()) {
+        if let Some(last) = members.last() {
             self.insert(lines::next(self.text, last.span.end), added);
         }
     }
 
+    /// Deletes and appends members inside brackets or braces, in the style that is there: `[a, b]`
+    /// becomes `[a, b, c]`, a list with a member on each line gets a new line, and a trailing
+    /// comma stays.
     fn flow(&mut self, layout: Layout, members: &[Member], added: Vec<String>) {
         let text = self.text;
         let comma = |member: &Member| lines::after(text, member.span.end, ',');
@@ -216,6 +227,7 @@ impl Splicer<'_> {
         }
     }
 
+    /// Writes `new` in the place of the whole node.
     fn replace(&mut self, node: &Node, place: Place, new: &Value) {
         let (text, span) = (self.text, node.span.clone());
         // A block collection goes member by member, so that the comments between them stay.
@@ -226,7 +238,9 @@ impl Splicer<'_> {
             }
             _ => Vec::new(),
         };
-        members.iter().for_each(|member| self.delete_lines(member));
+        for member in &members {
+            self.delete_lines(member);
+        }
         match place {
             Place::Root if !members.is_empty() => {
                 self.insert(lines::next(text, span.end), dump::dump(new))
@@ -248,10 +262,12 @@ impl Splicer<'_> {
                 ));
             }
             Place::Flow(key) if span.is_empty() => {
-                self.splices
-                    .push((key.span.end..span.end, format!(": {}", dump::inline(new, true))));
+                self.splices.push((
+                    key.span.end..span.end,
+                    format!(": {}", dump::inline(new, dump::Context::Flow)),
+                ));
             }
-            Place::Flow(_) => self.splices.push((span, dump::inline(new, true))),
+            Place::Flow(_) => self.splices.push((span, dump::inline(new, dump::Context::Flow))),
             Place::Block(key) => {
                 let colon = lines::after(text, key.span.end, ':').unwrap_or(key.span.end);
                 if is_block(new) {
@@ -263,9 +279,9 @@ impl Splicer<'_> {
                     let indent = lines::indent(text, key.span.start) + INDENT;
                     self.insert(lines::next(text, span.end), dump::block(new, indent));
                 } else if span.is_empty() || !members.is_empty() {
-                    self.insert(colon, format!(" {}", dump::inline(new, false)));
+                    self.insert(colon, format!(" {}", dump::inline(new, dump::Context::Block)));
                 } else {
-                    self.splices.push((span, dump::inline(new, false)));
+                    self.splices.push((span, dump::inline(new, dump::Context::Block)));
                 }
             }
         }

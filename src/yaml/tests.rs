@@ -1,6 +1,8 @@
 mod edits;
 mod properties;
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::*;

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 pub use schedule::parse_schedule;
 
 use super::shared_file::SharedFile;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::without_bom;
 use crate::tree::{self, Digest};
 
@@ -124,6 +124,7 @@ impl Jobs {
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
         let damaged = |cause: &dyn std::fmt::Display| {
             Error::new(format!("cannot read the jobs in {}: {cause}", path.display()))
+                .of_kind(ErrorKind::Damaged)
                 .help("mend the file, or restore it from a backup")
         };
         let (jobs, other_keys) = match serde_json::from_str(without_bom(text)) {
@@ -182,7 +183,8 @@ impl Jobs {
     }
 
     pub fn has(&self, name_or_id: &str) -> bool {
-        self.position(name_or_id).is_some() || self.records.iter().any(|it| it["id"] == name_or_id)
+        self.position(name_or_id).is_some()
+            || self.records.iter().any(|record| record["id"] == name_or_id)
     }
 
     /// Adds or changes a job. Its history and other run-time fields stay.
@@ -194,7 +196,8 @@ impl Jobs {
         });
         let record = &mut self.records[at];
         let old = Job::from_json(record);
-        let unless_empty = |list: &[String]| (!list.is_empty()).then(|| list.to_vec());
+        let unless_empty =
+            |list: &[String]| if list.is_empty() { Value::Null } else { json!(list) };
         let declared = json!({
             "name": name,
             "prompt": job.prompt,
@@ -227,12 +230,19 @@ impl Jobs {
             record["schedule"] = schedule::to_json(&job.schedule);
             extend(record, json!({ "schedule_display": job.schedule, "next_run_at": null }));
         }
-        if let Some(enabled) = job.enabled.filter(|_| job.enabled != old.enabled) {
+        if let Some(enabled) = job.enabled
+            && job.enabled != old.enabled
+        {
+            let (state, paused_at, reason) = if enabled {
+                ("scheduled", None, None)
+            } else {
+                ("paused", Some(iso(now)), Some("disabled in the manifest"))
+            };
             let switch = json!({
                 "enabled": enabled,
-                "state": if enabled { "scheduled" } else { "paused" },
-                "paused_at": (!enabled).then(|| iso(now)),
-                "paused_reason": (!enabled).then_some("disabled in the manifest"),
+                "state": state,
+                "paused_at": paused_at,
+                "paused_reason": reason,
                 "next_run_at": null,
             });
             extend(record, switch);
@@ -248,10 +258,14 @@ impl Jobs {
     /// The job that we made, else the only one of that name, which Hermes made.
     fn position(&self, name: &str) -> Option<usize> {
         let id = derived_id(name);
-        self.records.iter().position(|record| record["id"] == id).or_else(|| {
-            let mut named = self.records.iter().enumerate().filter(|(_, it)| it["name"] == name);
-            named.next().filter(|_| named.next().is_none()).map(|(at, _)| at)
-        })
+        if let Some(at) = self.records.iter().position(|record| record["id"] == id) {
+            return Some(at);
+        }
+        let mut named = (0..self.records.len()).filter(|&at| self.records[at]["name"] == name);
+        match (named.next(), named.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     }
 
     /// Hermes refers to jobs by id. A job that is yet to be made will have its derived one.
@@ -265,6 +279,7 @@ impl Jobs {
         sources.iter().map(id).collect()
     }
 
+    /// Replaces each id in `context_from` with that job's name, where the name is unambiguous.
     fn name_sources(&self, job: &mut Job) {
         for source in &mut job.context_from {
             if let Some(at) = self.records.iter().position(|record| record["id"] == *source)

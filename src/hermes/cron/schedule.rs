@@ -24,7 +24,9 @@ pub fn parse_schedule(text: &str) -> Result<String> {
             Ok(format!("every {minutes}m"))
         }
         [_, _, days, months, _] => {
-            words.iter().zip(FIELDS).try_for_each(|(field, kind)| check_field(field, kind))?;
+            for (field, (name, range)) in words.iter().zip(FIELDS) {
+                check_field(field, name, range)?;
+            }
             if never_comes(days, months) {
                 return Err(Error::new(format!("`{text}` names a date that never comes"))
                     .help("choose a day that the month has"));
@@ -49,8 +51,8 @@ fn minutes(length: &str) -> Option<u32> {
     number.parse::<u32>().ok()?.checked_mul(size).filter(|total| (1..=CENTURY).contains(total))
 }
 
-fn check_field(field: &str, (name, range): (&str, RangeInclusive<u8>)) -> Result<()> {
-    let number = |text: &str| text.parse::<u8>().ok().filter(|_| !text.starts_with('+'));
+fn check_field(field: &str, name: &str, range: RangeInclusive<u8>) -> Result<()> {
+    let number = |text: &str| if text.starts_with('+') { None } else { text.parse::<u8>().ok() };
     let is_value = |text| number(text).is_some_and(|value| range.contains(&value));
     let is_valid = field.split(',').all(|item| {
         let (span, step) = item.split_once('/').unwrap_or((item, "1"));
@@ -67,7 +69,8 @@ fn check_field(field: &str, (name, range): (&str, RangeInclusive<u8>)) -> Result
     )))
 }
 
-/// Such as the 30th of February, on which Hermes's scheduler raises an error.
+/// Whether no month has any of the days, as with the 30th of February.
+/// On such a schedule, Hermes's scheduler raises an error.
 fn never_comes(days: &str, months: &str) -> bool {
     let is_past_the_end = |day: &str, month: &str| {
         let days = day.split('-').map(|day| day.parse::<u8>().ok()).collect::<Option<Vec<_>>>();

@@ -4,9 +4,19 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
-use super::Entry;
 use crate::hermes::python::{is_space, strip};
 
+#[derive(Clone, PartialEq, Eq)]
+#[cfg_attr(test, derive(Debug))]
+pub struct Entry {
+    /// As the start-up loader reads it, with any `${NAME}` left in. Where that loader misses the
+    /// entry, as Hermes's own reader does read it.
+    pub value: String,
+    /// Whether both of Hermes's parsers are sure to give this value.
+    pub portable: bool,
+}
+
+/// What the two parsers make of a whole file.
 #[derive(Clone, Default)]
 pub struct Reading {
     pub entries: BTreeMap<String, Entry>,
@@ -18,13 +28,16 @@ impl Reading {
     pub fn new(bom: bool, lines: &[String]) -> Self {
         let lines: Vec<String> = lines.iter().map(|line| tidy(line)).collect();
         let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-        let (mut definitions, mut loaded, mut doubtful) =
-            (Vec::new(), HashMap::new(), HashSet::new());
+        let mut definitions = Vec::new();
+        // The start-up loader's value for each name.
+        let mut loaded = HashMap::new();
+        // Names on a line that Hermes may alter before the loader sees it.
+        let mut doubtful = HashSet::new();
         let (mut rest, mut at) = (text.as_str(), 0);
         while !rest.is_empty() {
-            let mut scanner = Scanner(rest);
+            let mut scanner = Scanner { rest };
             let statement = scanner.statement();
-            let after = scanner.0.split_once('\n').map_or("", |(_, after)| after);
+            let after = scanner.rest.split_once('\n').map_or("", |(_, after)| after);
             let covered = at..at + rest[..rest.len() - after.len()].matches('\n').count();
             if let Some((name, value)) = statement {
                 if bom && at == 0 || may_be_split(&lines[at]) {
@@ -35,8 +48,12 @@ impl Reading {
                 loaded.insert(name, value);
                 definitions.push((name.to_owned(), covered.clone()));
             } else {
-                let own = |at: usize| Some((own_reading(&lines[at])?.0.to_owned(), at..at + 1));
-                definitions.extend(covered.clone().filter_map(own));
+                // The loader rejects these lines, but Hermes's own reader may still take them.
+                for at in covered.clone() {
+                    if let Some((name, _value)) = own_reading(&lines[at]) {
+                        definitions.push((name.to_owned(), at..at + 1));
+                    }
+                }
             }
             (rest, at) = (after, covered.end);
         }
@@ -57,7 +74,7 @@ impl Reading {
         }
     }
 
-    /// In rising order.
+    /// The numbers of the lines that set `name`, from zero and in rising order.
     pub fn lines_of(&self, name: &str) -> impl Iterator<Item = usize> {
         let definitions = self.definitions.iter().filter(move |(defined, _)| defined == name);
         definitions.flat_map(|(_, lines)| lines.clone())
@@ -86,6 +103,7 @@ pub fn may_be_split(line: &str) -> bool {
     name.chars().all(is_name_char) && value.rsplit('=').skip(1).any(ends_in_name)
 }
 
+/// A line as Hermes hands it to both parsers: without NULs, and trimmed unless it is a comment.
 fn tidy(line: &str) -> String {
     let line = line.trim_end_matches(['\r', '\n']).replace('\0', "");
     match strip(&line) {
@@ -94,6 +112,7 @@ fn tidy(line: &str) -> String {
     }
 }
 
+/// The name and value that Hermes's own reader finds on a line.
 fn own_reading(line: &str) -> Option<(&str, String)> {
     let line = Some(strip(line)).filter(|line| !line.starts_with('#'))?;
     let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
@@ -125,19 +144,22 @@ fn unescape(text: &str, escapes: &str) -> String {
 }
 
 /// The start-up loader, and the text that it has still to read.
-struct Scanner<'a>(&'a str);
+struct Scanner<'a> {
+    rest: &'a str,
+}
 
 impl<'a> Scanner<'a> {
     /// A name, and its value unless it has no `=`. `None` for a comment or a faulty statement.
     fn statement(&mut self) -> Option<(&'a str, Option<String>)> {
         self.skip_blanks();
-        if let Some(rest) = self.0.strip_prefix("export").filter(|rest| rest.starts_with(is_blank))
+        if let Some(rest) =
+            self.rest.strip_prefix("export").filter(|rest| rest.starts_with(is_blank))
         {
-            self.0 = rest.trim_start_matches(is_blank);
+            self.rest = rest.trim_start_matches(is_blank);
         }
-        let name = if let Some(rest) = self.0.strip_prefix('\'') {
+        let name = if let Some(rest) = self.rest.strip_prefix('\'') {
             let (name, rest) = rest.split_once('\'').filter(|(name, _)| !name.is_empty())?;
-            self.0 = rest;
+            self.rest = rest;
             name
         } else {
             Some(self.take_until(|c| is_space(c) || matches!(c, '=' | '#')))
@@ -145,36 +167,36 @@ impl<'a> Scanner<'a> {
         };
         self.skip_blanks();
         let mut value = None;
-        if let Some(rest) = self.0.strip_prefix('=') {
-            self.0 = rest.trim_start_matches(is_blank);
+        if let Some(rest) = self.rest.strip_prefix('=') {
+            self.rest = rest.trim_start_matches(is_blank);
             value = Some(self.value()?);
         }
         self.skip_blanks();
-        self.0.starts_with(['#', '\n']).then_some((name, value))
+        if self.rest.starts_with(['#', '\n']) { Some((name, value)) } else { None }
     }
 
     fn value(&mut self) -> Option<String> {
-        let Some(quote) = self.0.chars().next().filter(|c| matches!(c, '"' | '\'')) else {
+        let Some(quote) = self.rest.chars().next().filter(|c| matches!(c, '"' | '\'')) else {
             let line = self.take_until(|c| c == '\n');
             let comment = line.match_indices('#').find(|(at, _)| line[..*at].ends_with(is_space));
             return Some(strip(comment.map_or(line, |(at, _)| &line[..at])).to_owned());
         };
         // A quote after any backslash, even an escaped one, closes only if none comes later.
-        let rest = &self.0[1..];
+        let rest = &self.rest[1..];
         let mut quotes = rest.match_indices(quote).map(|(at, _)| at);
         let end = quotes.find(|at| !rest[..*at].ends_with('\\')).or_else(|| rest.rfind(quote))?;
-        self.0 = &rest[end + 1..];
+        self.rest = &rest[end + 1..];
         Some(unescape(&rest[..end], if quote == '"' { "\\'\"abfnrtv" } else { "\\'" }))
     }
 
     fn take_until(&mut self, ends: impl Fn(char) -> bool) -> &'a str {
-        let (taken, rest) = self.0.split_at(self.0.find(ends).unwrap_or(self.0.len()));
-        self.0 = rest;
+        let (taken, rest) = self.rest.split_at(self.rest.find(ends).unwrap_or(self.rest.len()));
+        self.rest = rest;
         taken
     }
 
     fn skip_blanks(&mut self) {
-        self.0 = self.0.trim_start_matches(is_blank);
+        self.rest = self.rest.trim_start_matches(is_blank);
     }
 }
 

@@ -66,7 +66,8 @@ impl Board {
     pub fn ours(&self) -> impl Iterator<Item = (&str, &Row)> {
         self.rows.iter().enumerate().filter_map(|(at, row)| {
             let key = row.key.as_deref()?;
-            (self.index.keys.get(key) == Some(&at)).then_some((key, row))
+            // Of several rows with one key, the index holds the one that counts.
+            if self.index.keys.get(key) == Some(&at) { Some((key, row)) } else { None }
         })
     }
 
@@ -97,7 +98,9 @@ impl Board {
         read_links(db, &ids, &mut rows)?;
         read_events(db, &ids, &mut rows)?;
         let index = Arc::new(Index { columns, keys: index_keys(&rows) });
-        rows.iter_mut().for_each(|row| row.index = Arc::clone(&index));
+        for row in &mut rows {
+            row.index = Arc::clone(&index);
+        }
         Ok(Self { rows, index })
     }
 }
@@ -141,6 +144,7 @@ fn read_row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
     Ok(Row { id, status, task, key, started, ..Row::default() })
 }
 
+/// Where in `rows` each task's id is.
 type Ids = HashMap<String, usize>;
 
 fn read_links(db: &Connection, ids: &Ids, rows: &mut [Row]) -> rusqlite::Result<()> {
@@ -187,17 +191,20 @@ impl Row {
         self.started || matches!(self.status.as_str(), "running" | "review" | "done" | "archived")
     }
 
-    /// The task with all that is Hermes's taken from `declared[0]`, so that `==` with that one
-    /// tells whether anything of ours differs. Any second is the other of desired and last applied.
+    /// The stored task, ready to compare with `declared[0]`: each field that Hermes controls is
+    /// copied from that one, so `==` tells whether anything of ours differs. For example, an
+    /// assignee that Hermes chose is left out if the manifest names none.
+    ///
+    /// `declared` holds the desired and the last applied task, in either order, or only one.
     pub fn as_declared(&self, declared: &[&Task]) -> Task {
         let mut task = self.task.clone();
         let Some(&first) = declared.first() else { return task };
 
         // Hermes fills these in where they are empty.
-        if first.assignee.is_none() && declared.iter().all(|it| it.assignee != task.assignee) {
+        if first.assignee.is_none() && declared.iter().all(|side| side.assignee != task.assignee) {
             task.assignee = None;
         }
-        if first.tenant.is_none() && declared.iter().all(|it| it.tenant != task.tenant) {
+        if first.tenant.is_none() && declared.iter().all(|side| side.tenant != task.tenant) {
             task.tenant = None;
         }
         if self.rewritten {
@@ -206,7 +213,7 @@ impl Row {
             task.assignee.clone_from(&first.assignee);
         }
 
-        task.parents.retain(|key| declared.iter().any(|it| it.parents.contains(key)));
+        task.parents.retain(|key| declared.iter().any(|side| side.parents.contains(key)));
         // A missing parent that was applied before has been deleted, and its links with it.
         // One that is newly declared is yet to be created, and the child needs the link.
         let is_deleted = |key: &&String| {

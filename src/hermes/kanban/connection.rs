@@ -23,7 +23,8 @@ const INIT_LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 /// Runs `query` on one state of the database, or gives `None` if there is no database.
 ///
 /// Even a read-only connection creates `-wal` and `-shm` and writes to the latter, so the first
-/// attempt uses a way that does neither. It gives way to a plain one where a writer interferes.
+/// attempt opens the file in a mode that does neither. That mode takes no locks, so if the files
+/// changed meanwhile, the query runs again on an ordinary connection.
 pub fn read<T>(
     database: &Path,
     query: fn(&Connection) -> rusqlite::Result<T>,
@@ -54,7 +55,7 @@ pub fn read<T>(
     result.map(Some).map_err(|cause| explain(cause, "read", database))
 }
 
-/// The size and time of a database's files. While it stands, nobody has written.
+/// The size and time of a database's files. If two stamps are equal, nobody wrote in between.
 #[derive(PartialEq)]
 struct Stamp {
     database: Option<(u64, SystemTime)>,

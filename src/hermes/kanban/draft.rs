@@ -124,6 +124,8 @@ impl<'a> Draft<'a> {
         if parents.iter().all(|&at| self.nodes[at].status == "done") { "ready" } else { "todo" }
     }
 
+    /// Adds the task, unless its key is taken. A waiting task with that key and other content is
+    /// reported as skipped.
     fn create(&mut self, key: &'a str, task: &'a Task) {
         if let Some(row) = self.board.row(key) {
             if !row.is_settled() && row.as_declared(&[task]) != *task {
@@ -141,9 +143,13 @@ impl<'a> Draft<'a> {
         self.nodes.push(Node { key: Some(key), status, parents });
         self.created.insert(key, at);
         self.steps.push(Step::Insert { at, key, task, status });
-        self.steps.extend(task.hold.then_some(Step::Hold(at)));
+        if task.hold {
+            self.steps.push(Step::Hold(at));
+        }
     }
 
+    /// Changes the fields, links and hold of a waiting task. It is skipped if it has gone, started
+    /// or changed since the plan saw it as `seen`.
     fn update(&mut self, key: &str, previous: Option<&Task>, seen: &Task, task: &'a Task) {
         let Some(&at) = self.board.index.keys.get(key) else {
             return self.skipped.push(key.to_owned());
@@ -159,12 +165,16 @@ impl<'a> Draft<'a> {
         }
 
         for key in from.parents.difference(&task.parents) {
-            if let Some(parent) = self.find(key).filter(|it| self.nodes[at].parents.remove(it)) {
+            if let Some(parent) = self.find(key)
+                && self.nodes[at].parents.remove(&parent)
+            {
                 self.steps.push(Step::Unlink { parent, child: at });
             }
         }
         for key in task.parents.difference(&row.task.parents) {
-            if let Some(parent) = self.find(key).filter(|&it| self.nodes[at].parents.insert(it)) {
+            if let Some(parent) = self.find(key)
+                && self.nodes[at].parents.insert(parent)
+            {
                 self.steps.push(Step::Link { parent, child: at });
                 if self.nodes[at].status == "ready" && !is_over(self.nodes[parent].status) {
                     self.nodes[at].status = "todo";
@@ -182,13 +192,17 @@ impl<'a> Draft<'a> {
         self.steps.push(Step::Edit { at, from: Box::new(from), to: task });
     }
 
+    /// Archives the tasks in `retiring` that have not started.
     fn retire(&mut self, mut retiring: BTreeSet<usize>) {
         let rows = &self.board.rows;
         // A task whose update was skipped still hangs on its old parents. Archiving them would
         // start it, though the plan may have given it new ones to wait for.
         let mut kept: Vec<usize> = self.skipped.iter().filter_map(|key| self.find(key)).collect();
         while let Some(row) = kept.pop().map(|at| &rows[at]) {
-            for &parent in row.parents.iter().filter(|_| !row.is_settled()) {
+            if row.is_settled() {
+                continue;
+            }
+            for &parent in &row.parents {
                 if retiring.remove(&parent) {
                     self.skipped.extend(rows[parent].key.clone());
                     kept.push(parent);
@@ -207,16 +221,18 @@ impl<'a> Draft<'a> {
 
     /// Only a link to a task that was there before can close a cycle.
     fn check_cycles(&self) -> Result<()> {
-        let linked: HashSet<usize> = (self.steps.iter())
-            .filter_map(
-                |step| if let Step::Link { child, .. } = step { Some(*child) } else { None },
-            )
-            .collect();
+        let mut linked = HashSet::new();
+        for step in &self.steps {
+            if let Step::Link { child, .. } = step {
+                linked.insert(*child);
+            }
+        }
         if linked.is_empty() {
             return Ok(());
         }
         let nodes = self.nodes.iter().enumerate();
-        let links = nodes.flat_map(|(at, node)| node.parents.iter().map(move |&it| (it, at)));
+        let links =
+            nodes.flat_map(|(at, node)| node.parents.iter().map(move |&parent| (parent, at)));
         let cycle = kosaraju_scc(&DiGraph::<(), (), usize>::from_edges(links))
             .into_iter()
             .find(|part| part.len() > 1 && part.iter().any(|at| linked.contains(&at.index())));
@@ -244,7 +260,8 @@ impl<'a> Draft<'a> {
     fn promote_released(&mut self) {
         let rows = &self.board.rows;
         for (at, row) in rows.iter().enumerate() {
-            let awaited = || row.parents.iter().copied().filter(|&it| !is_over(&rows[it].status));
+            let awaited =
+                || row.parents.iter().copied().filter(|&parent| !is_over(&rows[parent].status));
             let was_waiting =
                 row.task.hold || (row.status != "ready" && awaited().next().is_some());
             if was_waiting && self.is_due(at) {
@@ -253,7 +270,7 @@ impl<'a> Draft<'a> {
             }
             if was_waiting && self.nodes[at].status == "ready" {
                 let retired: Vec<usize> =
-                    awaited().filter(|&it| self.nodes[it].status == "archived").collect();
+                    awaited().filter(|&parent| self.nodes[parent].status == "archived").collect();
                 let causes = if retired.is_empty() { vec![at] } else { retired };
                 for key in causes.into_iter().filter_map(|cause| rows[cause].key.clone()) {
                     let name = self.name(at);
@@ -263,6 +280,7 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// A task's name for messages: our key, or else Hermes's id and title.
     fn name(&self, at: usize) -> String {
         match (self.nodes[at].key.and_then(task_key), self.board.rows.get(at)) {
             (None, Some(row)) => format!("{} ({})", row.id, row.task.title),

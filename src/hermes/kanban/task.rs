@@ -104,7 +104,10 @@ fn check_skill(skill: &str) -> Result<()> {
             .help("list each skill on its own"));
     }
     let name = skill.to_lowercase();
-    let (names, name) = name.strip_prefix("hermes-").map_or((TOOLSETS, &*name), |n| (PLATFORMS, n));
+    let (names, name) = match name.strip_prefix("hermes-") {
+        Some(platform) => (PLATFORMS, platform),
+        None => (TOOLSETS, name.as_str()),
+    };
     if names.split(' ').any(|toolset| toolset == name) {
         return Err(Error::new(format!("`{skill}` is one of Hermes's toolsets, not a skill"))
             .help("enable toolsets in the `config` of the assignee's profile"));
@@ -181,7 +184,10 @@ impl Workspace {
 impl Display for Workspace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.kind.as_str())?;
-        self.path.iter().try_for_each(|path| write!(f, ":{path}"))
+        if let Some(path) = &self.path {
+            write!(f, ":{path}")?;
+        }
+        Ok(())
     }
 }
 

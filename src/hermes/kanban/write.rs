@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::connection::{self, RESTORE, explain};
 use super::draft::{Draft, Step};
 use super::{AUTHOR, Board, Op, RETIRED, Task};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 
 /// Returns the keys that it skipped, because their task started or changed since the plan.
 ///
@@ -26,7 +26,7 @@ pub fn commit(database: &Path, ops: &[Op], now: i64) -> Result<Vec<String>> {
         transaction.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(failed)?;
     if health != "ok" {
         let message = format!("the board {} is corrupt: {health}", database.display());
-        return Err(Error::new(message).help(RESTORE));
+        return Err(Error::new(message).of_kind(ErrorKind::Damaged).help(RESTORE));
     }
     let mut board = Board::load(&transaction).map_err(failed)?;
     let is_new = board.index.columns.is_empty();
@@ -60,7 +60,7 @@ fn ids(board: &Board, count: usize) -> Vec<String> {
 }
 
 fn columns(task: &Task) -> [(&'static str, Sql); 13] {
-    let skills = (!task.skills.is_empty()).then(|| json!(task.skills).to_string());
+    let skills = if task.skills.is_empty() { None } else { Some(json!(task.skills).to_string()) };
     [
         ("title", task.title.clone().into()),
         ("body", task.body.clone().into()),
@@ -88,7 +88,9 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn run(&self) -> rusqlite::Result<()> {
-        self.draft.steps.iter().try_for_each(|step| self.step(step))?;
+        for step in &self.draft.steps {
+            self.step(step)?;
+        }
         for (at, (row, node)) in self.board.rows.iter().zip(&self.draft.nodes).enumerate() {
             if row.status != node.status {
                 self.set(at, "status", node.status.to_owned().into())?;
@@ -148,15 +150,17 @@ impl Writer<'_> {
             .execute(params_from_iter(values))?;
 
         let parents = &self.draft.nodes[at].parents;
-        parents.iter().try_for_each(|&parent| self.link(parent, at))?;
+        for &parent in parents {
+            self.link(parent, at)?;
+        }
         let payload = json!({
             "assignee": task.assignee,
             "status": status,
             "parents": parents.iter().map(|&parent| &self.ids[parent]).collect::<Vec<_>>(),
             "tenant": task.tenant,
             "branch_name": task.branch,
-            "skills": (!task.skills.is_empty()).then_some(&task.skills),
-            "goal_mode": task.goal.then_some(true),
+            "skills": if task.skills.is_empty() { None } else { Some(&task.skills) },
+            "goal_mode": if task.goal { Some(true) } else { None },
         });
         self.event(at, "created", payload)
     }
@@ -195,17 +199,17 @@ impl Writer<'_> {
     fn link(&self, parent: usize, child: usize) -> rusqlite::Result<()> {
         self.db
             .prepare_cached("INSERT INTO task_links (parent_id, child_id) VALUES (?, ?)")?
-            .execute([&self.ids[parent], &self.ids[child]])
-            .map(drop)
+            .execute([&self.ids[parent], &self.ids[child]])?;
+        Ok(())
     }
 
     fn event(&self, at: usize, kind: &str, payload: Value) -> rusqlite::Result<()> {
-        let payload = (!payload.is_null()).then(|| payload.to_string());
+        let payload = if payload.is_null() { None } else { Some(payload.to_string()) };
         self.db
             .prepare_cached(
                 "INSERT INTO task_events (task_id, kind, payload, created_at) VALUES (?, ?, ?, ?)",
             )?
-            .execute(params![self.ids[at], kind, payload, self.now])
-            .map(drop)
+            .execute(params![self.ids[at], kind, payload, self.now])?;
+        Ok(())
     }
 }

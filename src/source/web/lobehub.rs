@@ -26,8 +26,8 @@ pub fn files(context: &Context, id: &str) -> Result<Files> {
 /// these bytes, so they must not change.
 fn skill_text(id: &str, agent: &Value) -> String {
     let meta = agent.get("meta").unwrap_or(agent);
-    let block_scalar = |text: &str| yaml::inline(&text.into(), false);
-    let flow_scalar = |text: &str| yaml::inline(&text.into(), true);
+    let block_scalar = |text: &str| yaml::inline(&text.into(), yaml::Context::Block);
+    let flow_scalar = |text: &str| yaml::inline(&text.into(), yaml::Context::Flow);
     let description = text(&meta["description"]);
     let name = block_scalar(id);
     let summary = block_scalar(&description.chars().take(500).collect::<String>());

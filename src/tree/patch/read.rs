@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
 
+use super::error::unreadable;
 use crate::base::error::{Error, Result};
 use crate::tree::check_path;
 
@@ -35,8 +36,17 @@ pub fn as_written(patch: &[u8]) -> Cow<'_, [u8]> {
     if lines(patch).any(|line| line.ends_with(b"\n") && !line.ends_with(b"\r\n")) {
         return patch.into();
     }
-    let unix = |line| <[u8]>::strip_suffix(line, b"\r\n").map_or([line, b""], |line| [line, b"\n"]);
-    lines(patch).flat_map(unix).flatten().copied().collect()
+    let mut unix = Vec::with_capacity(patch.len());
+    for line in lines(patch) {
+        match line.strip_suffix(b"\r\n") {
+            Some(content) => {
+                unix.extend_from_slice(content);
+                unix.push(b'\n');
+            }
+            None => unix.extend_from_slice(line),
+        }
+    }
+    unix.into()
 }
 
 pub fn changes(patch: &[u8]) -> Result<Vec<Change<'_>>> {
@@ -66,6 +76,7 @@ pub fn changes(patch: &[u8]) -> Result<Vec<Change<'_>>> {
     Ok(changes)
 }
 
+/// `absent` holds the names that [`dated_at_epoch`] found.
 fn change<'a>(patch: FilePatch<'a, [u8]>, absent: &HashSet<&[u8]>) -> Result<Change<'a>> {
     let (from, to) = match patch.operation() {
         FileOperation::Create(path) => (None, Some(without_side(path))),
@@ -75,14 +86,14 @@ fn change<'a>(patch: FilePatch<'a, [u8]>, absent: &HashSet<&[u8]>) -> Result<Cha
         }
         FileOperation::Modify { original, modified } => {
             let path = common_path(original, modified);
-            let sides = patch.patch().as_text().and_then(|text| text.hunks().first());
-            let lacks = |name: &[u8], is_empty| absent.contains(name) && is_empty == Some(true);
-            (
-                Some(path)
-                    .filter(|_| !lacks(original, sides.map(|hunk| hunk.old_range().end() == 0))),
-                Some(path)
-                    .filter(|_| !lacks(modified, sides.map(|hunk| hunk.new_range().end() == 0))),
-            )
+            let first_hunk = patch.patch().as_text().and_then(|text| text.hunks().first());
+            let is_new = absent.contains(&**original)
+                && first_hunk.is_some_and(|hunk| hunk.old_range().end() == 0);
+            let is_deleted = absent.contains(&**modified)
+                && first_hunk.is_some_and(|hunk| hunk.new_range().end() == 0);
+            let from = if is_new { None } else { Some(path) };
+            let to = if is_deleted { None } else { Some(path) };
+            (from, to)
         }
     };
     let checked = |path: &[u8]| {
@@ -124,9 +135,4 @@ fn dated_at_epoch(patch: &[u8]) -> HashSet<&[u8]> {
 
 fn lines(patch: &[u8]) -> impl Iterator<Item = &[u8]> {
     patch.split_inclusive(|byte| *byte == b'\n')
-}
-
-fn unreadable(cause: &str) -> Error {
-    Error::new(format!("cannot read the patch: {cause}"))
-        .help("make it with `git diff` or `diff -u`")
 }

@@ -48,7 +48,7 @@ fn change() -> impl Strategy<Value = Edit> {
 fn commented(value: &Value, layout: u8) -> String {
     let text = match layout {
         0 => dump(value),
-        1 => dump::inline(value, true),
+        1 => dump::inline(value, dump::Context::Flow),
         // YAML takes these as line breaks, even in JSON.
         _ => format!("{value:#}").replace('\u{85}', "\\N").replace('\u{2028}', "\\L"),
     };
