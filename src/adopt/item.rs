@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::base::error::Result;
-use crate::fs::{self, Style};
+use crate::fs::{self, FileStyle};
 use crate::manifest::edit::{self, Edit};
 use crate::resource::{Address, Kind};
 use crate::tree::{Tree, disk};
@@ -53,7 +53,7 @@ impl Item {
         if disk::digest(path, &[])? == Some(tree.digest()) {
             return Ok(None);
         }
-        let style = Style::of_home(fs::nearest_existing(path))?;
+        let style = FileStyle::of_home(fs::nearest_existing(path))?;
         fs::create_dirs(fs::parent(path), style)?;
         fs::flush(&disk::write(path, tree, style)?).map(|()| Some(path.as_path()))
     }

@@ -104,7 +104,7 @@ impl Audited {
     fn new(Subject { name, path }: Subject, tree: &Tree, needs_copy: bool) -> Result<Self> {
         let copy = needs_copy.then(|| -> Result<_> {
             let copy = tempfile::tempdir().cannot("write to", &std::env::temp_dir())?;
-            disk::write(&copy.path().join(&name), tree, fs::Style::of_home(copy.path())?)?;
+            disk::write(&copy.path().join(&name), tree, fs::FileStyle::of_home(copy.path())?)?;
             Ok(copy)
         });
         Ok(Self {

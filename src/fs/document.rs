@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::paths::{check_writable, mount_of, parent, read_if_present};
-use super::style::{self, Style};
+use super::style::{self, FileStyle};
 use super::write::{self, step};
 use crate::base::error::{Error, ErrorKind, IoContext, Result, if_present};
 
@@ -24,7 +24,7 @@ const PAUSE: Duration = Duration::from_millis(15);
 ///   again.
 pub fn edit_document(
     path: &Path,
-    style: Style,
+    style: FileStyle,
     edit: impl Fn(Option<&str>) -> Result<Option<String>>,
 ) -> Result<()> {
     let target = link_target(path)?;
@@ -117,7 +117,7 @@ fn replace(
     draft: &Path,
     text: &str,
     expected: Option<&str>,
-    style: Style,
+    style: FileStyle,
 ) -> Result<Outcome> {
     let old = if_present(target.metadata()).cannot("read", target)?;
     let can_rename = write_draft(target, draft, text, old.as_ref(), style)?;
@@ -153,7 +153,7 @@ fn write_draft(
     draft: &Path,
     text: &str,
     old: Option<&fs::Metadata>,
-    style: Style,
+    style: FileStyle,
 ) -> Result<bool> {
     let dir = parent(target);
     if old.is_some() && (check_writable(dir).is_err() || mount_of(target)? != mount_of(dir)?) {

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
-use super::style::Style;
+use super::style::FileStyle;
 use super::write::create_if_missing;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::retry::wait_until;
@@ -27,7 +27,7 @@ impl Lock {
     /// calls `waiting` with that holder's signature (empty if it left none), and waits up to `limit`.
     pub fn take(
         path: &Path,
-        style: Style,
+        style: FileStyle,
         limit: Duration,
         waiting: impl FnOnce(&str),
     ) -> Result<Self> {
@@ -103,7 +103,7 @@ mod tests {
     #[test]
     fn a_wait_that_runs_out_names_the_holder() {
         let dir = tempfile::tempdir().unwrap();
-        let (path, style) = (dir.path().join("lock"), Style::of_home(dir.path()).unwrap());
+        let (path, style) = (dir.path().join("lock"), FileStyle::of_home(dir.path()).unwrap());
         let take = || Lock::take(&path, style, Duration::ZERO, |_| {});
         let mut held = take().unwrap();
         held.sign("process 7").unwrap();

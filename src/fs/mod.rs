@@ -11,5 +11,5 @@ mod write;
 pub use document::{discard_draft, edit_document};
 pub use lock::Lock;
 pub use paths::*;
-pub use style::Style;
+pub use style::FileStyle;
 pub use write::*;

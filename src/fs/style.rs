@@ -22,14 +22,14 @@ static UMASK: LazyLock<u32> = LazyLock::new(|| {
 });
 
 #[derive(Debug, Clone, Copy)]
-pub struct Style {
+pub struct FileStyle {
     /// Each is set only where a new file would not get it anyway.
     owner: Option<u32>,
     group: Option<u32>,
     dir_mode: u32,
 }
 
-impl Style {
+impl FileStyle {
     /// A setgid home is shared with a group, and is followed exactly. Hermes keeps any other at
     /// 0700 and lets the umask rule inside it, and so do we.
     pub fn of_home(root: &Path) -> Result<Self> {

@@ -11,7 +11,7 @@ use rustix::io::Errno;
 
 use super::fault;
 use super::paths::{children, exists, parent, resolved};
-use super::style::{self, Style};
+use super::style::{self, FileStyle};
 use crate::base::error::{IoContext, Result, if_present};
 
 /// From this many paths on, one `syncfs` beats an fsync each. It also waits for other programs'
@@ -29,11 +29,11 @@ pub fn transact<T>(path: &Path, write: impl FnOnce() -> Result<T>) -> Result<T> 
     step("write", path, || Ok(write()))?
 }
 
-pub fn create_dir(path: &Path, style: Style) -> Result<()> {
+pub fn create_dir(path: &Path, style: FileStyle) -> Result<()> {
     step("create", path, || style.create_dir(path))
 }
 
-pub fn create_dirs(path: &Path, style: Style) -> Result<()> {
+pub fn create_dirs(path: &Path, style: FileStyle) -> Result<()> {
     let missing: Vec<_> = path.ancestors().take_while(|dir| !dir.is_dir()).collect();
     for dir in missing.into_iter().rev() {
         // It is no failure if another process created it first.
@@ -47,7 +47,7 @@ pub fn create_dirs(path: &Path, style: Style) -> Result<()> {
 }
 
 /// Writes a file that must not exist yet.
-pub fn create_file(path: &Path, bytes: &[u8], executable: bool, style: Style) -> Result<File> {
+pub fn create_file(path: &Path, bytes: &[u8], executable: bool, style: FileStyle) -> Result<File> {
     step("write", path, || {
         let mut file = style.create_file(path, executable)?;
         file.write_all(bytes)?;
@@ -55,7 +55,7 @@ pub fn create_file(path: &Path, bytes: &[u8], executable: bool, style: Style) ->
     })
 }
 
-pub fn create_if_missing(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
+pub fn create_if_missing(path: &Path, bytes: &[u8], style: FileStyle) -> Result<()> {
     if exists(path)? {
         return Ok(());
     }
@@ -69,13 +69,13 @@ pub fn create_if_missing(path: &Path, bytes: &[u8], style: Style) -> Result<()> 
     Ok(())
 }
 
-pub fn append(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
+pub fn append(path: &Path, bytes: &[u8], style: FileStyle) -> Result<()> {
     create_if_missing(path, b"", style)?;
     step("append to", path, || OpenOptions::new().append(true).open(path)?.write_all(bytes))
 }
 
 /// Replaces a file that only the holder of our lock writes, whole or not at all.
-pub fn publish(path: &Path, bytes: &[u8], style: Style) -> Result<()> {
+pub fn publish(path: &Path, bytes: &[u8], style: FileStyle) -> Result<()> {
     let draft = path.with_file_name("draft");
     remove(&draft)?;
     create_file(&draft, bytes, false, style)?;
@@ -167,7 +167,7 @@ pub fn prune(dir: &Path, top: &Path) {
 }
 
 /// Copies a file, link or directory as it is, and flushes the copy.
-pub fn copy(from: &Path, to: &Path, style: Style) -> Result<()> {
+pub fn copy(from: &Path, to: &Path, style: FileStyle) -> Result<()> {
     let metadata = from.symlink_metadata().cannot("read", from)?;
     if metadata.is_symlink() {
         return step("write", to, || std::os::unix::fs::symlink(fs::read_link(from)?, to));

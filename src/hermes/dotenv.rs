@@ -6,8 +6,8 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-pub use read::Entry;
 use read::Reading;
+pub use read::Variable;
 
 use super::python::is_space;
 use super::shared_file::SharedFile;
@@ -57,11 +57,11 @@ impl DotEnv {
     }
 
     /// One entry of the `.env` in `dir`, if that can be read.
-    pub fn entry_in(dir: &Path, name: &str) -> Option<Entry> {
+    pub fn entry_in(dir: &Path, name: &str) -> Option<Variable> {
         Self::parse(&std::fs::read_to_string(super::home::env_path(dir)).ok()?).get(name)
     }
 
-    pub fn get(&self, name: &str) -> Option<Entry> {
+    pub fn get(&self, name: &str) -> Option<Variable> {
         self.reading.entries.get(name).cloned()
     }
 
@@ -79,7 +79,7 @@ impl DotEnv {
 
     /// Leaves one line for `name`. The value must have passed [`check_entry`].
     pub fn set(&mut self, name: &str, value: &str) {
-        let wanted = Some(Entry { value: value.to_owned(), portable: true });
+        let wanted = Some(Variable { value: value.to_owned(), portable: true });
         let old: Vec<usize> = self.reading.lines_of(name).collect();
         let exported = old.iter().any(|&at| self.lines[at].trim_start().starts_with("export "));
         let mut line = format!("{name}={}", quote(value));

@@ -35,7 +35,7 @@ pub fn audit_path(skills: &Path) -> PathBuf {
 /// The fields of an entry that we read. Hermes tolerates the absence of each.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Entry {
+pub struct HubEntry {
     pub source: Option<String>,
     pub identifier: Option<String>,
     pub content_hash: Option<String>,
@@ -50,7 +50,7 @@ pub struct Metadata {
     source_url: Value,
 }
 
-impl Entry {
+impl HubEntry {
     /// What hermesctl installed, if this entry is one of ours.
     pub fn digest(&self) -> Option<Digest> {
         self.metadata.as_ref()?.hermesctl_digest
@@ -79,7 +79,7 @@ pub fn spelling(source: &str, identifier: &str) -> Option<String> {
 }
 
 /// The entries, by directory name.
-pub fn read(skills: &Path) -> Result<HashMap<String, Entry>> {
+pub fn read(skills: &Path) -> Result<HashMap<String, HubEntry>> {
     Ok(Entries::read(&path(skills))?.installed)
 }
 
@@ -202,17 +202,17 @@ pub fn edit(
 #[derive(Default, Deserialize)]
 pub struct Entries {
     #[serde(default)]
-    installed: HashMap<String, Entry>,
+    installed: HashMap<String, HubEntry>,
 }
 
 impl Entries {
     /// `key` is the name of the skill's directory.
-    pub fn get(&self, key: &str) -> Option<&Entry> {
+    pub fn get(&self, key: &str) -> Option<&HubEntry> {
         self.installed.get(key)
     }
 
     /// Each key and its entry, in no particular order.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &Entry)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &HubEntry)> {
         self.installed.iter().map(|(key, entry)| (key.as_str(), entry))
     }
 }

@@ -290,7 +290,7 @@ impl Observer<'_> {
 }
 
 /// The administrator's `.env` wins over every profile's.
-fn pinned_variable(name: &str) -> Option<dotenv::Entry> {
+fn pinned_variable(name: &str) -> Option<dotenv::Variable> {
     DotEnv::entry_in(&config::managed_scope(), name)
 }
 

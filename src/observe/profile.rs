@@ -30,7 +30,7 @@ pub struct ProfileView {
     pub skills: PathBuf,
     /// The skills that are neither desired nor applied.
     pub(super) other_skills: OnceLock<Vec<FoundSkill>>,
-    hub: Lazy<HashMap<String, hub::Entry>>,
+    hub: Lazy<HashMap<String, hub::HubEntry>>,
     taps: Lazy<Taps>,
     usage: Lazy<Usage>,
     seeded: Lazy<Seeded>,
@@ -55,7 +55,7 @@ impl ProfileView {
         view
     }
 
-    pub fn hub(&self) -> Result<&HashMap<String, hub::Entry>> {
+    pub fn hub(&self) -> Result<&HashMap<String, hub::HubEntry>> {
         load(&self.hub, || hub::read(&self.skills))
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
 use crate::fs::versioned;
-use crate::fs::{self, Style};
+use crate::fs::{self, FileStyle};
 use crate::hermes::json;
 use crate::tree::{Digest, Tree, disk};
 
@@ -71,7 +71,7 @@ impl Vendor {
     }
 
     pub fn put(&self, name: &str, tree: &Tree) -> Result<()> {
-        let (dir, style) = (self.dir.join(name), Style::of_home(fs::parent(&self.dir))?);
+        let (dir, style) = (self.dir.join(name), FileStyle::of_home(fs::parent(&self.dir))?);
         fs::create_dirs(&self.dir, style)?;
         fs::remove(&dir)?;
         disk::write(&dir, tree, style).map(drop)

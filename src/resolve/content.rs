@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::base::error::{Error, IoContext, Result, collect_all};
-use crate::fs::Style;
+use crate::fs::FileStyle;
 use crate::repo::vendor::Vendor;
 use crate::source::{Fetcher, Remote, Request, Revision, Want, local};
 use crate::tree::store::{PackWriter, Store};
@@ -119,7 +119,7 @@ impl Content {
 
     /// Runs `fetch` with a pack of the cache to add to.
     pub fn caching<T>(&self, fetch: impl FnOnce(&PackWriter) -> Result<T>) -> Result<T> {
-        let pack = self.cache.writer(Style::of_home(&self.cache_dir)?);
+        let pack = self.cache.writer(FileStyle::of_home(&self.cache_dir)?);
         let fetched = fetch(&pack);
         pack.finish()?;
         self.cache.refresh();

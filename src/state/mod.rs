@@ -12,7 +12,7 @@ pub use intent::{Intent, Swap, Version};
 
 use crate::base::error::{Error, IoContext, Result};
 use crate::fs::versioned;
-use crate::fs::{self, Lock, Style};
+use crate::fs::{self, FileStyle, Lock};
 use crate::hermes::hub;
 use crate::resource::{self, Address, Kind, Resources};
 use crate::tree::store::Store;
@@ -28,12 +28,12 @@ pub struct Site {
     /// `None` for the home.
     pub volume: Option<String>,
     pub dir: PathBuf,
-    pub style: Style,
+    pub style: FileStyle,
 }
 
 impl Site {
     pub fn home(root: &Path) -> Result<Self> {
-        let (dir, style) = (root.join(".hermesctl"), Style::of_home(root)?);
+        let (dir, style) = (root.join(".hermesctl"), FileStyle::of_home(root)?);
         Ok(Self { root: root.to_owned(), volume: None, dir, style })
     }
 
@@ -42,14 +42,14 @@ impl Site {
         let mut volumes: Vec<_> = resource::volumes(resources).collect();
         volumes.sort_by_key(|(_, root)| *root);
         let site = |(name, root): (&str, &PathBuf)| {
-            let (dir, style) = (hub::dir(root).join("hermesctl"), Style::of_volume(root)?);
+            let (dir, style) = (hub::dir(root).join("hermesctl"), FileStyle::of_volume(root)?);
             Ok(Self { root: root.clone(), volume: Some(name.to_owned()), dir, style })
         };
         volumes.into_iter().map(site).collect()
     }
 
     /// A volume's readers may check it, and so need its state.
-    pub fn state_style(&self) -> Style {
+    pub fn state_style(&self) -> FileStyle {
         if self.volume.is_some() { self.style } else { self.style.private() }
     }
 

@@ -10,18 +10,18 @@ use std::path::{Path, PathBuf};
 use super::files::LONE_FILE;
 use super::{Digest, EntryKind, File, Tree, TreeHasher, check_size, is_cache};
 use crate::base::error::{Error, IoContext, Result, if_present};
-use crate::fs::Style;
+use crate::fs::FileStyle;
 
 /// Where package managers install.
 const INSTALL_DIRS: [&str; 3] = ["node_modules", ".venv", "venv"];
 
 /// A directory, file or link below a root. The root's own path is empty.
-pub struct Entry {
+pub struct WalkedPath {
     pub path: PathBuf,
     pub metadata: Metadata,
 }
 
-impl Entry {
+impl WalkedPath {
     fn location(&self, root: &Path) -> PathBuf {
         if self.is_root() { root.to_owned() } else { root.join(&self.path) }
     }
@@ -70,9 +70,10 @@ impl Entry {
 }
 
 /// Everything at and below `root` in byte order, less caches and the top-level names in `skip`.
-pub fn walk(root: &Path, skip: &[String]) -> Result<Vec<Entry>> {
+pub fn walk(root: &Path, skip: &[String]) -> Result<Vec<WalkedPath>> {
     let metadata = if_present(root.symlink_metadata()).cannot("read", root)?;
-    let mut entries = Vec::from_iter(metadata.map(|metadata| Entry { path: "".into(), metadata }));
+    let mut entries =
+        Vec::from_iter(metadata.map(|metadata| WalkedPath { path: "".into(), metadata }));
     let mut next = 0;
     while let Some(entry) = entries.get(next) {
         if entry.metadata.is_dir() {
@@ -88,7 +89,7 @@ pub fn walk(root: &Path, skip: &[String]) -> Result<Vec<Entry>> {
 }
 
 /// The entries of one directory. One that is deleted during the listing is left out.
-fn list(dir: &Path, prefix: &Path, skip: &[String]) -> io::Result<Vec<Entry>> {
+fn list(dir: &Path, prefix: &Path, skip: &[String]) -> io::Result<Vec<WalkedPath>> {
     let mut entries = Vec::new();
     for child in if_present(fs::read_dir(dir))?.into_iter().flatten() {
         let child = child?;
@@ -97,7 +98,7 @@ fn list(dir: &Path, prefix: &Path, skip: &[String]) -> io::Result<Vec<Entry>> {
             .to_str()
             .is_some_and(|name| is_cache(name) || skip.iter().any(|skipped| skipped == name));
         if !is_skipped && let Some(metadata) = if_present(child.metadata())? {
-            entries.push(Entry { path: prefix.join(name), metadata });
+            entries.push(WalkedPath { path: prefix.join(name), metadata });
         }
     }
     Ok(entries)
@@ -108,7 +109,7 @@ pub fn digest(root: &Path, skip: &[String]) -> Result<Option<Digest>> {
     digest_entries(root, &walk(root, skip)?)
 }
 
-pub fn digest_entries(root: &Path, entries: &[Entry]) -> Result<Option<Digest>> {
+pub fn digest_entries(root: &Path, entries: &[WalkedPath]) -> Result<Option<Digest>> {
     let mut hasher = None;
     for entry in entries.iter().filter(|entry| !entry.metadata.is_dir()) {
         let location = entry.location(root);
@@ -118,7 +119,7 @@ pub fn digest_entries(root: &Path, entries: &[Entry]) -> Result<Option<Digest>> 
     Ok(hasher.map(TreeHasher::finish))
 }
 
-fn hash(hasher: &mut TreeHasher, entry: &Entry, location: &Path) -> io::Result<()> {
+fn hash(hasher: &mut TreeHasher, entry: &WalkedPath, location: &Path) -> io::Result<()> {
     let name = entry.name().as_os_str().as_bytes();
     if !entry.metadata.is_file() {
         let target = location.read_link().unwrap_or_default().into_os_string();
@@ -173,7 +174,7 @@ pub fn read_lone_file(path: &Path) -> Result<Tree> {
 }
 
 /// Writes the tree at `root`, which must not exist. Returns every path that it made, to be flushed.
-pub fn write(root: &Path, tree: &Tree, style: Style) -> Result<Vec<PathBuf>> {
+pub fn write(root: &Path, tree: &Tree, style: FileStyle) -> Result<Vec<PathBuf>> {
     if let Some(file) = tree.as_lone_file() {
         crate::fs::create_file(root, &file.bytes, file.executable, style)?;
         return Ok(vec![root.to_owned()]);

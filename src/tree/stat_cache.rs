@@ -13,7 +13,7 @@ use std::time::{Duration, SystemTime};
 use rustix::fs::{AtFlags, Mode, OFlags, fstat, open, statat};
 use serde::{Deserialize, Serialize};
 
-use super::disk::{self, Entry};
+use super::disk::{self, WalkedPath};
 use super::{Digest, Hasher};
 use crate::base::error::Result;
 
@@ -86,7 +86,12 @@ impl StatCache {
 impl CachedDigest {
     /// `None` if the tree cannot be remembered: a name is not UTF-8, or a file changed too shortly
     /// before `began`, when the hashing started.
-    fn new(entries: &[Entry], skip: &[String], digest: Digest, began: SystemTime) -> Option<Self> {
+    fn new(
+        entries: &[WalkedPath],
+        skip: &[String],
+        digest: Digest,
+        began: SystemTime,
+    ) -> Option<Self> {
         let mut known = Self { paths: String::new(), digest: digest.0, signature: [0; 32] };
         for entry in entries.get(1..)? {
             known.paths.push_str(entry.path.to_str()?);

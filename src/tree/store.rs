@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::base::error::{Error, IoContext, Result};
-use crate::fs::{self, Style};
+use crate::fs::{self, FileStyle};
 use crate::tree::{self, Digest, Tree};
 
 const MAGIC: &[u8; 16] = b"hermesctl pack 1";
@@ -81,7 +81,7 @@ impl Store {
     }
 
     /// Starts a pack, which appears in the store once it is finished.
-    pub fn writer(&self, style: Style) -> PackWriter {
+    pub fn writer(&self, style: FileStyle) -> PackWriter {
         let draft = self.dir.join(format!("{:016x}.draft", fastrand::u64(..)));
         PackWriter { draft, style, pack: Mutex::default() }
     }
@@ -92,7 +92,7 @@ impl Store {
     }
 
     /// Drops every tree but these, and drafts that a crash left. Returns the bytes freed.
-    pub fn retain(&self, wanted: &[Digest], style: Style) -> Result<u64> {
+    pub fn retain(&self, wanted: &[Digest], style: FileStyle) -> Result<u64> {
         let size = || -> Result<u64> {
             Ok(fs::children(&self.dir)?
                 .iter()
@@ -162,7 +162,7 @@ impl serde::Serialize for Bytes<'_> {
 
 pub struct PackWriter {
     draft: PathBuf,
-    style: Style,
+    style: FileStyle,
     pack: Mutex<Option<(File, Vec<IndexEntry>)>>,
 }
 

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use super::Run;
 use crate::base::error::Result;
-use crate::fs::{self, Lock, Style};
+use crate::fs::{self, FileStyle, Lock};
 use crate::hermes::hub;
 use crate::hermes::json::read_patiently;
 use crate::plan::{Change, Plan};
@@ -31,7 +31,7 @@ type Edit<'a> = Box<dyn Fn(Option<&str>) -> Result<Option<String>> + 'a>;
 pub struct Document<'a> {
     pub path: PathBuf,
     pub phase: Phase,
-    style: Style,
+    style: FileStyle,
     /// The file that Hermes locks while it edits this one.
     lock: Option<PathBuf>,
     edit: Edit<'a>,

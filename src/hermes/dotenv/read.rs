@@ -8,7 +8,7 @@ use crate::hermes::python::{is_space, strip};
 
 #[derive(Clone, PartialEq, Eq)]
 #[cfg_attr(test, derive(Debug))]
-pub struct Entry {
+pub struct Variable {
     /// As the start-up loader reads it, with any `${NAME}` left in. Where that loader misses the
     /// entry, as Hermes's own reader does read it.
     pub value: String,
@@ -19,7 +19,7 @@ pub struct Entry {
 /// What the two parsers make of a whole file.
 #[derive(Clone, Default)]
 pub struct Reading {
-    pub entries: BTreeMap<String, Entry>,
+    pub entries: BTreeMap<String, Variable>,
     /// The lines that either parser takes for setting a name.
     definitions: Vec<(String, Range<usize>)>,
 }
@@ -66,7 +66,7 @@ impl Reading {
                 && !(doubtful.contains(name)
                     || has_placeholder(&value)
                     || loses_characters(name, &value));
-            Some((name.to_owned(), Entry { value, portable }))
+            Some((name.to_owned(), Variable { value, portable }))
         };
         Self {
             entries: definitions.iter().filter_map(|(name, _)| entry(name)).collect(),

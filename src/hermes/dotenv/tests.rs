@@ -26,7 +26,7 @@ fn reads_as_the_loader_does_and_knows_where_the_parsers_differ() {
     ] {
         assert_eq!(
             DotEnv::parse(text).get("A"),
-            Some(Entry { value: value.into(), portable }),
+            Some(Variable { value: value.into(), portable }),
             "{text}"
         );
     }
