@@ -52,7 +52,8 @@ pub fn find(text: &str, found: &mut Vec<Finding>) {
         // A bare value is not searched for more labels, or `key=key=key=…` would take quadratic
         // time. One that stays in sight is, if it is short: it may be `-p https://h/?token=X`.
         let stays_in_sight = is_harmless || confidence == Confidence::Faint;
-        if !value.is_quoted && !(stays_in_sight && secret.len() <= LONGEST_SEARCHED) {
+        let is_searched = value.is_quoted || (stays_in_sight && secret.len() <= LONGEST_SEARCHED);
+        if !is_searched {
             judged_until = value.range.end;
         }
         if is_harmless {
@@ -103,7 +104,8 @@ impl Label<'_> {
         if before.ends_with("${") && !self.text[start..].starts_with('-') {
             return None;
         }
-        if !is_secret_name(self.name) && !(in_query && is_signature_name(self.name)) {
+        let is_secret = is_secret_name(self.name) || (in_query && is_signature_name(self.name));
+        if !is_secret {
             return self.weak_assignment(start);
         }
         let value = if in_query {
