@@ -1,11 +1,9 @@
 //! `hermesctl lock`
 
-use serde_json::json;
-
-use super::{Context, Exit, Output};
+use super::output::{Exit, Output};
 use crate::base::error::Result;
-use crate::base::text::one_line;
-use crate::resolve::{PinningMode, Resolved};
+use crate::engine::lock::{self, Options};
+use crate::engine::workspace::Workspace;
 
 /// Pin every remote source in hermes.lock
 #[derive(clap::Args)]
@@ -22,18 +20,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, context: &Context) -> Result<Exit> {
-        let mode = self.upgrade.map_or_else(|| context.pinning(), PinningMode::Upgrade);
-        let (_, Resolved { lock, .. }) = context.load(mode)?;
-        match (context.locked, lock.path.exists()) {
-            (true, _) => lock.check_current(),
-            (false, true) => lock.save(),
-            (false, false) => lock.lockfile.write(&lock.path),
-        }?;
-        self.output.print_old(&json!({ "lock": lock.path, "changes": lock.changes }), || {
-            let lines: String = lock.changes.iter().map(|line| one_line(line) + "\n").collect();
-            if lines.is_empty() { "hermes.lock is up to date.\n".into() } else { lines }
-        })?;
-        Ok(Exit::Done)
+    pub fn run(self, workspace: &Workspace) -> Result<Exit> {
+        let report = lock::run(workspace, Options { upgrade: self.upgrade })?;
+        self.output.print(&report, workspace)
     }
 }

@@ -4,7 +4,6 @@ mod add;
 mod adopt;
 mod apply;
 mod audit;
-mod choice;
 mod completions;
 pub mod front;
 mod gc;
@@ -24,12 +23,8 @@ mod review;
 mod rollback;
 mod schema;
 mod search;
-mod subjects;
 pub mod terminal;
 mod vendor;
 mod verbose;
 
 pub use program::run;
-
-use crate::engine::workspace::Workspace as Context;
-use output::{Exit, Output};

@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use crate::base::environment::Environment;
+use crate::engine::choice::NamedSource;
 use crate::engine::converge::{self, Approval};
 use crate::engine::workspace::Workspace;
+use crate::manifest::PackageKind;
 use crate::plan::Request;
 use crate::resource::{Address, profile_named};
+use crate::source::Spelling;
 use crate::state;
 
 #[derive(clap::Args)]
@@ -83,5 +86,36 @@ pub struct Confirmation {
 impl From<Confirmation> for converge::Options {
     fn from(Confirmation { yes, diff }: Confirmation) -> Self {
         Self { approval: if yes { Approval::Given } else { Approval::Ask }, diffs: diff }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// A source as a manifest spells it, or a link to a skill
+    source: String,
+    /// The directory in a git repository
+    #[arg(long, value_name = "DIR")]
+    path: Option<String>,
+    /// A branch, tag or commit; on ClawHub, a version
+    #[arg(long = "ref", value_name = "REF")]
+    git_ref: Option<String>,
+    /// The source is a plugin
+    #[arg(long)]
+    plugin: bool,
+    /// The source is a directory of skills
+    #[arg(long, conflicts_with = "plugin")]
+    collection: bool,
+}
+
+impl From<SourceArgs> for NamedSource {
+    fn from(SourceArgs { source, path, git_ref, plugin, collection }: SourceArgs) -> Self {
+        let kind = if plugin {
+            Some(PackageKind::Plugin)
+        } else if collection {
+            Some(PackageKind::Collection)
+        } else {
+            None
+        };
+        Self { spelling: Spelling { source: source.trim().to_owned(), path, git_ref }, kind }
     }
 }

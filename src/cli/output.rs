@@ -78,11 +78,25 @@ impl Output {
         Ok(Exit::differs_if(report.differs))
     }
 
-    pub fn print_old(self, report: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+    /// For a command that carries on when a part of its work fails. In JSON, the errors are added
+    /// to the report, so that stdout stays one document. `exit` holds only if nothing failed.
+    pub fn print_with_failures(
+        self,
+        report: &impl Render,
+        failures: &[Error],
+        exit: Exit,
+        workspace: &Workspace,
+    ) -> Result<Exit> {
+        let Err(error) = Error::all(failures.iter().cloned()) else {
+            self.print(report, workspace)?;
+            return Ok(exit);
+        };
         match self.format {
-            Format::Json => print_document(report),
-            Format::Text => terminal::print(text()),
+            Format::Json => print_document(Failure::of(&error).added_to(report)?)?,
+            Format::Text => terminal::print(report.text(&workspace.paths()))?,
         }
+        terminal::report(&error);
+        Ok(Exit::Failed)
     }
 
     /// Reports the error that ended a command before it had a result.

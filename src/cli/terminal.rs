@@ -14,7 +14,7 @@ use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::text::{is_unprintable, one_line, printable};
 use crate::base::warning::Warning;
 use crate::engine::ui::Ui;
-pub use crate::report::style::{BOLD, DIM, GREEN, Paths, RED, YELLOW, styled};
+use crate::report::style::{BOLD, Paths, YELLOW, styled};
 use crate::report::text;
 use crate::report::view::PlanView;
 
@@ -122,8 +122,4 @@ pub fn report(errors: &Error) {
         handler.render_report(&mut text, error).map_or_else(|_| format!("{error}\n"), |()| text)
     });
     tell(rendered.collect::<Vec<_>>().join("\n"));
-}
-
-pub fn short_path(path: &Path) -> String {
-    Paths { user_home: std::env::home_dir() }.short(path)
 }

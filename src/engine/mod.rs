@@ -1,15 +1,29 @@
 //! The operations, one file each. An operation is a function over a [`workspace::Workspace`] and
 //! plain options. It returns a result for `report` to draw, and talks only through a [`ui::Ui`].
 
+pub mod add;
 pub mod adopt;
 pub mod apply;
+pub mod audit;
+pub mod choice;
 pub mod converge;
 pub mod describe;
+pub mod gc;
+pub mod history;
 pub mod init;
+pub mod inspect;
+pub mod lint;
+pub mod list;
+pub mod lock;
+pub mod outdated;
 pub mod plan;
+pub mod remove;
 pub mod review;
 pub mod reviewing;
 pub mod rollback;
 pub mod saved_plan;
+pub mod search;
+mod subjects;
 pub mod ui;
+pub mod vendor;
 pub mod workspace;

@@ -1,19 +1,20 @@
 //! Errors as `--format json` shows them.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
-use crate::base::error::Error;
+use crate::base::error::{Error, Result};
 
 /// The fields that a failed command's JSON has.
 #[derive(Serialize)]
 pub struct Failure {
     /// The first of `errors`, which is all that most scripts need.
-    pub error: ErrorView,
-    pub errors: Vec<ErrorView>,
+    error: ErrorView,
+    errors: Vec<ErrorView>,
 }
 
 #[derive(Clone, Serialize)]
-pub struct ErrorView {
+struct ErrorView {
     code: &'static str,
     message: String,
     help: Option<String>,
@@ -26,6 +27,16 @@ pub struct ErrorView {
 impl Failure {
     pub fn of(error: &Error) -> Self {
         Self { error: ErrorView::of(error), errors: error.each().map(ErrorView::of).collect() }
+    }
+
+    /// The report's fields, and then these.
+    pub fn added_to(self, report: &impl Serialize) -> Result<Value> {
+        let mut fields = serde_json::to_value(report).map_err(Error::new)?;
+        // `lint` has a count called `errors`, and no field ever changes its meaning.
+        let list = if fields.get("errors").is_some() { "error_details" } else { "errors" };
+        fields["error"] = json!(self.error);
+        fields[list] = json!(self.errors);
+        Ok(fields)
     }
 
     /// For arguments that could not be parsed.

@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::base::text::one_line;
+use crate::scan::Verdict;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -15,6 +16,14 @@ pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const RED: Style = AnsiColor::Red.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
+
+pub fn verdict_color(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Safe => GREEN,
+        Verdict::Caution => YELLOW,
+        Verdict::Dangerous => RED,
+    }
+}
 
 /// Other people's text, on one line and in a style that shows only on a terminal.
 pub fn styled(style: Style, text: impl Display) -> String {

@@ -90,6 +90,12 @@ pub fn shortened(text: &str, limit: usize) -> String {
     head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
 }
 
+/// The first `limit` cells, and an ellipsis if there were more.
+pub fn truncated(text: &str, limit: usize) -> String {
+    let head: String = take_cells(text.chars(), limit).into_iter().collect();
+    if head == text { head } else { format!("{}…", head.trim_end()) }
+}
+
 /// A character of no width counts as one cell, so that a limit on cells also limits the bytes.
 fn cells(character: char) -> usize {
     character.width().unwrap_or(1).max(1)

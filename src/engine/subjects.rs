@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::iter::Either;
 use rayon::prelude::*;
 
-use super::Context;
+use super::workspace::Workspace;
 use crate::base::error::{Error, IoContext, Result};
 use crate::fs;
 use crate::hermes::discovery;
@@ -84,11 +84,13 @@ pub fn examine_on_disk<T: Send>(
 }
 
 /// The skills that the manifest gives this machine, each once however many profiles have it.
-pub fn declared(context: &Context, resolved: &Resolved) -> Vec<(Subject, Digest)> {
-    let (profile, mut seen) = (context.profile.clone(), HashSet::new());
+pub fn declared(workspace: &Workspace, resolved: &Resolved) -> Vec<(Subject, Digest)> {
+    let (profile, mut seen) = (workspace.profile.clone(), HashSet::new());
     let resources = resolved.desired.resources.iter();
     resources
-        .filter(|(at, _)| profile.as_ref().is_none_or(|only| at.owner() == only.as_deref()))
+        .filter(|(address, _)| {
+            profile.as_ref().is_none_or(|only| address.owner() == only.as_deref())
+        })
         .filter_map(|(_, resource)| resource.as_skill())
         .filter(|skill| seen.insert((skill.key(), skill.digest)))
         .map(|skill| {
@@ -105,5 +107,5 @@ pub fn examine_declared<T: Send>(
     examine: impl Fn(Subject, Tree) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let (subjects, digests): (Vec<_>, Vec<_>) = skills.into_iter().unzip();
-    content.each(&digests, |at, tree| examine(subjects[at].clone(), tree))
+    content.each(&digests, |index, tree| examine(subjects[index].clone(), tree))
 }

@@ -1,14 +1,16 @@
-//! What `inspect`, `add` and `remove` share: a source named on the command line, and the saving of
-//! an edited manifest with its lock.
+//! What `inspect`, `add` and `remove` share: a source that somebody names, and the saving of an
+//! edited manifest with its lock.
 
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use tracing::debug;
 
-use super::Context;
+use super::ui::Ui;
+use super::workspace::Workspace;
 use crate::base::error::{Result, collect_all};
 use crate::base::text::shell_word;
-use crate::cli::terminal;
+use crate::base::warning::Warning;
 use crate::fs;
 use crate::manifest::edit::Drafts;
 use crate::manifest::{Manifest, PackageKind, read_document};
@@ -17,62 +19,52 @@ use crate::resolve::{self, LockUpdate, gate};
 use crate::secret::without_credentials;
 use crate::source::{Fetched, Request, Revision, Source, Spelling, local};
 
-#[derive(clap::Args)]
-pub struct SourceArgs {
-    /// A source as a manifest spells it, or a link to a skill
-    source: String,
-    /// The directory in a git repository
-    #[arg(long, value_name = "DIR")]
-    path: Option<String>,
-    /// A branch, tag or commit; on ClawHub, a version
-    #[arg(long = "ref", value_name = "REF")]
-    git_ref: Option<String>,
-    /// The source is a plugin
-    #[arg(long)]
-    plugin: bool,
-    /// The source is a directory of skills
-    #[arg(long, conflicts_with = "plugin")]
-    pub collection: bool,
+/// A source as it was typed, which may be a link to a skill.
+pub struct NamedSource {
+    pub spelling: Spelling,
+    /// Without one, a local directory goes by its files, and anything else is a skill.
+    pub kind: Option<PackageKind>,
 }
 
+/// A source that is understood, and that the policy allows.
 pub struct Choice {
     pub spelling: Spelling,
     pub source: Source,
     pub kind: PackageKind,
 }
 
-impl SourceArgs {
+impl NamedSource {
     /// Fails where the manifest's policy does not allow the source.
-    pub fn choose(&self, manifest: &Manifest) -> Result<Choice> {
-        let (path, git_ref) = (self.path.clone(), self.git_ref.clone());
-        let spelling =
-            Spelling { source: self.source.trim().to_owned(), path, git_ref }.without_link()?;
+    pub fn choose(self, workspace: &Workspace, manifest: &Manifest, ui: &dyn Ui) -> Result<Choice> {
+        let spelling = self.spelling.without_link()?;
         let source = spelling.parse()?;
+        let typed = without_credentials(&spelling.source);
         if let Source::Remote(remote) = &source {
-            let typed = without_credentials(&spelling.source);
             gate::check_source(&manifest.policy, &typed, remote)?;
-            if Path::new(&typed).is_dir() {
+            if workspace.environment.working_dir.join(&typed).is_dir() {
                 let local = shell_word(&format!("./{typed}"));
-                terminal::warn(format!("`{typed}` is remote; the directory here is {local}"));
+                let message = format!("`{typed}` is remote; the directory here is {local}");
+                ui.warn(&Warning::new("source-is-remote", message));
             }
         }
         // A remote plugin is code that no scan gates, so it is never taken for one unasked.
-        let kind = match &source {
-            _ if self.plugin => PackageKind::Plugin,
-            _ if self.collection => PackageKind::Collection,
-            Source::Local(dir) => kind_of(&local::locate(dir)?),
-            _ => PackageKind::Skill,
+        let kind = match (self.kind, &source) {
+            (Some(kind), _) => kind,
+            (None, Source::Local(dir)) => kind_of(&local::locate(dir)?),
+            (None, _) => PackageKind::Skill,
         };
+        debug!("the source is taken for a {}", kind.word());
         Ok(Choice { spelling, source, kind })
     }
 }
 
 fn kind_of(dir: &Path) -> PackageKind {
-    let holds = |names: &[&str]| names.iter().any(|name| dir.join(name).exists());
-    match (holds(&["SKILL.md"]), holds(&["plugin.yaml", "plugin.yml"])) {
-        (true, _) => PackageKind::Skill,
-        (_, true) => PackageKind::Plugin,
-        _ => PackageKind::Collection,
+    if dir.join("SKILL.md").exists() {
+        PackageKind::Skill
+    } else if dir.join("plugin.yaml").exists() || dir.join("plugin.yml").exists() {
+        PackageKind::Plugin
+    } else {
+        PackageKind::Collection
     }
 }
 
@@ -81,7 +73,7 @@ impl Choice {
     pub fn read<T: Send>(
         &self,
         manifest: &Manifest,
-        context: &Context,
+        workspace: &Workspace,
         each: impl Fn(Fetched) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let own = |name: &str, tree| {
@@ -92,7 +84,8 @@ impl Choice {
             Source::Remote(remote) => {
                 let want = resolve::want(self.kind, |_| true);
                 let request = Request { remote: remote.clone(), want, at: None };
-                let fetcher = resolve::fetcher(manifest, &context.cache_dir()?, context.offline);
+                let fetcher =
+                    resolve::fetcher(manifest, &workspace.cache_dir()?, workspace.offline);
                 let results = collect_all(fetcher.fetch(&[request], |_, fetched| each(fetched)))?;
                 Ok(results.into_iter().flatten().collect())
             }
@@ -124,5 +117,10 @@ pub fn save(drafts: &Drafts, lock: &LockUpdate) -> Result<()> {
         Ok((path.clone(), read_document(path)?))
     };
     let originals = Drafts(collect_all(drafts.0.iter().map(original))?);
-    drafts.save().and_then(|()| lock.save()).inspect_err(|_| drop(originals.save()))
+    let saved = drafts.save().and_then(|()| lock.save());
+    if saved.is_err() {
+        // If this fails too, the first error is still the one to report.
+        let _ = originals.save();
+    }
+    saved
 }

@@ -1,0 +1,199 @@
+//! Declares a skill, collection or plugin in the manifest, and pins it.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+use super::choice::{self, Choice, NamedSource};
+use super::ui::Ui;
+use super::workspace::Workspace;
+use crate::base::error::{Error, Result};
+use crate::base::warning::Warning;
+use crate::fs;
+use crate::hermes::frontmatter::Frontmatter;
+use crate::manifest::edit::{self, Drafts, Edit};
+use crate::manifest::{Manifest, Owner, Package, PackageKind, check_name};
+use crate::report::add::AddReport;
+use crate::resolve::builtin;
+use crate::resource::{Address, Kind};
+use crate::secret::without_credentials;
+use crate::source::{Remote, Source, local};
+
+pub struct Options {
+    pub source: NamedSource,
+    /// Its key in the manifest. Without one, the source suggests it.
+    pub name: Option<String>,
+    pub fields: Fields,
+}
+
+/// The optional fields of the declaration.
+pub struct Fields {
+    pub category: Option<String>,
+    pub only: Vec<String>,
+    pub except: Vec<String>,
+    /// One `DIGEST` for a skill, or `SKILL=DIGEST` for each skill of a collection.
+    pub reviewed: Vec<String>,
+}
+
+pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddReport> {
+    let Options { mut source, name, fields } = options;
+    let manifest = workspace.manifest()?;
+    if !fields.only.is_empty() || !fields.except.is_empty() {
+        source.kind.get_or_insert(PackageKind::Collection);
+    }
+    let choice = source.choose(workspace, &manifest, ui)?;
+    let name = match name {
+        Some(name) => name,
+        None => name_for(&choice, &manifest, workspace)?,
+    };
+    let (kind, profile) = (choice.kind, workspace.profile_or_default());
+    let fields = declaration(&choice, &fields, &manifest)?;
+
+    let owner = Owner::Home(profile.clone());
+    let is_meant =
+        |package: &&Package| package.kind == kind && package.owner == owner && package.name == name;
+    let keys = edit::section(profile.as_deref(), &[&format!("{}s", kind.word()), &name]);
+    let mut drafts = Drafts::default();
+    match manifest.packages.iter().find(is_meant) {
+        Some(package) => check_same(package, &fields)?,
+        None => drafts.edit(&manifest.path, &declare(kind, keys, &fields))?,
+    }
+    let edited = workspace.manifest_with(&manifest.path, &drafts)?;
+    let package = edited.packages.iter().find(is_meant).ok_or_else(|| {
+        Error::new(format!("an overlay drops `{name}` on this machine"))
+            .help("remove its `false` under `hosts` or `os`, or choose another `--name`")
+    })?;
+    let lock = workspace.resolve(&edited, workspace.pinning())?.lock;
+    choice::save(&drafts, &lock)?;
+
+    if without_credentials(&choice.spelling.source) != choice.spelling.source {
+        let message = "the manifest now holds the credentials in that URL";
+        ui.warn(&Warning::new("credentials-in-manifest", message));
+    }
+    if let Some(profile) = &profile
+        && !manifest.declarations.contains_key(&Address::new(&None, Kind::Profile, profile))
+    {
+        ui.note(&format!("The profile `{profile}` is new to the manifest."));
+    }
+    Ok(AddReport {
+        address: package.label(),
+        source: package.spelling.clone(),
+        file: package.place.file.path.clone(),
+        added: !drafts.0.is_empty(),
+        changes: lock.changes,
+    })
+}
+
+/// The fields to write, without those that are not given.
+fn declaration(choice: &Choice, given: &Fields, manifest: &Manifest) -> Result<Map<String, Value>> {
+    let source = match &choice.source {
+        Source::Local(typed) => local_spelling(typed, manifest.dir())?,
+        _ => choice.spelling.source.clone(),
+    };
+    let fields = [
+        ("source", json!(source)),
+        ("path", json!(choice.spelling.path)),
+        ("ref", json!(choice.spelling.git_ref)),
+        ("category", json!(given.category)),
+        ("only", json!(given.only)),
+        ("except", json!(given.except)),
+        ("reviewed", reviewed(choice.kind, &given.reviewed)?),
+    ];
+
+    let filled = fields.into_iter().filter(|(_, value)| !value.is_null() && *value != json!([]));
+    Ok(filled.map(|(key, value)| (key.to_owned(), value)).collect())
+}
+
+fn reviewed(kind: PackageKind, digests: &[String]) -> Result<Value> {
+    let misfit = || {
+        Error::new("`--reviewed` does not fit this source")
+            .help("give one DIGEST for a skill, and SKILL=DIGEST for each skill of a collection")
+    };
+    match (kind, digests) {
+        (_, []) => Ok(Value::Null),
+        (PackageKind::Collection, _) => {
+            let mut by_skill = Map::new();
+            for pair in digests {
+                let (skill, digest) = pair.split_once('=').ok_or_else(misfit)?;
+                by_skill.insert(skill.into(), digest.into());
+            }
+            Ok(by_skill.into())
+        }
+        (_, [digest]) => Ok(json!(digest)),
+        _ => Err(misfit()),
+    }
+}
+
+/// A directory goes by its own name. A skill that has none, at a URL or a repository's root, goes
+/// by the one that it gives itself, as in Hermes.
+fn name_for(choice: &Choice, manifest: &Manifest, workspace: &Workspace) -> Result<String> {
+    let name = match (&choice.source, choice.kind) {
+        (Source::Builtin, _) => Some(builtin::NAME.to_owned()),
+        (Source::Local(dir), _) => Some(local::name_of(&local::locate(dir)?)),
+        (Source::Remote(Remote::Git(location)), PackageKind::Collection) => {
+            let is_generic = location.dir == "skills";
+            Some(location.name_of(if is_generic { "" } else { &location.dir }).to_owned())
+        }
+        (Source::Remote(remote), PackageKind::Skill) if !remote.names_its_skill() => {
+            let mut names = choice.read(manifest, workspace, |fetched| {
+                Ok(fetched
+                    .tree
+                    .get("SKILL.md")
+                    .and_then(|file| Frontmatter::parse(&file.bytes).name))
+            })?;
+            names.pop().flatten().filter(|name| check_name(name).is_ok()).or(remote.default_name())
+        }
+        (Source::Remote(remote), _) => remote.default_name(),
+    };
+    name.filter(|name| check_name(name).is_ok()).ok_or_else(|| {
+        Error::new("the source suggests no usable name").help("give one with `--name`")
+    })
+}
+
+/// Paths in a manifest start at its own directory. One outside it stays absolute if it was typed so.
+fn local_spelling(typed: &str, manifest_dir: &Path) -> Result<String> {
+    if typed.starts_with(['~', '$']) {
+        return Ok(typed.to_owned());
+    }
+    let dir = local::locate(typed)?;
+    let path: PathBuf = match pathdiff::diff_paths(&dir, fs::resolved(manifest_dir)) {
+        // Without `./`, `skills/notes` would name a repository.
+        Some(inside) if !inside.starts_with("..") => {
+            [Component::CurDir].into_iter().chain(inside.components()).collect()
+        }
+        Some(outside) if !typed.starts_with('/') => outside,
+        _ => dir,
+    };
+    Ok(path.to_string_lossy().replace('$', "$$"))
+}
+
+/// The shortest form that says it. A collection gets a table of its own.
+fn declare(kind: PackageKind, keys: Vec<String>, fields: &Map<String, Value>) -> Vec<Edit> {
+    if kind != PackageKind::Collection {
+        return vec![Edit::Set { path: keys, value: shortest(fields) }];
+    }
+    let set = |(field, value): (&String, &Value)| Edit::Set {
+        path: keys.iter().chain([field]).cloned().collect(),
+        value: value.clone(),
+    };
+    // It may take the place of a `false`.
+    [Edit::Remove { path: keys.clone() }].into_iter().chain(fields.iter().map(set)).collect()
+}
+
+fn shortest(fields: &Map<String, Value>) -> Value {
+    if fields.len() == 1 { fields["source"].clone() } else { fields.clone().into() }
+}
+
+/// Adding what is there already is no error, but a declaration is never replaced.
+fn check_same(package: &Package, fields: &Map<String, Value>) -> Result<()> {
+    let keys = edit::keys_to(&package.place)?;
+    let declared = Drafts::default().value(&package.place.file.path, &keys)?;
+    if declared.is_some_and(|value| value == shortest(fields) || value.as_object() == Some(fields))
+    {
+        return Ok(());
+    }
+    Err(package.blame(
+        Error::new("it is declared already, and differently")
+            .help("choose another `--name`, edit it in place, or `hermesctl remove` it first"),
+    ))
+}

@@ -1,0 +1,17 @@
+//! Lists the generations of a home.
+
+use super::workspace::Workspace;
+use crate::base::error::Result;
+use crate::report::history::{GenerationView, HistoryReport};
+use crate::state::Generation;
+
+pub fn run(workspace: &Workspace) -> Result<HistoryReport> {
+    let site = workspace.site()?;
+    let mut generations = Vec::new();
+    for number in site.generation_numbers()? {
+        let Generation { time, cause, manifest, changes, ledger, .. } = site.generation(number)?;
+        let resources = ledger.resources.len();
+        generations.push(GenerationView { number, time, cause, manifest, resources, changes });
+    }
+    Ok(HistoryReport { home: site.root, generations })
+}

@@ -1,0 +1,93 @@
+//! Checks that manifests and skills are well formed.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::subjects::{self, Subject};
+use super::workspace::{Workspace, manifest_in};
+use crate::base::error::Result;
+use crate::fs;
+use crate::hermes::discovery;
+use crate::manifest::edit::Drafts;
+use crate::manifest::{FILE_NAMES, Manifest};
+use crate::report::lint::{LintReport, Linted};
+use crate::resolve::PinningMode;
+use crate::scan::lint::{self, Level, Problem};
+use crate::tree::Tree;
+
+/// `paths` are manifests, skills, or directories of skills. Without any, it checks the workspace's
+/// manifest and its local skills.
+pub fn run(workspace: &Workspace, paths: &[PathBuf]) -> Result<LintReport> {
+    let mut report = LintReport::default();
+    if paths.is_empty() {
+        add_manifest(&mut report, workspace, &workspace.manifest()?)?;
+    }
+    let mut found = Vec::new();
+    for path in paths {
+        match manifest_at(workspace, path)? {
+            Some(path) => {
+                let manifest = workspace.manifest_with(&path, &Drafts::default())?;
+                add_manifest(&mut report, workspace, &manifest)?;
+            }
+            None => found.extend(subjects::find(path)?),
+        }
+    }
+    let (skills, failures) = subjects::examine_on_disk(found, lint_skill);
+    add_skills(&mut report, skills);
+    report.failures = failures;
+    report.errors = report.count(Level::Error);
+    report.warnings = report.count(Level::Warning);
+    Ok(report)
+}
+
+/// A file counts as a manifest by its name, or by its syntax if it lies in no skill. A directory
+/// stands for its manifest only if it holds no skill.
+fn manifest_at(workspace: &Workspace, path: &Path) -> Result<Option<PathBuf>> {
+    let absolute = workspace.environment.absolute(path)?;
+    if path.is_dir() {
+        let has_skills = !discovery::dirs(path, |_| false).is_empty();
+        return if has_skills { Ok(None) } else { manifest_in(&absolute) };
+    }
+    let has_syntax = path
+        .extension()
+        .is_some_and(|extension| matches!(extension.to_str(), Some("toml" | "yaml" | "yml")));
+    let is_manifest = FILE_NAMES.iter().any(|name| path.ends_with(name))
+        || (has_syntax && subjects::find(path).is_err());
+    Ok(is_manifest.then_some(absolute))
+}
+
+fn lint_skill(subject: Subject, tree: Tree) -> Result<Linted> {
+    // A manifest may install it under another name, but the rule is about its own directory.
+    let Subject { name, .. } = Subject::at(subject.place());
+    let path = subject.place().to_string_lossy().into_owned();
+    Ok(Linted { problems: lint::lint(&name, &tree), name, path })
+}
+
+/// Remote skills are left out: they are not the user's to mend, and nothing is fetched.
+fn add_manifest(report: &mut LintReport, workspace: &Workspace, manifest: &Manifest) -> Result<()> {
+    let resolved = workspace.resolve(manifest, PinningMode::Report)?;
+    if workspace.locked {
+        resolved.lock.check_current()?;
+    }
+    let stale =
+        resolved.lock.changes.iter().map(|change| {
+            Problem::warning("stale-lock", format!("{change}; run `hermesctl lock`"))
+        });
+    report.manifests.push(Linted {
+        name: manifest.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        path: manifest.path.to_string_lossy().into_owned(),
+        problems: stale.collect(),
+    });
+    let mut own = subjects::declared(workspace, &resolved);
+    own.retain(|(subject, _)| subject.path.is_some());
+    add_skills(report, subjects::examine_declared(own, &resolved.content, lint_skill)?);
+    Ok(())
+}
+
+/// Leaves out those that the report has already, by whatever path.
+fn add_skills(report: &mut LintReport, mut skills: Vec<Linted>) {
+    let real = |skill: &Linted| fs::resolved(Path::new(&skill.path));
+    let mut seen: HashSet<_> = report.skills.iter().map(real).collect();
+    skills.retain(|skill| seen.insert(real(skill)));
+    report.skills.extend(skills);
+}

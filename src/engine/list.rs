@@ -1,0 +1,124 @@
+//! Lists the skills as Hermes will see them, and says why it hides the others.
+
+use std::path::PathBuf;
+
+use super::workspace::Workspace;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::text::nearest;
+use crate::fs;
+use crate::hermes::frontmatter::Frontmatter;
+use crate::hermes::home;
+use crate::hermes::visibility::{Hidden, Listed, Session};
+use crate::observe::ProfileView;
+use crate::report::list::{ListReport, ListedSkill};
+use crate::report::style::Paths;
+
+pub struct Options {
+    /// Add the skills of the git project that holds this directory.
+    pub project: Option<PathBuf>,
+    /// A messaging platform, which may have more skills disabled.
+    pub platform: Option<String>,
+}
+
+pub fn run(workspace: &Workspace, options: Options) -> Result<ListReport> {
+    let view = profile_view(workspace)?;
+    let project = options.project.map(|dir| dir.canonicalize().cannot("find", &dir)).transpose()?;
+    let session = Session {
+        home: &view.home,
+        config: view.config()?,
+        env: view.env()?,
+        project: project.as_deref(),
+        platform: options.platform.as_deref(),
+    };
+    let paths = workspace.paths();
+    let mut skills: Vec<_> =
+        session.skills().into_iter().map(|listed| describe(listed, &paths)).collect();
+    skills.sort_by(|a, b| a.name.cmp(&b.name));
+    let index_tokens = skills.iter().map(|skill| skill.index_tokens).sum();
+    Ok(ListReport { home: view.home.clone(), skills, index_tokens })
+}
+
+fn profile_view(workspace: &Workspace) -> Result<ProfileView> {
+    let (root, profile) = (workspace.root()?, workspace.profile_or_default());
+    let profiles = if profile.is_some() { home::profiles(&root)? } else { Vec::new() };
+    if let Some(name) = profile.as_ref().filter(|name| !profiles.contains(name)) {
+        let meant = nearest(name, profiles.iter().map(String::as_str));
+        let help = meant.map(|meant| format!("did you mean `{meant}`?"));
+        return Err(Error::new(format!("{} has no profile `{name}`", root.display()))
+            .help(help.unwrap_or("declare it under `[profiles]`, and apply".into())));
+    }
+    let view = ProfileView::new(&root, profile.as_deref());
+    // Hermes would pass over a directory that it cannot read, but an empty list would mislead.
+    fs::children(&view.skills)?;
+    Ok(view)
+}
+
+fn describe(listed: Listed, paths: &Paths) -> ListedSkill {
+    let index_tokens = listed.index_tokens();
+    let Listed { skill, name, tier, hidden, is_unindexed, rivals, missing_env, missing_config } =
+        listed;
+    let (reason_code, reason) = match &hidden {
+        Some(hidden) => Some(explain(hidden, &skill.frontmatter, paths)),
+        None if is_unindexed => Some((
+            "unindexed",
+            "not in the prompt: `skills.disabled` has its directory's name".to_owned(),
+        )),
+        None => None,
+    }
+    .unzip();
+    let status = match &hidden {
+        None => "visible",
+        Some(Hidden::DiscoveryOff) => "untrusted",
+        Some(_) => reason_code.unwrap_or_default(),
+    };
+    ListedSkill {
+        conditions: conditions(&skill.frontmatter),
+        description: skill.frontmatter.description,
+        path: skill.path.to_string_lossy().into_owned(),
+        ambiguous_with: rivals.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
+        name,
+        tier,
+        status,
+        reason,
+        reason_code,
+        missing_env,
+        missing_config,
+        index_tokens,
+    }
+}
+
+/// A code and a sentence for why Hermes hides the skill.
+fn explain(hidden: &Hidden, skill: &Frontmatter, paths: &Paths) -> (&'static str, String) {
+    match hidden {
+        Hidden::Untrusted(root) => {
+            ("untrusted", format!("untrusted: add {} to `trusted_project_dirs`", paths.short(root)))
+        }
+        Hidden::DiscoveryOff => ("discovery-off", "`skills.project_discovery` is false".into()),
+        Hidden::SkippedDir(name) => {
+            ("skipped", format!("Hermes skips every path with `{name}` in it"))
+        }
+        Hidden::Malformed(quirk) => ("malformed", quirk.to_string()),
+        Hidden::Platform => {
+            ("platform", format!("for other platforms: {}", skill.platforms.join(", ")))
+        }
+        Hidden::Environment => {
+            ("environment", format!("for other environments: {}", skill.environments.join(", ")))
+        }
+        Hidden::Disabled => ("disabled", "disabled in config.yaml".into()),
+        Hidden::Shadowed(by) => ("shadowed", format!("shadowed by {}", paths.short(by))),
+    }
+}
+
+fn conditions(skill: &Frontmatter) -> Vec<String> {
+    let kinds = [
+        ("with the toolset", &skill.requires_toolsets),
+        ("with the tool", &skill.requires_tools),
+        ("without the toolset", &skill.fallback_for_toolsets),
+        ("without the tool", &skill.fallback_for_tools),
+    ];
+    let mut conditions = Vec::new();
+    for (kind, names) in kinds {
+        conditions.extend(names.iter().map(|name| format!("{kind} {name}")));
+    }
+    conditions
+}
