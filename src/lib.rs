@@ -2,15 +2,15 @@
 //!
 //! The library exists to be shared by the two programs. Scripts use their commands and JSON.
 
-mod adopt;
 mod apply;
 mod base;
 mod cli;
 mod engine;
 mod fs;
 mod hermes;
+mod kinds;
 mod manifest;
-mod observe;
+mod model;
 mod plan;
 mod repo;
 mod report;
@@ -21,6 +21,7 @@ mod secret;
 mod source;
 mod state;
 mod survey;
+mod syntax;
 mod tree;
 mod yaml;
 

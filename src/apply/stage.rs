@@ -1,20 +1,20 @@
-//! Turns changes to trees and files into swaps, and writes what they will put in place.
+//! Turns changes to directories and files into swaps, and writes what they will put in place.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
-use super::Run;
+use super::run::Run;
 use crate::base::error::Result;
 use crate::fs;
-use crate::hermes::{bundled, hub, plugins};
-use crate::plan::{Action, Change, Reason};
-use crate::resource::{Address, Kind, Resource};
-use crate::state::{Site, Swap, Version};
-use crate::tree::{Digest, File, Tree, disk};
+use crate::hermes::{hub, plugins};
+use crate::model::{Action, Address};
+use crate::resource::{Change, Resource};
+use crate::state::{StateDir, Swap, Version};
+use crate::tree::{Digest, Tree, disk};
 
 pub struct Placement<'a> {
     pub address: &'a Address,
-    pub site: &'a Site,
+    pub state_dir: &'a StateDir,
     pub swap: Swap,
     /// The content, where it is not the resource's own tree: a merge, or a file that we render.
     made: Option<Tree>,
@@ -25,18 +25,18 @@ impl Placement<'_> {
         self.swap.after.is_none() && self.swap.from.is_none()
     }
 
-    /// Returns every path that it made.
+    /// Fills the slot. A plugin's filled-in examples come along. Returns what must be flushed.
     fn write(&self, tree: &Tree) -> Result<Vec<PathBuf>> {
-        let (style, slot) = (self.site.style, self.site.root.join(&self.swap.slot));
-        let mut made = disk::write(&slot, tree, style)?;
+        let StateDir { root, style, .. } = self.state_dir;
+        let slot = root.join(&self.swap.slot);
+        let mut made = disk::write(&slot, tree, *style)?;
         for name in self.swap.after.iter().flat_map(|after| &after.copies) {
-            let (filled_in, copy) =
-                (self.site.root.join(&self.swap.target).join(name), slot.join(name));
+            let (filled_in, copy) = (root.join(&self.swap.target).join(name), slot.join(name));
             let example = tree.get(&format!("{name}{}", plugins::EXAMPLE_SUFFIX));
             if self.swap.before.is_some() && fs::exists(&filled_in)? {
-                fs::copy(&filled_in, &copy, style)?;
+                fs::copy(&filled_in, &copy, *style)?;
             } else if let Some(example) = example {
-                fs::create_file(&copy, &example.bytes, example.executable, style)?;
+                fs::create_file(&copy, &example.bytes, example.executable, *style)?;
                 made.push(copy);
             }
         }
@@ -49,14 +49,17 @@ pub struct Staged<'a> {
     /// In the plan's order.
     pub placements: Vec<Placement<'a>>,
     /// For each skill whose entry in Hermes's lock is to be written.
-    pub contents: HashMap<&'a Address, hub::Contents>,
+    pub hub_contents: HashMap<&'a Address, hub::Contents>,
     dirs: BTreeSet<PathBuf>,
 }
 
 impl Staged<'_> {
-    /// Before an intent is declared, nothing in here has come out of a home.
+    /// Before an intent is declared, nothing in here has come out of a home. What cannot be removed
+    /// now is removed by the next apply.
     pub fn discard(&self) {
-        self.dirs.iter().for_each(|dir| drop(fs::remove(dir)));
+        for dir in &self.dirs {
+            let _ = fs::remove(dir);
+        }
     }
 }
 
@@ -65,142 +68,122 @@ pub fn stage<'a>(run: Run<'a>) -> Result<Staged<'a>> {
     let mut staged = Staged::default();
     let mut staging_dirs = HashMap::new();
     for change in run.plan.applied() {
-        let Some(mut placement) = placement(run, change) else { continue };
-        let site = placement.site;
-        let parent = fs::parent(&site.root.join(&placement.swap.target)).to_owned();
+        let Some(mut placement) = placement(run, change)? else { continue };
+        let state_dir = placement.state_dir;
+        let parent = fs::parent(&state_dir.root.join(&placement.swap.target)).to_owned();
         if !staging_dirs.contains_key(&parent) {
             fs::check_writable(&parent)?;
-            staging_dirs.insert(parent.clone(), site.staging_for(&parent)?);
+            staging_dirs.insert(parent.clone(), state_dir.staging_for(&parent)?);
         }
         let dir = &staging_dirs[&parent];
         if staged.dirs.insert(dir.clone()) {
             fs::remove(dir)?;
-            fs::create_dirs(fs::parent(dir), site.style)?;
-            fs::create_dir(dir, site.state_style())?;
+            fs::create_dirs(fs::parent(dir), state_dir.style)?;
+            fs::create_dir(dir, state_dir.state_style())?;
         }
-        placement.swap.slot = site.relative(&dir.join(staged.placements.len().to_string()));
+        placement.swap.slot = state_dir.relative(&dir.join(staged.placements.len().to_string()));
         staged.placements.push(placement);
     }
-    match write(run, &staged) {
-        Ok(contents) => Ok(Staged { contents, ..staged }),
-        Err(error) => {
-            staged.discard();
-            Err(error)
-        }
-    }
+    staged.hub_contents = write(run, &staged).inspect_err(|_| staged.discard())?;
+    Ok(staged)
 }
 
-/// The file that we write for a resource that has no tree.
-fn rendered(address: &Address, resource: &Resource) -> Option<Tree> {
-    let text = match resource {
-        Resource::Bundle(bundle) => bundle.render(&address.name),
-        Resource::Marker(mode) if mode.has_marker() => bundled::MARKER_TEXT.to_owned(),
-        _ => return None,
-    };
-    Some(Tree::lone_file(File::plain(text)))
-}
-
+/// What we write for a resource, if that is a directory or file of its own.
 fn version(address: &Address, resource: &Resource) -> Option<Version> {
-    let digest = resource.digest().or_else(|| Some(rendered(address, resource)?.digest()))?;
+    let digest = resource.digest().or_else(|| Some(resource.rendered(address)?.digest()))?;
     let copies = resource.facts().map(|facts| facts.copies.clone());
     Some(Version { digest, copies: copies.unwrap_or_default() })
 }
 
-fn placement<'a>(run: Run<'a>, change: &Change<'a>) -> Option<Placement<'a>> {
-    let (address, layout) = (change.address, &run.survey.layout);
-    let present = change.found.path.as_ref().filter(|_| change.action.writes())?;
-    let area = match address.kind {
-        Kind::Skill | Kind::Volume => layout.skills(address),
-        Kind::Plugin => plugins::dir(&layout.home(address)),
-        Kind::File => layout.home(address).join(address.container()),
-        _ => fs::parent(present).to_owned(),
+fn placement<'a>(run: Run<'a>, change: &Change<'a>) -> Result<Option<Placement<'a>>> {
+    let (address, observed) = (change.address, change.observed);
+    let location = match &observed.location {
+        Some(location) if change.action.writes() => location,
+        _ => return Ok(None),
     };
-    let target = change.desired.and_then(Resource::as_skill).map(|skill| area.join(&skill.dir));
-    let target = target.as_ref().unwrap_or(present);
-
     let wanted = change.desired.and_then(|desired| version(address, desired));
-    if wanted.is_some() && !change.replaces() && target == present {
-        return None;
+    if wanted.is_some() && !change.replaces() && location.moves_to.is_none() {
+        // Only its records change.
+        return Ok(None);
     }
-    let mut after = wanted.filter(|_| change.replaces());
-    let made = match &change.found.merge {
-        Some(Ok(merged)) if change.reason == Reason::Merged => Some(merged.clone()),
-        _ => change.desired.and_then(|desired| rendered(address, desired)),
-    };
-    if let (Some(after), Some(made)) = (&mut after, &made) {
-        after.digest = made.digest();
+
+    let mut after = if change.replaces() { wanted } else { None };
+    let mut made = change.merged_tree().cloned();
+    if let (Some(after), Some(desired)) = (&mut after, change.desired) {
+        if made.is_none() {
+            made = run.survey.desired.revealed(address, desired)?.rendered(address);
+        }
+        if let Some(made) = &made {
+            after.digest = made.digest();
+        }
     }
-    let recorded = change.found.recorded.map(|digest| Version { digest, copies: Vec::new() });
-    let before = change.last.and_then(|last| version(address, last)).or(recorded);
-    let site = run.site(address);
+    let recorded = observed.recorded.map(|digest| Version { digest, copies: Vec::new() });
+    let state_dir = run.survey.state_dir_of(address);
     let swap = Swap {
-        target: site.relative(target),
-        from: (target != present).then(|| site.relative(present)),
+        target: state_dir.relative(location.moves_to.as_ref().unwrap_or(&location.path)),
+        from: location.moves_to.is_some().then(|| state_dir.relative(&location.path)),
         slot: PathBuf::new(),
-        before,
+        before: change.last.and_then(|last| version(address, last)).or(recorded),
         is_claimed: run.survey.last.claimed.contains(address),
         after,
-        area: site.relative(&area),
+        area: state_dir.relative(&location.area),
     };
-    Some(Placement { address, site, swap, made })
-}
-
-/// Whether Hermes's lock needs a new entry for it.
-pub fn needs_entry(change: &Change) -> bool {
-    let is_stale = change.found.is_unrecorded || change.reason == Reason::NewOrigin;
-    change.address.kind == Kind::Skill
-        && change.desired.is_some()
-        && (is_stale || change.replaces())
+    Ok(Some(Placement { address, state_dir, swap, made }))
 }
 
 /// What one desired tree is read for.
-struct Need<'a, 'b> {
+struct TreeUses<'a, 'b> {
     change: &'a Change<'a>,
     placement: Option<&'b Placement<'a>>,
-    /// The site whose store lacks it.
+    /// The index of the store that lacks it.
     store: Option<usize>,
 }
 
+/// Reads each desired tree once: to fill its slot, to store it, and to hash it for Hermes's lock.
 fn write<'a>(run: Run<'a>, staged: &Staged<'a>) -> Result<HashMap<&'a Address, hub::Contents>> {
-    let (content, sites) = (&run.goal.content, run.survey.records().map(|record| &record.site));
-    let sites: Vec<_> = sites.collect();
-    let packs: Vec<_> = sites.iter().map(|site| site.store().writer(site.state_style())).collect();
-    let filled = staged.placements.iter().filter(|placement| placement.swap.after.is_some());
+    let content = &run.survey.content;
+    let state_dirs: Vec<_> = run.survey.records().map(|record| &record.state_dir).collect();
+    let packs: Vec<_> =
+        state_dirs.iter().map(|dir| dir.store().writer(dir.state_style())).collect();
     let mut unflushed = Vec::from_iter(staged.dirs.iter().cloned());
-    let mut placements = HashMap::new();
-    for placement in filled {
-        match &placement.made {
-            Some(tree) => unflushed.extend(placement.write(tree)?),
-            None => drop(placements.insert(placement.address, placement)),
+    let mut to_fill = HashMap::new();
+    for placement in staged.placements.iter().filter(|placement| placement.swap.after.is_some()) {
+        if let Some(tree) = &placement.made {
+            unflushed.extend(placement.write(tree)?);
+        } else {
+            to_fill.insert(placement.address, placement);
         }
     }
 
-    let (mut digests, mut needs) = (Vec::<Digest>::new(), Vec::new());
-    let mut stored = HashSet::new();
+    let (mut digests, mut uses) = (Vec::<Digest>::new(), Vec::new());
+    let mut to_store = HashSet::new();
     for change in run.plan.applied().filter(|change| change.action != Action::Forget) {
         let Some(digest) = change.desired.and_then(Resource::digest) else { continue };
-        let site = sites.iter().position(|site| site.holds(change.address));
-        let store = site
-            .filter(|at| !content.stores[*at].contains(&digest) && stored.insert((*at, digest)));
-        let placement = placements.get(change.address).copied();
-        if store.is_some() || placement.is_some() || needs_entry(change) {
+        let holder = state_dirs.iter().position(|state_dir| state_dir.holds(change.address));
+        let store = holder.filter(|index| {
+            !content.stores[*index].contains(&digest) && to_store.insert((*index, digest))
+        });
+        let placement = to_fill.get(change.address).copied();
+        if store.is_some() || placement.is_some() || change.needs_hub_entry() {
             digests.push(digest);
-            needs.push(Need { change, placement, store });
+            uses.push(TreeUses { change, placement, store });
         }
     }
     let results = content.each(&digests, |index, tree| {
         run.check_interrupt()?;
-        let Need { change, placement, store } = &needs[index];
-        store.map_or(Ok(()), |site| packs[site].add(digests[index], &tree))?;
+        let TreeUses { change, placement, store } = &uses[index];
+        if let Some(store) = store {
+            packs[*store].add(digests[index], &tree)?;
+        }
         let made = placement.map_or(Ok(Vec::new()), |placement| placement.write(&tree))?;
-        Ok((made, needs_entry(change).then(|| (change.address, hub::Contents::of(&tree)))))
+        Ok((made, change.needs_hub_entry().then(|| (change.address, hub::Contents::of(&tree)))))
     })?;
 
-    let (made, contents): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    let (made, hub_contents): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     unflushed.extend(made.into_iter().flatten());
     for pack in packs {
         unflushed.extend(pack.finish()?);
     }
     fs::flush(&unflushed)?;
-    Ok(contents.into_iter().flatten().collect())
+    Ok(hub_contents.into_iter().flatten().collect())
 }

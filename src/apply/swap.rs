@@ -9,7 +9,7 @@ use super::rescue::Rescue;
 use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::plugins::EXAMPLE_SUFFIX;
-use crate::state::{Site, Swap, Version};
+use crate::state::{StateDir, Swap, Version};
 use crate::tree::disk;
 
 /// Where the old content waits on a file system that cannot exchange.
@@ -23,22 +23,22 @@ fn in_the_way(slot: &Path) -> PathBuf {
 }
 
 /// Performs the swaps in order, and makes them durable.
-pub fn perform_all<'a>(swaps: impl Iterator<Item = (&'a Site, &'a Swap)>) -> Result<()> {
+pub fn perform_all<'a>(swaps: impl Iterator<Item = (&'a StateDir, &'a Swap)>) -> Result<()> {
     let mut touched = BTreeSet::new();
-    for (site, swap) in swaps {
-        perform(site, swap)?;
+    for (state_dir, swap) in swaps {
+        perform(state_dir, swap)?;
         for path in [&swap.target, &swap.slot].into_iter().chain(&swap.from) {
             // A new category's own name must be durable too.
-            touched.extend(path.ancestors().skip(1).map(|dir| site.root.join(dir)));
+            touched.extend(path.ancestors().skip(1).map(|dir| state_dir.root.join(dir)));
         }
     }
     fs::flush(&Vec::from_iter(touched.into_iter().filter(|dir| dir.is_dir())))
 }
 
-fn perform(site: &Site, swap: &Swap) -> Result<()> {
-    let (target, slot) = (site.root.join(&swap.target), site.root.join(&swap.slot));
+fn perform(state_dir: &StateDir, swap: &Swap) -> Result<()> {
+    let (target, slot) = (state_dir.root.join(&swap.target), state_dir.root.join(&swap.slot));
     if swap.after.is_some() || swap.from.is_some() {
-        fs::create_dirs(fs::parent(&target), site.style)?;
+        fs::create_dirs(fs::parent(&target), state_dir.style)?;
     } else if fs::exists(&target)? {
         fs::rename(&target, &slot)?;
     }
@@ -46,7 +46,7 @@ fn perform(site: &Site, swap: &Swap) -> Result<()> {
         if fs::exists(&target)? {
             fs::rename(&target, &in_the_way(&slot))?;
         }
-        fs::rename(&site.root.join(from), &target)?;
+        fs::rename(&state_dir.root.join(from), &target)?;
     }
     if swap.after.is_some()
         && !fs::rename_if_free(&slot, &target)?
@@ -56,32 +56,32 @@ fn perform(site: &Site, swap: &Swap) -> Result<()> {
         fs::rename(&slot, &target)?;
     }
     if swap.after.is_none() || swap.from.is_some() {
-        prune(site, swap);
+        prune(state_dir, swap);
     }
     Ok(())
 }
 
-fn prune(site: &Site, swap: &Swap) {
+fn prune(state_dir: &StateDir, swap: &Swap) {
     for path in [&swap.target].into_iter().chain(&swap.from) {
-        fs::prune(fs::parent(&site.root.join(path)), &site.root.join(&swap.area));
+        fs::prune(fs::parent(&state_dir.root.join(path)), &state_dir.root.join(&swap.area));
     }
 }
 
 /// Puts back what was set aside by a swap that got no further.
-pub fn undo_half(site: &Site, swap: &Swap) -> Result<()> {
-    let (target, slot) = (site.root.join(&swap.target), site.root.join(&swap.slot));
+pub fn undo_half(state_dir: &StateDir, swap: &Swap) -> Result<()> {
+    let (target, slot) = (state_dir.root.join(&swap.target), state_dir.root.join(&swap.slot));
     if fs::exists(&aside(&slot))? && fs::exists(&slot)? {
-        fs::create_dirs(fs::parent(&target), site.style)?;
+        fs::create_dirs(fs::parent(&target), state_dir.style)?;
         fs::rename_if_free(&aside(&slot), &target)?;
         fs::flush(&[fs::parent(&target)])?;
     }
-    prune(site, swap);
+    prune(state_dir, swap);
     Ok(())
 }
 
 /// Rescues whatever is in the swaps' slots and is not ours, however far each swap got.
-pub fn settle(swaps: &[Swap], rescue: &Rescue, rescued: &mut Vec<PathBuf>) -> Result<()> {
-    let root = &rescue.site.root;
+pub fn rescue_leftovers(swaps: &[Swap], rescue: &Rescue, rescued: &mut Vec<PathBuf>) -> Result<()> {
+    let root = &rescue.state_dir.root;
     let leftovers = swaps.par_iter().flat_map_iter(|swap| {
         let slot = root.join(&swap.slot);
         [aside(&slot), in_the_way(&slot), slot].map(|path| (swap, path))
@@ -102,7 +102,9 @@ fn is_disposable(path: &Path, swap: &Swap, target: &Path) -> bool {
             let twins = [target.join(name), path.join(format!("{name}{EXAMPLE_SUFFIX}"))];
             copy.is_some_and(|copy| {
                 copy.is_none()
-                    || twins.iter().any(|twin| disk::digest(twin, &[]).is_ok_and(|it| it == copy))
+                    || twins
+                        .iter()
+                        .any(|twin| disk::digest(twin, &[]).is_ok_and(|twin| twin == copy))
             })
         };
         disk::digest(path, copies).is_ok_and(|found| found == Some(*digest))

@@ -8,3 +8,8 @@ pub mod retry;
 pub mod testing;
 pub mod text;
 pub mod warning;
+
+/// For serde's `skip_serializing_if`.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -2,6 +2,10 @@
 
 use std::borrow::Cow;
 
+use unicode_width::UnicodeWidthChar;
+
+const NAMES_SHOWN: usize = 3;
+
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
@@ -51,4 +55,46 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .filter(|(likeness, _)| *likeness > 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
+}
+
+/// `a, b, c and 2 more`.
+pub fn some_of(mut names: Vec<String>) -> String {
+    let others = names.len().saturating_sub(NAMES_SHOWN);
+    names.truncate(NAMES_SHOWN);
+    let shown = names.join(", ");
+    if others > 0 { format!("{shown} and {others} more") } else { shown }
+}
+
+/// At most `limit` cells wide. The middle goes, since names tend to differ at their ends.
+pub fn shortened(text: &str, limit: usize) -> String {
+    if text.chars().map(cells).sum::<usize>() <= limit {
+        return text.to_owned();
+    }
+    let head = take_cells(text.chars(), limit / 2);
+    let tail = take_cells(text.chars().rev(), limit.saturating_sub(limit / 2 + 1));
+    head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
+}
+
+/// The first `limit` cells, and an ellipsis if there were more.
+pub fn truncated(text: &str, limit: usize) -> String {
+    let head: String = take_cells(text.chars(), limit).into_iter().collect();
+    if head == text { head } else { format!("{}…", head.trim_end()) }
+}
+
+/// A character of no width counts as one cell, so that a limit on cells also limits the bytes.
+fn cells(character: char) -> usize {
+    character.width().unwrap_or(1).max(1)
+}
+
+fn take_cells(characters: impl Iterator<Item = char>, limit: usize) -> Vec<char> {
+    let mut taken = Vec::new();
+    let mut used = 0;
+    for character in characters {
+        used += cells(character);
+        if used > limit {
+            break;
+        }
+        taken.push(character);
+    }
+    taken
 }

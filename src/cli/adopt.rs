@@ -4,7 +4,7 @@ use super::output::{Exit, Output};
 use crate::base::error::Result;
 use crate::engine::adopt;
 use crate::engine::workspace::Workspace;
-use crate::resource::Address;
+use crate::model::TypedAddress;
 
 /// Carry an edit, or something undeclared, from the home into the repository
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ Examples:
 pub struct Args {
     /// What to adopt, as `plan` and `review` name it
     #[arg(required = true, value_name = "ADDRESS")]
-    addresses: Vec<Address>,
+    addresses: Vec<TypedAddress>,
     #[command(flatten)]
     output: Output,
 }

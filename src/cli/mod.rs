@@ -23,7 +23,7 @@ mod review;
 mod rollback;
 mod schema;
 mod search;
-pub mod terminal;
+mod terminal;
 mod vendor;
 mod verbose;
 

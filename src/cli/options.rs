@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use crate::base::environment::Environment;
 use crate::engine::choice::NamedSource;
 use crate::engine::converge::{self, Approval};
-use crate::engine::workspace::Workspace;
-use crate::manifest::PackageKind;
-use crate::plan::Request;
-use crate::resource::{Address, profile_named};
+use crate::engine::workspace::{self, Workspace};
+use crate::model::{Profile, TypedAddress};
+use crate::resource::PackageKind;
 use crate::source::Spelling;
 use crate::state;
 
@@ -47,7 +46,7 @@ impl CommonOptions {
         Workspace {
             home: self.home,
             manifest: self.file,
-            profile: self.profile.as_deref().map(profile_named),
+            profile: self.profile.as_deref().map(Profile::parse),
             host: self.host.unwrap_or_else(state::host_name),
             cache_dir,
             offline: self.offline,
@@ -61,15 +60,15 @@ impl CommonOptions {
 pub struct Selection {
     /// Only this resource, what is inside it and what it needs; may be repeated
     #[arg(long = "target", value_name = "ADDRESS")]
-    targets: Vec<Address>,
+    targets: Vec<TypedAddress>,
     /// Overwrite what is in the way, keeping a copy
     #[arg(long)]
     force: bool,
 }
 
-impl From<Selection> for Request {
+impl From<Selection> for workspace::Selection {
     fn from(Selection { targets, force }: Selection) -> Self {
-        Self { targets, force, only: None }
+        Self { targets, force }
     }
 }
 

@@ -53,7 +53,7 @@ enum Format {
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         let options = Options {
-            request: self.selection.into(),
+            selection: self.selection.into(),
             check: self.check,
             rehash: self.rehash,
             detail: Detail {

@@ -3,7 +3,7 @@
 use super::output::{Exit, Output};
 use super::terminal;
 use crate::base::error::Result;
-use crate::engine::reviewing::{self, Options};
+use crate::engine::review::{self, Options};
 use crate::engine::workspace::Workspace;
 
 /// Show what the agent edited, created or has waiting for approval
@@ -21,7 +21,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let report = reviewing::run(workspace, Options { diffs: !self.brief })?;
+        let report = review::run(workspace, Options { diffs: !self.brief })?;
         if !self.output.is_json() {
             report.warnings.iter().for_each(terminal::warn);
         }

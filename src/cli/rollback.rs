@@ -28,7 +28,7 @@ impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         let options = Options {
             generation: self.number,
-            request: self.selection.into(),
+            selection: self.selection.into(),
             converge: self.confirmation.into(),
         };
         let report = rollback::run(workspace, options, &self.output.ui(workspace))?;

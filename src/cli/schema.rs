@@ -14,6 +14,6 @@ pub struct Args {}
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        terminal::print(manifest::SCHEMA).map(|()| Exit::Done)
+        terminal::print(manifest::schema()).map(|()| Exit::Done)
     }
 }

@@ -11,13 +11,13 @@ use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
 use crate::fs;
 use crate::hermes::frontmatter::Frontmatter;
-use crate::manifest::edit::{self, Drafts, Edit};
-use crate::manifest::{Manifest, Owner, Package, PackageKind, check_name};
+use crate::manifest::Manifest;
+use crate::repo::drafts::Drafts;
 use crate::report::add::AddReport;
-use crate::resolve::builtin;
-use crate::resource::{Address, Kind};
+use crate::resource::{BUILTIN_NAME, Owner, Package, PackageKind, check_name};
 use crate::secret::without_credentials;
 use crate::source::{Remote, Source, local};
+use crate::syntax::edit::{self, Edit};
 
 pub struct Options {
     pub source: NamedSource,
@@ -52,14 +52,14 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddRe
     let owner = Owner::Home(profile.clone());
     let is_meant =
         |package: &&Package| package.kind == kind && package.owner == owner && package.name == name;
-    let keys = edit::section(profile.as_deref(), &[&format!("{}s", kind.word()), &name]);
+    let keys = edit::section(profile.name(), &[&format!("{}s", kind.word()), &name]);
     let mut drafts = Drafts::default();
-    match manifest.packages.iter().find(is_meant) {
+    match manifest.declared.packages.iter().find(is_meant) {
         Some(package) => check_same(package, &fields)?,
         None => drafts.edit(&manifest.path, &declare(kind, keys, &fields))?,
     }
     let edited = workspace.manifest_with(&manifest.path, &drafts)?;
-    let package = edited.packages.iter().find(is_meant).ok_or_else(|| {
+    let package = edited.declared.packages.iter().find(is_meant).ok_or_else(|| {
         Error::new(format!("an overlay drops `{name}` on this machine"))
             .help("remove its `false` under `hosts` or `os`, or choose another `--name`")
     })?;
@@ -70,9 +70,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddRe
         let message = "the manifest now holds the credentials in that URL";
         ui.warn(&Warning::new("credentials-in-manifest", message));
     }
-    if let Some(profile) = &profile
-        && !manifest.declarations.contains_key(&Address::new(&None, Kind::Profile, profile))
-    {
+    if !manifest.declares(&profile) {
         ui.note(&format!("The profile `{profile}` is new to the manifest."));
     }
     Ok(AddReport {
@@ -128,7 +126,7 @@ fn reviewed(kind: PackageKind, digests: &[String]) -> Result<Value> {
 /// by the one that it gives itself, as in Hermes.
 fn name_for(choice: &Choice, manifest: &Manifest, workspace: &Workspace) -> Result<String> {
     let name = match (&choice.source, choice.kind) {
-        (Source::Builtin, _) => Some(builtin::NAME.to_owned()),
+        (Source::Builtin, _) => Some(BUILTIN_NAME.to_owned()),
         (Source::Local(dir), _) => Some(local::name_of(&local::locate(dir)?)),
         (Source::Remote(Remote::Git(location)), PackageKind::Collection) => {
             let is_generic = location.dir == "skills";

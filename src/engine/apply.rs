@@ -8,21 +8,20 @@ use tracing::debug;
 use super::converge;
 use super::saved_plan::SavedPlan;
 use super::ui::Ui;
-use super::workspace::Workspace;
+use super::workspace::{Selection, Workspace};
 use crate::base::error::{Error, Result};
 use crate::manifest::{FILE_NAMES, Manifest};
-use crate::plan::Request;
 use crate::report::apply::ApplyReport;
 use crate::resolve;
 
 pub fn manifest(
     workspace: &Workspace,
-    request: Request,
+    selection: Selection,
     options: converge::Options,
     ui: &dyn Ui,
 ) -> Result<ApplyReport> {
     let (manifest, resolved) = workspace.load(workspace.pinning())?;
-    let goal = workspace.goal(&manifest, resolved, request)?;
+    let goal = workspace.goal(&manifest, resolved, workspace.request(selection))?;
     converge::run(workspace, goal, None, options, ui)
 }
 
@@ -49,8 +48,11 @@ pub fn saved_plan(
             );
         };
         debug!("reading the plan's secrets by way of {}", manifest_path.display());
-        let manifest = Manifest::load(&manifest_path, &saved.host, &[])?;
-        secrets = resolve::secrets(&manifest, |address| wanted.contains(address))?;
+        let manifest = Manifest::load(&manifest_path, &saved.host, &workspace.environment, &[])?;
+        secrets = resolve::secrets(&manifest, &workspace.environment, |address| {
+            wanted.contains(address)
+        })?;
+        secrets.retain(|address, _| wanted.contains(address));
     }
     let (goal, consent) = saved.into_goal(workspace.stored_content()?, secrets)?;
     if workspace.locked

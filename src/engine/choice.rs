@@ -12,12 +12,14 @@ use crate::base::error::{Result, collect_all};
 use crate::base::text::shell_word;
 use crate::base::warning::Warning;
 use crate::fs;
-use crate::manifest::edit::Drafts;
-use crate::manifest::{Manifest, PackageKind, read_document};
-use crate::resolve::builtin;
+use crate::kinds;
+use crate::manifest::Manifest;
+use crate::repo::drafts::Drafts;
 use crate::resolve::{self, LockUpdate, gate};
+use crate::resource::{BUILTIN_NAME, PackageKind};
 use crate::secret::without_credentials;
 use crate::source::{Fetched, Request, Revision, Source, Spelling, local};
+use crate::syntax::read_document;
 
 /// A source as it was typed, which may be a link to a skill.
 pub struct NamedSource {
@@ -90,7 +92,7 @@ impl Choice {
                 Ok(results.into_iter().flatten().collect())
             }
             Source::Builtin => {
-                Ok(vec![own(builtin::NAME, builtin::tree(self.kind, builtin::NAME)?)?])
+                Ok(vec![own(BUILTIN_NAME, kinds::builtin_tree(self.kind, BUILTIN_NAME)?)?])
             }
             Source::Local(dir) => {
                 let root = local::locate(dir)?;

@@ -13,12 +13,13 @@ use crate::apply::{self, Outcome, Run};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::warning::Warning;
 use crate::fs::Lock;
-use crate::observe::Layout;
-use crate::plan::{Action, Plan};
+use crate::kinds::plugin;
+use crate::model::Action;
+use crate::plan::Plan;
 use crate::report::apply::ApplyReport;
 use crate::report::view::PlanView;
-use crate::resource::Kind;
-use crate::state::Site;
+use crate::resource::{Layout, Raced};
+use crate::state::StateDir;
 use crate::survey::Goal;
 
 #[derive(Clone, Copy)]
@@ -57,12 +58,12 @@ pub fn run(
 
 /// Records as ours those of the goal's resources that are as it says, and changes no other.
 pub fn claim(workspace: &Workspace, mut goal: Goal, ui: &dyn Ui) -> Result<()> {
-    let survey = workspace.survey(&mut goal)?;
-    let plan = survey.plan(&goal)?;
+    let survey = workspace.survey(&goal)?;
+    let plan = survey.plan(&goal.request)?;
     let claims = plan.applied().filter(|change| change.action == Action::Claim);
     let only = Some(claims.map(|change| change.address.clone()).collect());
     goal.request.only = only;
-    let consent = Consent::of(&survey.plan(&goal)?);
+    let consent = Consent::of(&survey.plan(&goal.request)?);
     let options = Options { approval: Approval::NotNeeded, diffs: false };
     run(workspace, goal, Some(consent), options, ui)?;
     Ok(())
@@ -72,36 +73,38 @@ pub fn claim(workspace: &Workspace, mut goal: Goal, ui: &dyn Ui) -> Result<()> {
 /// A first apply on a terminal thus takes three rounds: it asks, it creates the lock, it writes.
 fn converge(
     workspace: &Workspace,
-    mut goal: Goal,
+    goal: Goal,
     mut consent: Option<Consent>,
     options: Options,
     ui: &dyn Ui,
     outcome: &mut Outcome,
 ) -> Result<ApplyReport> {
-    let layout = Layout::new(&workspace.root()?, &goal.desired.resources);
-    let mut sites = Site::volumes(&goal.desired.resources)?;
-    sites.insert(0, workspace.site()?);
+    let layout = Layout::new(&workspace.root()?, &goal.desired.resources, &workspace.environment);
+    let mut state_dirs = StateDir::volumes(&goal.desired.resources)?;
+    state_dirs.insert(0, workspace.state_dir()?);
     // A run that finds nothing to do creates nothing, not even a lock.
-    let mut locks = Locks { workspace, ui, sites: &sites, held: BTreeMap::new() };
+    let mut locks = Locks { workspace, ui, state_dirs: &state_dirs, held: BTreeMap::new() };
     locks.take(&[], &layout, &mut outcome.rescued)?;
 
     let detail = Detail { diffs: options.diffs, graph: false };
     let mut was_asked = false;
     loop {
-        let survey = workspace.survey(&mut goal)?;
-        let plan = survey.plan(&goal)?;
+        let survey = workspace.survey(&goal)?;
+        let plan = survey.plan(&goal.request)?;
         if let Some(consent) = &consent {
             consent.check(&plan)?;
         }
-        let written: Vec<_> =
-            apply::written_sites(&survey, &plan).map(|record| record.site.root.clone()).collect();
+        let written: Vec<_> = apply::written_records(&survey, &plan)
+            .iter()
+            .map(|record| record.state_dir.root.clone())
+            .collect();
         let has_work = !written.is_empty() || !goal.lock_changes().is_empty();
         if has_work {
             locks.sign()?;
         }
 
         if has_work && options.approval == Approval::Ask && !was_asked {
-            apply::rehearse_settings(&goal, &survey, &plan)?;
+            apply::dry_run(&survey, &plan)?;
             if !ui.confirm(&describe(&goal, &survey, &plan, detail)?)? {
                 return Err(Error::new("nothing was changed")
                     .of_kind(ErrorKind::NotConfirmed)
@@ -113,7 +116,7 @@ fn converge(
             continue;
         }
         if !written.iter().all(|root| locks.holds(root)) {
-            apply::rehearse_settings(&goal, &survey, &plan)?;
+            apply::dry_run(&survey, &plan)?;
             debug!("the plan writes where no lock is held: locking, and planning again");
             locks.take(&written, &layout, &mut outcome.rescued)?;
             continue;
@@ -133,7 +136,13 @@ fn converge(
             debug!("carrying out the plan");
             let interrupted = &*ui.catch_interrupts()?;
             apply::execute(
-                Run { goal: &goal, survey: &survey, plan: &plan, interrupted },
+                Run {
+                    goal: &goal,
+                    survey: &survey,
+                    plan: &plan,
+                    interrupted,
+                    note: &|text| ui.note(text),
+                },
                 outcome,
             )?;
         }
@@ -144,18 +153,18 @@ fn converge(
 fn report(mut view: PlanView, plan: &Plan, outcome: &Outcome) -> ApplyReport {
     let mut differs = plan.has_conflicts();
     let mut raced = Vec::new();
-    for (address, is_settled) in &outcome.overtaken {
+    for Raced { address, has_started } in &outcome.raced {
         let (code, what) =
-            if *is_settled { ("task-started", "started") } else { ("task-edited", "was edited") };
+            if *has_started { ("task-started", "started") } else { ("task-edited", "was edited") };
         let message = format!("{address}: it {what} since the plan was made, and stays as it is");
         raced.push(Warning::new(code, message));
-        differs |= !is_settled;
+        differs |= !has_started;
     }
-    view.warnings.extend(raced.iter().map(Warning::to_string));
+    view.add_warnings(raced.clone());
 
     let applied = plan.applied().count().saturating_sub(raced.len());
     let needs_restart =
-        plan.applied().any(|change| change.address.kind == Kind::Plugin && change.action.writes());
+        plan.applied().any(|change| change.address.kind == plugin::KIND && change.action.writes());
     ApplyReport {
         applied,
         changed: applied > 0 || !view.lock.is_empty(),
@@ -175,27 +184,27 @@ pub fn note_rescued(workspace: &Workspace, rescued: &[PathBuf], ui: &dyn Ui) {
     }
 }
 
-/// Takes a site's lock, and says for whom it waits.
-pub fn lock(workspace: &Workspace, site: &Site, ui: &dyn Ui) -> Result<Lock> {
-    let lock = site.lock(|holder| {
+/// Takes the lock of a home or volume, and says for whom it waits.
+pub fn lock(workspace: &Workspace, state_dir: &StateDir, ui: &dyn Ui) -> Result<Lock> {
+    let lock = state_dir.lock(|holder| {
         let holder = if holder.is_empty() { "another hermesctl" } else { holder };
-        let root = workspace.paths().short(&site.root);
+        let root = workspace.paths().short(&state_dir.root);
         ui.note(&format!("Waiting for {holder}, which has locked {root}"));
     })?;
-    debug!("locked {}", site.root.display());
+    debug!("locked {}", state_dir.root.display());
     Ok(lock)
 }
 
 struct Locks<'a> {
     workspace: &'a Workspace,
     ui: &'a dyn Ui,
-    sites: &'a [Site],
-    /// By index into `sites`.
+    state_dirs: &'a [StateDir],
+    /// By index into `state_dirs`.
     held: BTreeMap<usize, Lock>,
 }
 
 impl Locks<'_> {
-    /// Locks the sites that have a lock file already, and those that `must_have` one. It first
+    /// Locks those that have a lock file already, and those that `must_have` one. It first
     /// releases every lock and then takes them in one order, so two runs cannot deadlock.
     fn take(
         &mut self,
@@ -204,25 +213,25 @@ impl Locks<'_> {
         rescued: &mut Vec<PathBuf>,
     ) -> Result<()> {
         self.held.clear();
-        for (index, site) in self.sites.iter().enumerate() {
-            if site.has_lock() || must_have.contains(&site.root) {
-                self.held.insert(index, lock(self.workspace, site, self.ui)?);
-                apply::recover(site, layout, rescued)?;
+        for (index, state_dir) in self.state_dirs.iter().enumerate() {
+            if state_dir.has_lock() || must_have.contains(&state_dir.root) {
+                self.held.insert(index, lock(self.workspace, state_dir, self.ui)?);
+                apply::recover(state_dir, layout, rescued)?;
             } else {
-                debug!("not locking {}: it has no lock file yet", site.root.display());
+                debug!("not locking {}: it has no lock file yet", state_dir.root.display());
             }
         }
         Ok(())
     }
 
     fn holds(&self, root: &Path) -> bool {
-        self.held.keys().any(|index| self.sites[*index].root == root)
+        self.held.keys().any(|index| self.state_dirs[*index].root == root)
     }
 
     /// Writes who we are into each lock file, for other runs to show while they wait.
     fn sign(&mut self) -> Result<()> {
         for (index, lock) in &mut self.held {
-            self.sites[*index].sign(lock)?;
+            self.state_dirs[*index].sign(lock)?;
         }
         Ok(())
     }

@@ -10,10 +10,9 @@ use super::workspace::Workspace;
 use crate::apply;
 use crate::base::error::Result;
 use crate::fs;
-use crate::observe::Layout;
 use crate::report::gc::GcReport;
-use crate::resource::Resource;
-use crate::state::Site;
+use crate::resource::{Layout, Resource};
+use crate::state::StateDir;
 use crate::tree::Digest;
 
 pub struct Options {
@@ -24,24 +23,26 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<GcReport> {
-    let home = workspace.site()?;
+    let home = workspace.state_dir()?;
     let applied = home.latest()?.ledger.resources;
-    let layout = Layout::new(&home.root, &applied);
+    let layout = Layout::new(&home.root, &applied, &workspace.environment);
     let mut report = GcReport::default();
-    // One set for all sites, since the home's generations name trees in its volumes' stores.
+    // One set for the home and its volumes, since the home's generations name trees in its volumes' stores.
     let mut wanted = BTreeSet::new();
     let mut locks = Vec::new();
-    for site in [home].into_iter().chain(Site::volumes(&applied)?).filter(Site::has_lock) {
-        locks.push(converge::lock(workspace, &site, ui)?);
+    for state_dir in
+        [home].into_iter().chain(StateDir::volumes(&applied)?).filter(StateDir::has_lock)
+    {
+        locks.push(converge::lock(workspace, &state_dir, ui)?);
         let mut just_rescued = Vec::new();
-        apply::recover(&site, &layout, &mut just_rescued)?;
+        apply::recover(&state_dir, &layout, &mut just_rescued)?;
         converge::note_rescued(workspace, &just_rescued, ui);
-        drop_generations(&site, options.keep, &mut wanted, &mut report)?;
+        drop_generations(&state_dir, options.keep, &mut wanted, &mut report)?;
 
-        let rescues = fs::children(&site.rescued_dir())?.len();
+        let rescues = fs::children(&state_dir.rescued_dir())?.len();
         // Nobody has had the chance to look at what this very run rescued.
         if options.delete_rescued && just_rescued.is_empty() {
-            fs::remove(&site.rescued_dir())?;
+            fs::remove(&state_dir.rescued_dir())?;
             report.rescues_dropped += rescues;
         } else {
             report.rescues_kept += rescues;
@@ -52,23 +53,23 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<GcRep
 
 /// Adds the trees of the generations that stay to `wanted`, and then drops all other trees.
 fn drop_generations(
-    site: &Site,
+    state_dir: &StateDir,
     keep: usize,
     wanted: &mut BTreeSet<Digest>,
     report: &mut GcReport,
 ) -> Result<()> {
-    let numbers = site.generation_numbers()?;
+    let numbers = state_dir.generation_numbers()?;
     let (dropped, kept) = numbers.split_at(numbers.len().saturating_sub(keep));
-    debug!("{}: keeping generations {kept:?}, and dropping {dropped:?}", site.root.display());
+    debug!("{}: keeping generations {kept:?}, and dropping {dropped:?}", state_dir.root.display());
     for number in kept {
-        let resources = site.generation(*number)?.ledger.resources;
+        let resources = state_dir.generation(*number)?.ledger.resources;
         wanted.extend(resources.values().filter_map(Resource::digest));
     }
     for number in dropped {
-        fs::remove(&site.generation_path(*number))?;
+        fs::remove(&state_dir.generation_path(*number))?;
     }
     report.generations_dropped += dropped.len();
     let wanted: Vec<_> = wanted.iter().copied().collect();
-    report.bytes_freed += site.store().retain(&wanted, site.state_style())?;
+    report.bytes_freed += state_dir.store().retain(&wanted, state_dir.state_style())?;
     Ok(())
 }

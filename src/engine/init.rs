@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use super::import::Import;
 use super::workspace::{Workspace, manifest_in};
-use crate::adopt::import::Import;
 use crate::base::error::{Error, IoContext, Result};
 use crate::fs;
-use crate::manifest::{FILE_NAMES, SCHEMA, Syntax};
+use crate::manifest::{self, FILE_NAMES};
+use crate::model::Address;
+use crate::repo::copies::write_copy;
 use crate::report::init::{InitReport, Skipped};
-use crate::resource::Address;
+use crate::syntax::Syntax;
 
 const SCHEMA_FILE: &str = "hermes.schema.json";
 
@@ -31,11 +33,11 @@ pub fn run(workspace: &Workspace, contents: Contents) -> Result<InitReport> {
 
     let import = match contents {
         Contents::Starter => None,
-        Contents::Snapshot(snapshot) => Some(Import::of_snapshot(&snapshot, &path)?),
+        Contents::Snapshot(snapshot) => Some(Import::of_snapshot(&snapshot, workspace, &path)?),
         Contents::Home => {
             let root = workspace.root()?;
             root.read_dir().cannot("read", &root)?;
-            Some(Import::of_home(&root, &workspace.profile, &path)?)
+            Some(Import::of_home(workspace, &path)?)
         }
     };
     // The starter's first paragraph has the schema line and the version.
@@ -47,12 +49,12 @@ pub fn run(workspace: &Workspace, contents: Contents) -> Result<InitReport> {
 
     let import = import.unwrap_or_default();
     for item in &import.items {
-        item.write_copy()?;
+        write_copy(item)?;
     }
     fs::save(&path, text.as_bytes())?;
     let schema = path.with_file_name(SCHEMA_FILE);
     if !fs::exists(&schema)? {
-        fs::save(&schema, SCHEMA.as_bytes())?;
+        fs::save(&schema, manifest::schema().as_bytes())?;
     }
     Ok(InitReport {
         manifest: path,

@@ -6,9 +6,10 @@ use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
 use crate::base::text::nearest;
 use crate::hermes::frontmatter::Frontmatter;
-use crate::manifest::PackageKind;
+use crate::kinds;
 use crate::report::inspect::{Contents, InspectReport, Item, ListedFile};
-use crate::resolve::{self, gate};
+use crate::resolve::gate;
+use crate::resource::PackageKind;
 use crate::scan;
 use crate::secret::without_credentials;
 use crate::source::{Fetched, Source};
@@ -52,7 +53,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Inspe
 
 fn item(kind: PackageKind, fetched: &Fetched, show: Option<&str>) -> Result<Item> {
     let Fetched { name, tree, .. } = fetched;
-    let facts = resolve::facts(kind, if name.is_empty() { "skill" } else { name }, tree)?;
+    let facts = kinds::facts(kind, if name.is_empty() { "skill" } else { name }, tree)?;
     let skill_md = if kind == PackageKind::Plugin { None } else { tree.get("SKILL.md") };
     let usual = match kind {
         PackageKind::Skill => skill_md,

@@ -6,10 +6,12 @@ use super::workspace::Workspace;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::text::nearest;
 use crate::fs;
+use crate::hermes::config::{self, Config};
+use crate::hermes::dotenv::DotEnv;
 use crate::hermes::frontmatter::Frontmatter;
 use crate::hermes::home;
+use crate::hermes::shared_file::SharedFile;
 use crate::hermes::visibility::{Hidden, Listed, Session};
-use crate::observe::ProfileView;
 use crate::report::list::{ListReport, ListedSkill};
 use crate::report::style::Paths;
 
@@ -21,12 +23,12 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: Options) -> Result<ListReport> {
-    let view = profile_view(workspace)?;
+    let dir = profile_dir(workspace)?;
     let project = options.project.map(|dir| dir.canonicalize().cannot("find", &dir)).transpose()?;
     let session = Session {
-        home: &view.home,
-        config: view.config()?,
-        env: view.env()?,
+        home: &dir,
+        config: &Config::read(&config::path(&dir))?,
+        env: &DotEnv::read(&home::env_path(&dir))?,
         project: project.as_deref(),
         platform: options.platform.as_deref(),
     };
@@ -35,22 +37,28 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<ListReport> {
         session.skills().into_iter().map(|listed| describe(listed, &paths)).collect();
     skills.sort_by(|a, b| a.name.cmp(&b.name));
     let index_tokens = skills.iter().map(|skill| skill.index_tokens).sum();
-    Ok(ListReport { home: view.home.clone(), skills, index_tokens })
+    Ok(ListReport { home: dir, skills, index_tokens })
 }
 
-fn profile_view(workspace: &Workspace) -> Result<ProfileView> {
+/// The directory of the profile to list, which must exist.
+fn profile_dir(workspace: &Workspace) -> Result<PathBuf> {
     let (root, profile) = (workspace.root()?, workspace.profile_or_default());
-    let profiles = if profile.is_some() { home::profiles(&root)? } else { Vec::new() };
-    if let Some(name) = profile.as_ref().filter(|name| !profiles.contains(name)) {
-        let meant = nearest(name, profiles.iter().map(String::as_str));
-        let help = meant.map(|meant| format!("did you mean `{meant}`?"));
-        return Err(Error::new(format!("{} has no profile `{name}`", root.display()))
-            .help(help.unwrap_or("declare it under `[profiles]`, and apply".into())));
+    if let Some(name) = profile.name() {
+        let profiles = home::profiles(&root)?;
+        if !profiles.iter().any(|existing| existing == name) {
+            let help = match nearest(name, profiles.iter().map(String::as_str)) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "declare it under `[profiles]`, and apply".into(),
+            };
+            return Err(
+                Error::new(format!("{} has no profile `{name}`", root.display())).help(help)
+            );
+        }
     }
-    let view = ProfileView::new(&root, profile.as_deref());
+    let dir = home::profile_dir(&root, profile.name());
     // Hermes would pass over a directory that it cannot read, but an empty list would mislead.
-    fs::children(&view.skills)?;
-    Ok(view)
+    fs::children(&home::skills_dir(&dir))?;
+    Ok(dir)
 }
 
 fn describe(listed: Listed, paths: &Paths) -> ListedSkill {

@@ -8,11 +8,12 @@ use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
-use crate::manifest::{Manifest, Owner, Package, PackageKind};
+use crate::manifest::Manifest;
 use crate::repo::lockfile::{Lockfile, Pin};
 use crate::report::outdated::{Change, OutdatedReport, Update};
 use crate::resolve::content::Content;
 use crate::resolve::{self, PinningMode, Resolved};
+use crate::resource::{Owner, Package, PackageKind};
 use crate::scan;
 use crate::source::{Request, Revision};
 use crate::tree::diff::{self, FileStatus};
@@ -53,7 +54,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Outda
     if workspace.locked {
         lock.check_current()?;
     }
-    content.fetcher = resolve::fetcher(&manifest, &workspace.cache_dir()?, false);
+    content.fetcher = resolve::fetcher(&manifest, &workspace.cache_dir()?, false).into();
 
     let packages = select(workspace, &manifest, &options.names, &lock.lockfile)?;
     let mut report = OutdatedReport::default();
@@ -109,7 +110,7 @@ fn select<'a>(
     lockfile: &Lockfile,
 ) -> Result<Vec<&'a Package>> {
     let mut packages: Vec<_> =
-        manifest.packages.iter().chain(&manifest.packages_elsewhere).collect();
+        manifest.declared.packages.iter().chain(&manifest.packages_elsewhere).collect();
     packages.retain(|package| package.remote().is_some());
     if let Some(profile) = &workspace.profile {
         packages.retain(|package| package.owner == Owner::Home(profile.clone()));
@@ -211,7 +212,7 @@ fn changes(
 ) -> Result<Vec<Change>> {
     // A side that has no tree is empty. One whose tree is not in the cache is unknown.
     let tree = |digest: Option<&Digest>| match digest {
-        Some(digest) => content.at_hand(digest),
+        Some(digest) => content.cached(digest),
         None => Ok(Some(Tree::default())),
     };
     let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();

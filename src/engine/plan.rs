@@ -6,16 +6,14 @@ use tracing::debug;
 
 use super::describe::{Detail, describe};
 use super::saved_plan::SavedPlan;
-use super::workspace::Workspace;
+use super::workspace::{Selection, Workspace};
 use crate::apply;
 use crate::base::error::Result;
-use crate::plan::Request;
 use crate::report::view::PlanView;
 use crate::resolve::PinningMode;
-use crate::survey::{Survey, Vantage};
 
 pub struct Options {
-    pub request: Request,
+    pub selection: Selection,
     /// Fetch nothing, and report a stale lock as drift.
     pub check: bool,
     /// Read every file, trusting no cached file status.
@@ -31,15 +29,15 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<PlanView> {
     if workspace.locked {
         resolved.lock.check_current()?;
     }
-    let mut goal = workspace.goal(&manifest, resolved, options.request)?;
+    let goal = workspace.goal(&manifest, resolved, workspace.request(options.selection))?;
     let survey = if options.rehash {
         debug!("reading every file, without the status cache");
-        Survey::take(&mut goal, Vantage { root: &workspace.root()?, cache_dir: None })?
+        workspace.survey_afresh(&goal)?
     } else {
-        workspace.survey(&mut goal)?
+        workspace.survey(&goal)?
     };
-    let plan = survey.plan(&goal)?;
-    apply::rehearse_settings(&goal, &survey, &plan)?;
+    let plan = survey.plan(&goal.request)?;
+    apply::dry_run(&survey, &plan)?;
 
     let view = describe(&goal, &survey, &plan, options.detail)?;
     if let Some(path) = &options.save_to {

@@ -10,12 +10,16 @@ use super::choice;
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
 use crate::base::text::nearest;
-use crate::manifest::edit::{self, Drafts, Edit};
-use crate::manifest::{Manifest, Owner, Package, PackageKind, Place};
+use crate::kinds::plugin;
+use crate::manifest::Manifest;
+use crate::model::Profile;
+use crate::repo::drafts::Drafts;
 use crate::repo::lockfile::Lockfile;
 use crate::report::remove::{RemoveReport, Removed};
-use crate::resource::{Address, Kind, Profile, profile_named};
+use crate::resource::{Owner, Package, PackageKind};
 use crate::source::local;
+use crate::syntax::Place;
+use crate::syntax::edit::{self, Edit};
 
 /// Each name is a key in the manifest or a skill of a collection, or either as a plan names it.
 pub fn run(workspace: &Workspace, names: &[String]) -> Result<RemoveReport> {
@@ -50,7 +54,7 @@ struct Removal<'a> {
 impl Removal<'_> {
     fn remove(&mut self, typed: &str) -> Result<Removed> {
         let (profile, name) = match typed.split_once(':') {
-            Some((profile, name)) => (profile_named(profile), name),
+            Some((profile, name)) => (Profile::parse(profile), name),
             None => (self.workspace.profile_or_default(), typed),
         };
         let lock = Lockfile::read(&Lockfile::path(&self.manifest.path))?;
@@ -80,15 +84,10 @@ impl Removal<'_> {
     fn reload(&mut self, profile: &Profile) -> Result<()> {
         let path = self.manifest.path.clone();
         let mut edited = self.workspace.manifest_with(&path, &self.drafts)?;
-        if let Some(name) = profile {
-            let has_profile = |manifest: &Manifest| {
-                manifest.declarations.contains_key(&Address::new(&None, Kind::Profile, name))
-            };
-            if has_profile(&self.manifest) && !has_profile(&edited) {
-                let keys = edit::section(Some(name), &["inherit"]);
-                self.drafts.edit(&path, &[Edit::Set { path: keys, value: false.into() }])?;
-                edited = self.workspace.manifest_with(&path, &self.drafts)?;
-            }
+        if self.manifest.declares(profile) && !edited.declares(profile) {
+            let keys = edit::section(profile.name(), &["inherit"]);
+            self.drafts.edit(&path, &[Edit::Set { path: keys, value: false.into() }])?;
+            edited = self.workspace.manifest_with(&path, &self.drafts)?;
         }
         self.manifest = edited;
         Ok(())
@@ -97,12 +96,13 @@ impl Removal<'_> {
 
 /// What any machine is given, this one's first.
 fn entries<'a>(manifest: &'a Manifest, lock: &Lockfile) -> Vec<Removable<'a>> {
-    let packages = || manifest.packages.iter().chain(&manifest.packages_elsewhere);
+    let packages = || manifest.declared.packages.iter().chain(&manifest.packages_elsewhere);
     let entry = |package: &'a Package| {
         let Package { kind, owner, name, place, .. } = package;
         Removable { kind: *kind, owner: owner.clone(), name: name.clone(), place, collection: None }
     };
-    let switches = manifest.declarations.iter().filter(|(address, _)| address.kind == Kind::Plugin);
+    let switches =
+        manifest.declared.resources.iter().filter(|(address, _)| address.kind == plugin::KIND);
     let switches = switches.map(|(address, declaration)| Removable {
         kind: PackageKind::Plugin,
         owner: Owner::Home(address.profile.clone()),
@@ -159,7 +159,7 @@ fn find<'a, 'm>(
             _ => "give its key in the manifest".to_owned(),
         };
         let place =
-            profile.as_ref().map_or("the top level".into(), |name| format!("profile `{name}`"));
+            profile.name().map_or("the top level".into(), |name| format!("profile `{name}`"));
         Error::new(format!("{place} declares no skill, collection or plugin `{name}`")).help(help)
     })
 }
@@ -170,7 +170,7 @@ impl Removable<'_> {
     }
 
     fn profile(&self) -> Option<&str> {
-        if let Owner::Home(profile) = &self.owner { profile.as_deref() } else { None }
+        if let Owner::Home(profile) = &self.owner { profile.name() } else { None }
     }
 
     /// The keys that lead to its declaration, from the top level or from its overlay.

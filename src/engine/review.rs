@@ -1,203 +1,165 @@
-//! What the agent has done to a home since it was last applied, and what it is asking to do.
+//! Finds what the agent edited, created or has waiting for approval. It needs no manifest: the
+//! home is compared with what was last applied.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::HashSet;
 
-use serde::Serialize;
-
+use super::describe::{self, Hunks};
+use super::workspace::Workspace;
 use crate::base::error::Result;
-use crate::engine::describe;
-use crate::hermes::discovery::{self, FoundSkill};
+use crate::base::text::shell_word;
+use crate::base::warning::Warning;
 use crate::hermes::home;
-use crate::hermes::pending::{self, Pending};
-use crate::hermes::usage::Counts;
-use crate::observe::{ProfileView, secrets_in_home};
-use crate::plan::{Action, Change, Plan, Reason};
-use crate::resolve::content::Content;
-use crate::resource::{self, Address, Desired, Kind, Profile, Resource, Resources, Unmanaged};
-use crate::secret::Known;
-use crate::tree::diff::{self, FileChange};
-use crate::tree::{Digest, Tree, disk};
+use crate::kinds::skill::{self, Maker, SkillHistory};
+use crate::model::{Action, Address, PROFILE, Profile, Reason, Request, Unmanaged};
+use crate::report::review::{Item, ReviewReport, Status};
+use crate::resource::{Change, Desired, Resource};
+use crate::survey::{Goal, OnUnreadable, ScanOptions, Survey};
+use crate::{kinds, tree};
 
 const NO_BASE: &str = "what was installed is no longer stored; try `hermesctl plan --diff`";
 
-#[derive(Default, Serialize)]
-pub struct Review {
-    pub items: Vec<Item>,
-    pub warnings: Vec<String>,
+pub struct Options {
+    /// Show every changed line.
+    pub diffs: bool,
 }
 
-#[derive(Serialize)]
-pub struct Item {
-    pub address: Address,
-    pub status: Status,
-    /// Where it came from, or who asks for the write.
-    pub origin: String,
-    /// Of a pending write.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub summary: Option<String>,
-    #[serde(flatten)]
-    pub counts: Option<Counts>,
-    pub files: Vec<FileChange>,
-}
+pub fn run(workspace: &Workspace, options: Options) -> Result<ReviewReport> {
+    let (root, cache_dir) = (workspace.root()?, workspace.cache_dir()?);
+    let goal = baseline(workspace)?;
+    let scan = ScanOptions {
+        root: &root,
+        cache_dir: Some(&cache_dir),
+        environment: &workspace.environment,
+        on_unreadable: OnUnreadable::Skip,
+    };
+    let survey = Survey::take(&goal, scan)?;
+    let plan = survey.plan(&goal.request)?;
+    let mut items: Vec<_> =
+        plan.changes.iter().filter_map(|change| item(change, &survey)).collect();
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Edited,
-    Created,
-    /// From Hermes's hub, and not declared.
-    Installed,
-    Removed,
-    Pending,
-}
-
-/// What to compare a home with: the files and jobs that were applied, in every profile that it has.
-pub fn baseline(root: &Path, mut applied: Resources) -> Result<Desired> {
-    applied.retain(|address, resource| {
-        resource.digest().is_some()
-            || matches!(address.kind, Kind::Bundle | Kind::Cron | Kind::Volume)
-    });
-    for name in home::profiles(root)? {
-        applied.insert(
-            Address::new(&None, Kind::Profile, name),
-            Resource::Profile { description: None },
-        );
-    }
-    Ok(Desired { resources: applied, unmanaged: Unmanaged::Report, ..Desired::default() })
-}
-
-/// The secrets in the home, and every variable that was applied.
-pub fn secrets(root: &Path, applied: &Resources) -> Known {
-    let mut known = secrets_in_home(root);
-    for (address, _) in resource::of_kind(applied, Kind::Env) {
-        let view = ProfileView::new(root, address.owner());
-        if let Some(entry) = view.env().ok().and_then(|env| env.get(&address.name)) {
-            known.add(&address.name, &entry.value);
+    // Every entry of a broken file fails alike.
+    let mut seen = HashSet::new();
+    let unreadable = survey.unreadable.iter().filter(|error| seen.insert(error.to_string()));
+    let mut warnings: Vec<_> = unreadable.map(|error| Warning::new("unreadable", error)).collect();
+    for profile in survey.desired.profiles() {
+        if workspace.profile.as_ref().is_none_or(|only| *only == profile) {
+            add_pending_writes(&profile, &survey, &mut items, &mut warnings)?;
         }
     }
-    known
-}
+    items.sort_by(|a, b| (a.status, &a.address).cmp(&(b.status, &b.address)));
 
-impl Review {
-    /// `plan` is the one that would restore the [`baseline`].
-    pub fn of(plan: &Plan, content: &Content, root: &Path, profiles: &[Profile]) -> Result<Self> {
-        let views: BTreeMap<_, _> =
-            profiles.iter().map(|it| (it, ProfileView::new(root, it.as_deref()))).collect();
-        let mut review = Self::default();
-        for change in &plan.changes {
-            review.items.extend(
-                views.get(&change.address.profile).and_then(|view| item(change, view, content)),
-            );
+    let secrets = survey.values_to_mask();
+    for item in &mut items {
+        describe::mask(&mut item.files, &secrets);
+        if let Some(summary) = &mut item.summary {
+            secrets.mask(summary);
         }
-        for (profile, view) in &views {
-            let files = pending::files(&view.home)?;
-            let skills = if files.is_empty() {
-                Vec::new()
-            } else {
-                discovery::find(&view.skills, |_| false)
-            };
-            for file in files {
-                match Pending::read(&file)
-                    .and_then(|write| pending_item(write, profile, view, &skills))
-                {
-                    Ok(item) => review.items.push(item),
-                    Err(error) => review.warnings.push(error.to_string()),
-                }
-            }
-        }
-        review.items.sort_by(|a, b| (a.status, &a.address).cmp(&(b.status, &b.address)));
-        Ok(review)
-    }
-
-    pub fn mask(&mut self, secrets: &Known) {
-        for item in &mut self.items {
-            describe::mask(&mut item.files, secrets);
-            item.summary.iter_mut().for_each(|summary| secrets.mask(summary));
+        if !options.diffs {
+            item.files.iter_mut().for_each(tree::diff::FileChange::hide_hunks);
         }
     }
+    Ok(ReviewReport {
+        home: root,
+        items,
+        warnings: warnings.iter().map(Warning::to_string).collect(),
+        warning_details: warnings,
+    })
 }
 
-fn item(change: &Change, view: &ProfileView, content: &Content) -> Option<Item> {
-    let is_skill = change.address.kind == Kind::Skill;
-    let path = change.found.path.as_ref();
-    if path.is_none() && change.address.kind != Kind::Cron {
+/// What was last applied, as a goal that also reports what is undeclared in any profile.
+fn baseline(workspace: &Workspace) -> Result<Goal> {
+    let state_dir = workspace.state_dir()?;
+    let mut resources = state_dir.latest()?.ledger.resources;
+    for name in home::profiles(&state_dir.root)? {
+        resources.entry(Address::top_level(PROFILE, name)).or_insert_with(kinds::bare_profile);
+    }
+    let desired = Desired { resources, unmanaged: Unmanaged::Report, ..Desired::default() };
+    let request = Request { profile: workspace.profile.clone(), ..Request::default() };
+    Ok(Goal::new(desired, workspace.stored_content()?, request))
+}
+
+/// `change` is what would restore the baseline.
+fn item(change: &Change, survey: &Survey) -> Option<Item> {
+    let is_edited = change.reason == Reason::Edited
+        || (change.reason == Reason::Outdated && !change.observed.is_as_applied(change.last));
+    if !is_edited && !matches!(change.action, Action::Create | Action::Unmanaged) {
         return None;
     }
-    let on_disk = path.filter(|_| is_skill).and_then(|it| FoundSkill::read(it, String::new()));
-    let name = on_disk.map(|skill| skill.name).or_else(|| Some(change.last?.facts()?.name.clone()));
-    let name = name.filter(|_| is_skill);
-    let declared = || {
-        change.last.and_then(Resource::origin).map_or("the manifest".into(), |it| it.source.clone())
-    };
-    let installed = || view.hub().ok()?.get(&change.address.name).filter(|_| is_skill)?.spelling();
-    let is_seeded =
-        || name.as_ref().is_some_and(|name| view.seeded().is_ok_and(|it| it.contains(name)));
-    let base = change.last.map_or_else(|| recorded(change, view), Resource::digest);
+    let SkillHistory { maker, installed_by_us, counts } =
+        SkillHistory::of(change, survey.context());
+    let base = change.last.map_or(installed_by_us, Resource::digest);
+    let declared_source =
+        change.last.and_then(Resource::origin).map(|origin| origin.source.clone());
+    let declared_source = declared_source.unwrap_or("the manifest".into());
 
-    let (status, origin) = match (change.action, change.reason) {
-        (Action::Create, _) => (Status::Removed, declared()),
-        (_, Reason::Edited) => (Status::Edited, declared()),
-        (Action::Unmanaged, _) if base.is_some() && base == change.found.digest() => return None,
-        (Action::Unmanaged, _) if base.is_some() => {
-            (Status::Edited, installed().unwrap_or_else(declared))
-        }
-        (Action::Unmanaged, _) if is_seeded() => (Status::Edited, "Hermes's bundled skills".into()),
-        (Action::Unmanaged, _) => match installed() {
-            Some(source) => (Status::Installed, source),
-            None if name
-                .as_ref()
-                .is_some_and(|it| view.usage().is_ok_and(|usage| usage.is_agent_made(it))) =>
-            {
-                (Status::Created, "the agent's background review".into())
-            }
-            None => (Status::Created, "the agent or a person".into()),
-        },
-        _ => return None,
+    let (status, origin) = match maker {
+        _ if change.action == Action::Create => (Status::Removed, declared_source),
+        _ if is_edited => (Status::Edited, declared_source),
+        // Without a state, only Hermes's record says that it is ours.
+        _ if base.is_some() && base == change.observed.digest() => return None,
+        Maker::Hub(source) if base.is_some() => (Status::Edited, source),
+        _ if base.is_some() => (Status::Edited, declared_source),
+        Maker::Bundled => (Status::Edited, "Hermes's bundled skills".into()),
+        Maker::Hub(source) => (Status::Installed, source),
+        Maker::BackgroundReview => (Status::Created, "the agent's background review".into()),
+        Maker::Unknown => (Status::Created, "the agent or a person".into()),
     };
+    let is_value = change.last.is_some() && base.is_none();
     let files = match status {
-        Status::Edited if base.is_none() && change.last.is_some() => describe::record(change),
-        Status::Edited | Status::Created => describe::edits_since(base, change, content, true),
+        Status::Edited if is_value => edited_fields(change),
+        Status::Edited | Status::Created => {
+            describe::edits_since(base, change, &survey.content, Hunks::Shown)
+        }
         _ => None,
     };
-    let lacks_base = files.is_none() && base.is_some() && change.last.is_none();
-    Some(Item {
-        address: change.address.clone(),
-        status,
-        origin,
-        id: None,
-        summary: lacks_base.then(|| NO_BASE.into()),
-        counts: name.and_then(|name| Some(view.usage().ok()?.counts(&name))),
-        files: files.unwrap_or_default(),
-    })
+    let summary = match files {
+        None if is_value && status == Status::Edited => edited_value(change),
+        None if base.is_some() && change.last.is_none() => Some(NO_BASE.into()),
+        _ => None,
+    };
+    let hint = if status == Status::Removed {
+        let address = shell_word(&change.address.to_string());
+        Some(format!("restore it: hermesctl apply --target {address}"))
+    } else {
+        describe::adoption_hint(change)
+    };
+    let (address, files) = (change.address.clone(), files.unwrap_or_default());
+    Some(Item { address, status, origin, id: None, summary, counts, files, hint })
 }
 
-/// What Hermes's record says that we installed at this skill's place. It stands in for a lost state.
-fn recorded(change: &Change, view: &ProfileView) -> Option<Digest> {
-    let entry = view.hub().ok()?.get(&change.address.name)?;
-    let place = view.skills.join(entry.install_path.as_ref()?);
-    entry.digest().filter(|_| change.found.path.as_ref() == Some(&place))
+/// From what was applied to what is there, even for a kind that a plan would simply overwrite.
+fn edited_fields(change: &Change) -> Option<Vec<tree::diff::FileChange>> {
+    describe::fields_changed(&Change { action: Action::Conflict, ..*change })
 }
 
-fn pending_item(
-    write: Pending,
+fn edited_value(change: &Change) -> Option<String> {
+    let last = change.last?;
+    Some(format!("{} → {}", last.show(last.state().value()?), last.show(change.observed.value()?)))
+}
+
+fn add_pending_writes(
     profile: &Profile,
-    view: &ProfileView,
-    skills: &[FoundSkill],
-) -> Result<Item> {
-    let Pending { id, summary, origin, payload } = write;
-    let skill = skills.iter().find(|skill| skill.key() == payload.name);
-    let tree = skill.map_or(Ok(Tree::default()), |skill| disk::read(&skill.path, &[]))?;
-    let (before, after) = payload.effect(tree)?;
-    Ok(Item {
-        address: Address::new(profile, Kind::Skill, &payload.name),
-        status: Status::Pending,
-        origin,
-        id: Some(id),
-        summary: Some(if summary.is_empty() { payload.action } else { summary }),
-        counts: skill.and_then(|skill| Some(view.usage().ok()?.counts(&skill.name))),
-        files: diff::compare(&before, &after, true),
-    })
+    survey: &Survey,
+    items: &mut Vec<Item>,
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
+    for write in skill::pending_writes(profile, survey.context())? {
+        match write {
+            Ok(write) => items.push(Item {
+                address: write.address,
+                status: Status::Pending,
+                origin: write.origin,
+                hint: Some(format!(
+                    "in a Hermes chat: /skills approve {0}, or /skills reject {0}",
+                    write.id
+                )),
+                id: Some(write.id),
+                summary: Some(write.summary),
+                counts: write.counts,
+                files: write.files,
+            }),
+            Err(error) => warnings.push(Warning::new("unreadable-pending-write", error)),
+        }
+    }
+    Ok(())
 }

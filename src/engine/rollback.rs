@@ -6,44 +6,46 @@ use tracing::debug;
 
 use super::converge;
 use super::ui::Ui;
-use super::workspace::Workspace;
+use super::workspace::{Selection, Workspace};
 use crate::apply;
 use crate::base::error::{Error, Result};
-use crate::plan::Request;
+use crate::base::warning::Warning;
 use crate::report::apply::ApplyReport;
-use crate::resource::Desired;
-use crate::state::{Generation, Ledger, RECOVERY, Site};
-use crate::survey::Goal;
+use crate::resource::{Desired, Ledger};
+use crate::state::{Generation, RECOVERY, StateDir};
+use crate::survey::{Cause, Goal};
 
 pub struct Options {
     /// 0 is the home before any apply. Without a number, it is the previous generation.
     pub generation: Option<u64>,
-    pub request: Request,
+    pub selection: Selection,
     pub converge: converge::Options,
 }
 
 pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<ApplyReport> {
-    let site = workspace.site()?;
-    let latest = site.latest()?;
+    let state_dir = workspace.state_dir()?;
+    let latest = state_dir.latest()?;
     if latest.number == 0 {
-        return Err(Error::new(format!("nothing has been applied to {}", site.root.display()))
-            .help("check `--home`; there is nothing to roll back"));
+        return Err(Error::new(format!(
+            "nothing has been applied to {}",
+            state_dir.root.display()
+        ))
+        .help("check `--home`; there is nothing to roll back"));
     }
     let old = match options.generation {
-        Some(number) => generation(&site, number)?,
-        None => previous(&site, latest.number)?,
+        Some(number) => generation(&state_dir, number)?,
+        None => previous(&state_dir, latest.number)?,
     };
     debug!("going back from generation {} to {}", latest.number, old.number);
 
-    let desired = as_it_was(&site, &old, &latest)?;
-    let cause = format!("rollback to {}", old.number);
-    let mut goal = Goal::new(desired, workspace.stored_content()?, &cause);
-    goal.command = format!("rollback {}", old.number);
-    goal.profile = workspace.profile.clone();
-    goal.request = options.request;
-    for dir in apply::rescues_since(&site, old.number)? {
-        let dir = workspace.paths().short(&dir);
-        goal.warnings.push(format!("what was displaced into {dir} is not put back"));
+    let desired = as_it_was(&state_dir, &old, &latest)?;
+    let request = workspace.request(options.selection);
+    let mut goal = Goal::new(desired, workspace.stored_content()?, request);
+    goal.cause = Cause::Rollback { to: old.number };
+    for dir in apply::rescues_since(&state_dir, old.number)? {
+        let text =
+            format!("what was displaced into {} is not put back", workspace.paths().short(&dir));
+        goal.warnings.push(Warning::new("rescue-not-restored", text));
     }
     leave_secrets_alone(&mut goal, &latest);
     converge::run(workspace, goal, None, options.converge, ui)
@@ -55,27 +57,29 @@ fn leave_secrets_alone(goal: &mut Goal, latest: &Generation) {
         if !resource.holds_secret() {
             continue;
         }
-        if latest.ledger.resources.get(address) != Some(resource) && goal.includes(address) {
-            goal.warnings
-                .push(format!("{address}: a secret cannot be rolled back, and stays as it is"));
+        if latest.ledger.resources.get(address) != Some(resource) && goal.request.includes(address)
+        {
+            let text = format!("{address}: a secret cannot be rolled back, and stays as it is");
+            goal.warnings.push(Warning::new("secret-not-restored", text));
         }
-        goal.frozen.insert(address.clone());
+        goal.request.frozen.insert(address.clone());
     }
 }
 
 /// The old generation's resources, and what has been claimed since, which was in the home then.
-fn as_it_was(site: &Site, old: &Generation, latest: &Generation) -> Result<Desired> {
+fn as_it_was(state_dir: &StateDir, old: &Generation, latest: &Generation) -> Result<Desired> {
     let mut desired = Desired { resources: old.ledger.resources.clone(), ..Desired::default() };
     let mut seen: BTreeSet<_> = desired.resources.keys().cloned().collect();
-    for number in site.generation_numbers()?.into_iter().filter(|number| *number > old.number) {
-        let Ledger { resources, claimed, .. } = site.generation(number)?.ledger;
+    for number in state_dir.generation_numbers()?.into_iter().filter(|number| *number > old.number)
+    {
+        let Ledger { resources, claimed, .. } = state_dir.generation(number)?.ledger;
         for (address, resource) in resources {
             if !seen.insert(address.clone()) || !claimed.contains(&address) {
                 continue;
             }
             let now = latest.ledger.resources.get(&address);
             if now.is_some_and(|now| now.state() == resource.state()) {
-                desired.spared.insert(address);
+                desired.leave_in_place.insert(address);
             } else {
                 desired.resources.insert(address, resource);
             }
@@ -84,15 +88,15 @@ fn as_it_was(site: &Site, old: &Generation, latest: &Generation) -> Result<Desir
     Ok(desired)
 }
 
-fn generation(site: &Site, number: u64) -> Result<Generation> {
-    if number == 0 { Ok(Generation::default()) } else { site.generation(number) }
+fn generation(state_dir: &StateDir, number: u64) -> Result<Generation> {
+    if number == 0 { Ok(Generation::default()) } else { state_dir.generation(number) }
 }
 
 /// The generation before `number`, skipping those that record half of an interrupted apply.
-fn previous(site: &Site, mut number: u64) -> Result<Generation> {
+fn previous(state_dir: &StateDir, mut number: u64) -> Result<Generation> {
     loop {
         number -= 1;
-        let earlier = generation(site, number)?;
+        let earlier = generation(state_dir, number)?;
         if earlier.cause != RECOVERY {
             return Ok(earlier);
         }

@@ -8,18 +8,18 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::base::error::{Error, IoContext, Result, if_present};
-use crate::fs;
-use crate::fs::versioned;
-use crate::plan::{Action, Change, Plan, Request};
+use crate::base::error::{Error, ErrorKind, IoContext, Result, if_present};
+use crate::fs::{self, versioned};
+use crate::model::{Action, Address, Request, State};
+use crate::plan::Plan;
 use crate::resolve::LockUpdate;
 use crate::resolve::content::{Content, Recipe};
-use crate::resource::{Address, Desired, Resource, State};
-use crate::secret;
+use crate::resource::{Change, Desired, Resource};
+use crate::secret::{self, Secret};
+use crate::state::{NEWEST_VERSION, version_for};
 use crate::survey::{Goal, Survey};
 use crate::tree::{Digest, File, Tree};
 
-const VERSION: u32 = 1;
 const PLAN_AGAIN: &str = "make a new plan, and review that";
 
 /// What somebody agreed to: for each resource, the action and the state that it starts from.
@@ -31,10 +31,14 @@ impl Consent {
         let start = |change: &Change| {
             // A seal would let anyone with the salt test guesses, so secrets go by the action.
             let masked = |state: State| state.value().map_or(json!(state), secret::masked);
-            let sides = [change.found.state.clone(), change.last.map(Resource::state)];
+            let sides = [change.observed.state.clone(), change.last.map(|last| last.state())];
             Digest::of_bytes(json!(sides.map(|side| side.map(masked))).to_string().as_bytes())
         };
-        Self(plan.applied().map(|it| (it.address.clone(), (it.action, start(it)))).collect())
+        Self(
+            plan.applied()
+                .map(|change| (change.address.clone(), (change.action, start(change))))
+                .collect(),
+        )
     }
 
     /// Fails unless the plan does exactly what was agreed to.
@@ -43,14 +47,17 @@ impl Consent {
         let addresses: BTreeSet<_> = self.0.keys().chain(now.0.keys()).collect();
         let mut changed = addresses.into_iter().filter(|at| self.0.get(at) != now.0.get(at));
         let Some(first) = changed.next() else { return Ok(()) };
-        let others = Some(changed.count()).filter(|others| *others > 0);
-        let others = others.map(|others| format!(" and {others} more")).unwrap_or_default();
-        Err(stale(format!("{first}{others}")))
+        match changed.count() {
+            0 => Err(stale(first)),
+            others => Err(stale(format!("{first} and {others} more"))),
+        }
     }
 }
 
 fn stale(what: impl std::fmt::Display) -> Error {
-    Error::new(format!("the plan is stale: {what} changed since it was made")).help(PLAN_AGAIN)
+    Error::new(format!("the plan is stale: {what} changed since it was made"))
+        .of_kind(ErrorKind::Stale)
+        .help(PLAN_AGAIN)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -90,28 +97,34 @@ impl SavedPlan {
 
     pub fn write(path: &Path, goal: &Goal, survey: &Survey, plan: &Plan, host: &str) -> Result<()> {
         // The manifest's name is one slip of the tab key away. `mktemp` leaves an empty file.
-        if path.metadata().is_ok_and(|it| !it.is_file() || it.len() > 0) && !Self::is_at(path) {
+        if path.metadata().is_ok_and(|file| !file.is_file() || file.len() > 0) && !Self::is_at(path)
+        {
             return Err(Error::new(format!("{} exists, and is not a saved plan", path.display()))
                 .help("give `--out` another name"));
         }
         let listed = plan.changes.iter().filter(|change| change.action != Action::None);
-        let only = Some(listed.map(|change| change.address.clone()).collect());
-        let digests: BTreeSet<_> = plan.applied().filter_map(|it| it.desired?.digest()).collect();
-        let trees = goal.content.each(&Vec::from_iter(digests), |_, tree| {
+        let only: BTreeSet<_> = listed.map(|change| change.address.clone()).collect();
+        let digests: BTreeSet<_> =
+            plan.applied().filter_map(|change| change.desired?.digest()).collect();
+        let trees = survey.content.each(&Vec::from_iter(digests), |_, tree| {
             let files = tree.into_files().into_iter().map(|(path, File { bytes, executable })| {
                 (path, SavedFile { executable, base64: BASE64_STANDARD.encode(bytes) })
             });
             Ok(files.collect())
         })?;
-        let mut desired = goal.desired.clone();
-        desired.resources.values_mut().for_each(Resource::mask);
+        let mut desired = survey.desired.clone();
+        for resource in desired.resources.values_mut() {
+            *resource = resource.masked();
+        }
         let lock = goal.lock.clone().filter(|lock| !lock.changes.is_empty());
         let saved = Self {
-            version: VERSION,
+            version: version_for(
+                desired.resources.keys().chain(&only).chain(&goal.request.targets),
+            ),
             home: fs::resolved(&survey.layout.root),
             manifest: goal.manifest.clone(),
             host: host.to_owned(),
-            request: Request { only, ..goal.request.clone() },
+            request: Request { only: Some(only), ..goal.request.clone() },
             consent: Consent::of(plan),
             desired,
             lock: lock.map(|lock| lock_digest(&lock).map(|digest| (lock, digest))).transpose()?,
@@ -122,7 +135,7 @@ impl SavedPlan {
 
     pub fn read(path: &Path, root: &Path) -> Result<Self> {
         path.metadata().cannot("read", path)?;
-        let saved: Option<Self> = versioned::read(path, VERSION)?;
+        let saved: Option<Self> = versioned::read(path, NEWEST_VERSION)?;
         let saved = saved.ok_or_else(|| stale(path.display()))?;
         if saved.home != fs::resolved(root) {
             let (theirs, ours) = (saved.home.display(), root.display());
@@ -150,14 +163,15 @@ impl SavedPlan {
     pub fn into_goal(
         self,
         mut content: Content,
-        secrets: BTreeMap<Address, serde_json::Value>,
+        secrets: BTreeMap<Address, Secret>,
     ) -> Result<(Goal, Consent)> {
+        // Only the secret parts may differ from what was reviewed.
         for address in self.secret_addresses() {
-            let reviewed = &self.desired.resources[address];
-            let mut declared = reviewed.clone();
-            declared.seal(secrets.get(address).ok_or_else(|| stale(address))?, "");
-            declared.mask();
-            (declared == *reviewed).then_some(()).ok_or_else(|| stale(address))?;
+            let reviewed = self.desired.resources[address].state();
+            let now = reviewed.value().zip(secrets.get(address));
+            if !now.is_some_and(|(masked, plain)| secret::fits(masked, plain)) {
+                return Err(stale(address));
+            }
         }
         for files in self.trees {
             let files = files.into_iter().map(|(path, SavedFile { executable, base64 })| {
@@ -170,8 +184,7 @@ impl SavedPlan {
         let goal = Goal {
             manifest: self.manifest,
             lock: self.lock.map(|(lock, _)| lock),
-            request: self.request,
-            ..Goal::new(Desired { secrets, ..self.desired }, content, "apply")
+            ..Goal::new(Desired { secrets, ..self.desired }, content, self.request)
         };
         Ok((goal, self.consent))
     }

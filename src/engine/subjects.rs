@@ -10,6 +10,7 @@ use super::workspace::Workspace;
 use crate::base::error::{Error, IoContext, Result};
 use crate::fs;
 use crate::hermes::discovery;
+use crate::kinds::skill::Skill;
 use crate::resolve::Resolved;
 use crate::resolve::content::Content;
 use crate::source::local;
@@ -88,10 +89,8 @@ pub fn declared(workspace: &Workspace, resolved: &Resolved) -> Vec<(Subject, Dig
     let (profile, mut seen) = (workspace.profile.clone(), HashSet::new());
     let resources = resolved.desired.resources.iter();
     resources
-        .filter(|(address, _)| {
-            profile.as_ref().is_none_or(|only| address.owner() == only.as_deref())
-        })
-        .filter_map(|(_, resource)| resource.as_skill())
+        .filter(|(address, _)| profile.as_ref().is_none_or(|only| address.owner() == only.name()))
+        .filter_map(|(_, resource)| resource.get::<Skill>())
         .filter(|skill| seen.insert((skill.key(), skill.digest)))
         .map(|skill| {
             let path = resolved.content.local_dir(&skill.digest).map(Path::to_owned);

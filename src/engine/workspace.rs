@@ -8,17 +8,16 @@ use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::hermes::home;
-use crate::manifest::edit::Drafts;
 use crate::manifest::{FILE_NAMES, Manifest};
-use crate::plan::Request;
+use crate::model::{Profile, Request, TypedAddress};
+use crate::repo::drafts::Drafts;
 use crate::repo::lockfile::Lockfile;
 use crate::report::style::Paths;
 use crate::resolve::content::Content;
-use crate::resolve::{self, Pinning, PinningMode, Resolved};
-use crate::resource::Profile;
+use crate::resolve::{self, Gate, Pinning, PinningMode, Resolved};
 use crate::source::Fetcher;
-use crate::state::Site;
-use crate::survey::{Goal, Survey, Vantage};
+use crate::state::StateDir;
+use crate::survey::{Goal, OnUnreadable, ScanOptions, Survey};
 
 #[derive(Clone)]
 pub struct Workspace {
@@ -63,13 +62,13 @@ impl Workspace {
         home::locate(self.home.as_deref(), &self.environment)
     }
 
-    pub fn site(&self) -> Result<Site> {
-        Site::home(&self.root()?)
+    pub fn state_dir(&self) -> Result<StateDir> {
+        StateDir::home(&self.root()?)
     }
 
     /// For operations that work on one profile: the one that was named, or else the top level.
     pub fn profile_or_default(&self) -> Profile {
-        self.profile.clone().flatten()
+        self.profile.clone().unwrap_or_default()
     }
 
     pub fn cache_dir(&self) -> Result<PathBuf> {
@@ -116,7 +115,7 @@ impl Workspace {
                 return Ok(Some(found));
             }
         }
-        let last_applied = self.site()?.latest()?.manifest.filter(|path| path.exists());
+        let last_applied = self.state_dir()?.latest()?.manifest.filter(|path| path.exists());
         match &last_applied {
             Some(path) => {
                 debug!("the manifest is {}: the last applied to this home", path.display())
@@ -157,7 +156,7 @@ impl Workspace {
 
     /// The manifest as it will be once the drafts are saved.
     pub fn manifest_with(&self, path: &Path, drafts: &Drafts) -> Result<Manifest> {
-        Manifest::load(path, &self.host, &drafts.0)
+        Manifest::load(path, &self.host, &self.environment, &drafts.0)
     }
 
     /// Pins what is new, unless `--locked` forbids it.
@@ -182,8 +181,13 @@ impl Workspace {
         gate: Gate,
     ) -> Result<Resolved> {
         let offline = self.offline || matches!(mode, PinningMode::Report);
-        let gated = matches!(gate, Gate::Enforce);
-        let pinning = Pinning { mode, cache_dir: &self.cache_dir()?, offline, gated };
+        let pinning = Pinning {
+            mode,
+            gate,
+            cache_dir: &self.cache_dir()?,
+            offline,
+            environment: &self.environment,
+        };
         let resolved = resolve::resolve(manifest, lock, &pinning)?;
         for change in &resolved.lock.changes {
             debug!("{} is out of date: {change}", resolved.lock.path.display());
@@ -191,36 +195,53 @@ impl Workspace {
         Ok(resolved)
     }
 
+    /// The request for a selection, within the profile that the run is limited to.
+    pub fn request(&self, selection: Selection) -> Request {
+        let profile = self.profile.as_ref();
+        let targets = selection.targets.into_iter().map(|typed| typed.within(profile)).collect();
+        Request { profile: profile.cloned(), targets, force: selection.force, ..Request::default() }
+    }
+
     /// The manifest as something to converge on, with the secrets that the request takes.
     pub fn goal(&self, manifest: &Manifest, resolved: Resolved, request: Request) -> Result<Goal> {
         manifest.check_volumes(&self.root()?)?;
-        let mut goal = Goal {
-            profile: self.profile.clone(),
-            warnings: manifest.warnings.clone(),
-            request,
-            ..Goal::of_manifest(&manifest.path, resolved)
-        };
-        goal.desired.secrets = resolve::secrets(manifest, |address| {
-            goal.includes(address) && goal.request.targets(address)
-        })?;
+        let is_selected = |address: &_| request.includes(address) && request.targets(address);
+        let secrets = resolve::secrets(manifest, &self.environment, is_selected)?;
+        let mut goal = Goal::of_manifest(&manifest.path, resolved, request);
+        goal.desired.secrets = secrets;
+        goal.warnings.clone_from(&manifest.declared.warnings);
         Ok(goal)
     }
 
     /// For a goal that needs no source: only stored trees are found.
     pub fn stored_content(&self) -> Result<Content> {
         let cache_dir = self.cache_dir()?;
-        Ok(Content::new(Fetcher::new(&cache_dir, true, &Default::default(), &[]), &cache_dir, None))
+        Ok(Content::new(Fetcher::new(&cache_dir, true, &Default::default(), &[]), &cache_dir))
     }
 
-    pub fn survey(&self, goal: &mut Goal) -> Result<Survey> {
-        Survey::take(goal, Vantage { root: &self.root()?, cache_dir: Some(&self.cache_dir()?) })
+    pub fn survey(&self, goal: &Goal) -> Result<Survey> {
+        self.survey_with(goal, Some(&self.cache_dir()?))
+    }
+
+    /// Reads every file, trusting no cached file status.
+    pub fn survey_afresh(&self, goal: &Goal) -> Result<Survey> {
+        self.survey_with(goal, None)
+    }
+
+    fn survey_with(&self, goal: &Goal, cache_dir: Option<&Path>) -> Result<Survey> {
+        let (root, environment) = (&self.root()?, &self.environment);
+        Survey::take(
+            goal,
+            ScanOptions { root, cache_dir, environment, on_unreadable: OnUnreadable::Fail },
+        )
     }
 }
 
-/// Whether a skill that the scan refuses is an error.
-enum Gate {
-    Enforce,
-    Skip,
+/// Which resources the user named, and whether to overwrite what is in their way.
+#[derive(Default)]
+pub struct Selection {
+    pub targets: Vec<TypedAddress>,
+    pub force: bool,
 }
 
 fn lock_of(manifest: &Path) -> Result<Lockfile> {

@@ -33,10 +33,6 @@ fn name_and_hash(line: &str) -> (&str, &str) {
 }
 
 impl Seeded {
-    pub fn read(skills: &Path) -> Result<Self> {
-        <Self as SharedFile>::read(&manifest_path(skills))
-    }
-
     /// Keeps only the skills that `keep` accepts. Hermes never seeds a listed skill again, so a
     /// deleted one must leave the list if opting in is to bring it back.
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {

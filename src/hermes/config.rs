@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::json::read_patiently;
 use super::shared_file::SharedFile;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
@@ -76,11 +75,6 @@ pub fn holds_command(path: &[String]) -> bool {
     }
 }
 
-/// The administrator's file, whose keys win over every profile's.
-pub fn managed_scope() -> PathBuf {
-    std::env::var_os("HERMES_MANAGED_DIR").map_or("/etc/hermes".into(), PathBuf::from)
-}
-
 /// The directory of the administrator's `config.yaml`, whose keys win over every profile's.
 pub fn managed_dir(environment: &Environment) -> PathBuf {
     environment.variable("HERMES_MANAGED_DIR").map_or("/etc/hermes".into(), PathBuf::from)
@@ -119,10 +113,6 @@ impl Config {
                 .help("mend the file: line 1 should start a `key: value` pair"));
         }
         Ok(Self { home: home.to_owned(), text, value, edits: Vec::new() })
-    }
-
-    pub fn read(home: &Path) -> Result<Self> {
-        read_patiently(&path(home), |text| Self::parse(text, home))
     }
 
     /// The value exactly at `path`, with no shorthand expanded. Null counts as missing.

@@ -104,6 +104,12 @@ pub fn profiles(root: &Path) -> Result<Vec<String>> {
         .collect())
 }
 
+/// The directory of every profile, the default one's first.
+pub fn all_dirs(root: &Path) -> Result<Vec<PathBuf>> {
+    let named = profiles(root)?.into_iter().map(|name| profile_dir(root, Some(&name)));
+    Ok([root.to_owned()].into_iter().chain(named).collect())
+}
+
 /// The directories of a new profile, ending with those that [`is_complete`] looks for.
 pub fn profile_subdirs(home: &Path) -> impl Iterator<Item = PathBuf> {
     OTHER_DIRS.iter().chain(&ESSENTIAL_DIRS).map(move |dir| home.join(dir))
@@ -117,13 +123,6 @@ pub fn is_complete(home: &Path) -> bool {
 
 pub fn profile_yaml(home: &Path) -> PathBuf {
     home.join("profile.yaml")
-}
-
-pub fn description(home: &Path) -> Result<Option<String>> {
-    let path = profile_yaml(home);
-    let text = fs::read_if_present(&path)?.unwrap_or_default();
-    let fields = yaml::load(&text).map_err(|error| error.in_file(&path))?;
-    Ok(fields["description"].as_str().map(|text| text.trim().to_owned()))
 }
 
 pub fn with_description(text: &str, description: &str, path: &Path) -> Result<String> {

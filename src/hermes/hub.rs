@@ -78,11 +78,6 @@ pub fn spelling(source: &str, identifier: &str) -> Option<String> {
     Some(format!("{prefix}{name}"))
 }
 
-/// The entries, by directory name.
-pub fn read(skills: &Path) -> Result<HashMap<String, HubEntry>> {
-    Ok(Entries::read(&path(skills))?.installed)
-}
-
 /// The parts of an entry that come from the skill's files.
 pub struct Contents {
     hash: String,
@@ -209,11 +204,6 @@ impl Entries {
     /// `key` is the name of the skill's directory.
     pub fn get(&self, key: &str) -> Option<&HubEntry> {
         self.installed.get(key)
-    }
-
-    /// Each key and its entry, in no particular order.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &HubEntry)> {
-        self.installed.iter().map(|(key, entry)| (key.as_str(), entry))
     }
 }
 

@@ -152,14 +152,6 @@ impl Provenance {
         dir(home).join(".install-metadata.json")
     }
 
-    pub fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
-        <Self as SharedFile>::parse(text, path)
-    }
-
-    pub fn read(home: &Path) -> Result<Self> {
-        <Self as SharedFile>::read(&Self::path(home))
-    }
-
     /// The clone URL, with `#` and a directory if it has one, and the commit.
     pub fn get(&self, dir: &str) -> Option<(&str, &str)> {
         let record = self.records.get(dir)?;

@@ -41,15 +41,6 @@ fn path_of(tap: &Object) -> String {
 }
 
 impl Taps {
-    pub fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
-        text.map_or(Ok(Self::default()), |text| json::parse(text, path))
-    }
-
-    pub fn read(skills: &Path) -> Result<Self> {
-        let path = path(skills);
-        json::read_patiently(&path, |text| Self::parse(text, &path))
-    }
-
     /// Each repository and path.
     pub fn iter(&self) -> impl Iterator<Item = (&str, String)> {
         self.taps.iter().map(|tap| (repo_of(tap), path_of(tap)))

@@ -29,14 +29,6 @@ fn protections<'a>(key: &'a str, name: &'a str) -> [(&'a str, &'static str); 2] 
 }
 
 impl Usage {
-    pub fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
-        json::parse_object(text, path).map(Self)
-    }
-
-    pub fn read(skills: &Path) -> Result<Self> {
-        json::read_object(&path(skills)).map(Self)
-    }
-
     /// Null where Hermes has recorded nothing.
     fn field(&self, skill: &str, field: &str) -> &Value {
         self.0.get(skill).map_or(&Value::Null, |record| &record[field])

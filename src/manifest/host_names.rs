@@ -34,7 +34,8 @@ pub fn matching_several(patterns: &[&Pattern]) -> Result<Vec<String>> {
                 .iter()
                 .filter_map(|&(glob, step)| Some(reach(glob, globs[glob].take(step, character)?)));
             let next: Progress = moves.flatten().collect();
-            let has_several = next.first().map(|it| it.0) != next.last().map(|it| it.0);
+            let has_several =
+                next.first().map(|(glob, _)| glob) != next.last().map(|(glob, _)| glob);
             if has_several && !seen.contains(&next) {
                 seen.insert(next.clone());
                 pending.push_back((format!("{name}{character}"), next));
@@ -85,7 +86,7 @@ impl Glob {
 
     /// `step`, and those after it that need no character to get to.
     fn reach(&self, step: usize) -> impl Iterator<Item = usize> + use<> {
-        let stars = self.steps.iter().skip(step).take_while(|it| matches!(it, Step::Star));
+        let stars = self.steps.iter().skip(step).take_while(|step| matches!(step, Step::Star));
         step..=step + stars.count()
     }
 

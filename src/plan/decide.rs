@@ -1,153 +1,176 @@
 //! The three-way rule: what to do, given what is desired, what was applied and what is there.
 
+#[cfg(test)]
+mod tests;
+
 use serde_json::Value;
 
-use super::Action;
-use crate::observe::{Found, Standing, Subject};
-use crate::resource::{OnEdit, Resource, State, Unmanaged};
+use crate::model::{Action, OnEdit, Reason, State, Unmanaged};
+use crate::resource::{
+    Merge, Observation, Ownership, Resource, Subject, WhenDifferent, WhenUndeclared,
+};
 use crate::secret;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reason {
-    AsDesired,
-    Absent,
-    /// It is as we applied it, or holds nobody's work, and something else is desired.
-    Outdated,
-    /// Only what [`Found::repair`] says is wrong.
-    Repair,
-    /// Only Hermes's record of it is wrong.
-    Unrecorded,
-    /// The same content now comes from somewhere else.
-    NewOrigin,
-    Edited,
-    NotOurs,
-    /// An edit is carried across an upgrade.
-    Merged,
-    /// An edit meets an upgrade that this run may not fetch.
-    Unfetched,
-    /// An edit and an upgrade change the same lines.
-    Overlap,
-    Blocked,
-    Undeclared,
-    /// A task that has started or is over.
-    Settled,
-    /// A profile, volume or board holds more than we put there, and is never removed.
-    Container,
-    /// It leaves, and cannot or need not be changed back.
-    AsBefore,
-    Unmanaged,
-    Bundled,
+pub struct Decision {
+    pub action: Action,
+    pub reason: Reason,
 }
 
+fn to(action: Action, reason: Reason) -> Decision {
+    Decision { action, reason }
+}
+
+#[derive(Default)]
 pub struct Rules<'a> {
     pub force: bool,
     pub unmanaged: Unmanaged,
     /// What a setting was before it was managed.
     pub prior: Option<&'a Value>,
-    pub is_spared: bool,
+    /// If it is not desired, it is only to be forgotten.
+    pub leave_in_place: bool,
 }
 
-pub fn decide(subject: Subject, found: &Found, rules: &Rules) -> (Action, Reason) {
-    let (action, reason) = match (subject.desired, subject.last) {
-        (Some(desired), last) => converge(desired, last, found, rules.force),
-        (None, Some(last)) => release(last, found, rules),
-        (None, None) if found.standing == Standing::Unwanted => (Action::Delete, Reason::Bundled),
-        (None, None) if rules.unmanaged == Unmanaged::Remove => (Action::Delete, Reason::Unmanaged),
-        (None, None) => (Action::Unmanaged, Reason::Unmanaged),
+pub fn decide(subject: Subject, observed: &Observation, rules: &Rules) -> Decision {
+    let decision = match (subject.desired, subject.last) {
+        (Some(desired), last) => when_declared(desired, last, observed, rules),
+        (None, Some(last)) => when_undeclared(last, observed, rules),
+        (None, None) => when_never_declared(observed, rules),
     };
-    match found.blocked {
-        Some(_) if action.writes() || action == Action::Conflict => {
-            (Action::Conflict, Reason::Blocked)
-        }
-        _ => (action, reason),
+    let would_write = decision.action.writes() || decision.action == Action::Conflict;
+    if would_write && observed.blocked.is_some() {
+        return to(Action::Conflict, Reason::Blocked);
     }
+    decision
 }
 
-fn converge(
+/// The manifest declares it. We may write wherever that loses nobody's work: where nothing is,
+/// where the home still has what we last wrote, and where the kind holds no work.
+fn when_declared(
     desired: &Resource,
     last: Option<&Resource>,
-    found: &Found,
-    force: bool,
-) -> (Action, Reason) {
-    let state = desired.state();
-    if found.standing == Standing::Settled || found.state.as_ref() == Some(&state) {
-        return mend(desired, last, found);
+    observed: &Observation,
+    rules: &Rules,
+) -> Decision {
+    if observed.ownership == Ownership::Settled || observed.state == Some(desired.state()) {
+        return when_matching(desired, last, observed);
     }
-    // Without its marker a home is seeded, so that is a state, and writing the marker creates it.
-    if found.state.is_none() || (matches!(desired, Resource::Marker(mode) if mode.has_marker())) {
-        return (Action::Create, Reason::Absent);
+    if observed.state.is_none() || observed.state == desired.absent_state() {
+        return to(Action::Create, Reason::Absent);
     }
-    if found.is_as_applied(last) || found.standing == Standing::Replaceable {
-        return (Action::Update, Reason::Outdated);
+    let holds_no_work = observed.ownership == Ownership::Replaceable
+        || desired.info().when_different == WhenDifferent::Overwrite;
+    if holds_no_work || observed.is_as_applied(last) {
+        return to(Action::Update, Reason::Outdated);
     }
+    when_work_is_in_the_way(desired, last, observed, rules)
+}
 
-    let applied = last.map(Resource::state).or(found.recorded.map(State::Content));
+/// The home has something that is neither desired nor what we last wrote. `--force` overwrites it.
+/// Otherwise an edit of what we wrote follows `on_edit`, and anything else is a conflict.
+fn when_work_is_in_the_way(
+    desired: &Resource,
+    last: Option<&Resource>,
+    observed: &Observation,
+    rules: &Rules,
+) -> Decision {
+    let applied = last.map(|last| last.state()).or(observed.recorded.map(State::Content));
     let reason = if applied.is_some() { Reason::Edited } else { Reason::NotOurs };
+    if rules.force {
+        return to(Action::Update, reason);
+    }
     // A link in a skill's place is no edit of it.
-    let is_edit = reason == Reason::Edited && found.note.is_none();
-    let on_edit =
-        desired.as_skill().filter(|_| is_edit).map_or(OnEdit::Stop, |skill| skill.on_edit);
-    match (on_edit, &found.merge) {
-        _ if force => (Action::Update, reason),
-        (OnEdit::Overwrite, _) => (Action::Update, reason),
-        (OnEdit::Stop, _) => (Action::Conflict, reason),
-        (OnEdit::Merge, _) if applied == Some(state) => match mend(desired, last, found) {
-            (Action::None, _) => (Action::Keep, Reason::Edited),
-            mended => mended,
+    if reason == Reason::NotOurs || observed.is_link {
+        return to(Action::Conflict, reason);
+    }
+    match desired.on_edit() {
+        OnEdit::Stop => to(Action::Conflict, reason),
+        OnEdit::Overwrite => to(Action::Update, reason),
+        // There is no upgrade, so the edit stands. Its records may still need putting right.
+        OnEdit::Merge if applied == Some(desired.state()) => {
+            let decision = when_matching(desired, last, observed);
+            if decision.action == Action::None { to(Action::Keep, reason) } else { decision }
+        }
+        OnEdit::Merge => match observed.merge {
+            Some(Merge::Clean(_)) => to(Action::Update, Reason::Merged),
+            Some(Merge::Overlap(_)) => to(Action::Conflict, Reason::Overlap),
+            Some(Merge::AwaitsFetch) => to(Action::Update, Reason::Unfetched),
+            None => to(Action::Conflict, reason),
         },
-        (OnEdit::Merge, Some(Ok(_))) => (Action::Update, Reason::Merged),
-        (OnEdit::Merge, Some(Err(_))) => (Action::Conflict, Reason::Overlap),
-        (OnEdit::Merge, None) if found.awaits_fetch => (Action::Update, Reason::Unfetched),
-        (OnEdit::Merge, None) => (Action::Conflict, reason),
     }
 }
 
-/// The content may stay. What is left is whether all records of it are right.
-fn mend(desired: &Resource, last: Option<&Resource>, found: &Found) -> (Action, Reason) {
-    let key = |resource: &Resource| resource.as_task().map(|(key, _)| key.to_owned());
-    let last = last.filter(|last| key(last) == key(desired));
-    // A skill's record names the commit that its content came from, which stays true.
-    let source = |resource: &Resource| match resource {
-        Resource::Plugin(plugin) => {
-            Some((plugin.origin.source.clone(), plugin.origin.revision.clone()))
-        }
-        other => other.origin().map(|origin| (origin.source.clone(), None)),
+/// The content may stay. What is left is whether all records of it are right: a claim corrects
+/// ours, and an update corrects Hermes's.
+fn when_matching(desired: &Resource, last: Option<&Resource>, observed: &Observation) -> Decision {
+    if observed.repair.is_some() {
+        return to(Action::Update, Reason::Repair);
+    }
+    // What was applied for another run says nothing of this one.
+    let Some(last) = last.filter(|last| last.run_key() == desired.run_key()) else {
+        return to(Action::Claim, Reason::AsDesired);
     };
-    match last {
-        _ if found.repair.is_some() => (Action::Update, Reason::Repair),
-        Some(_) if found.standing == Standing::Settled => (Action::None, Reason::Settled),
-        None => (Action::Claim, Reason::AsDesired),
-        Some(last) if last.state() != desired.state() => (Action::Claim, Reason::AsDesired),
-        Some(last) if source(last) != source(desired) => (Action::Claim, Reason::NewOrigin),
-        Some(_) if found.is_unrecorded => (Action::Update, Reason::Unrecorded),
-        Some(_) => (Action::None, Reason::AsDesired),
+    if observed.ownership == Ownership::Settled {
+        to(Action::None, Reason::Settled)
+    } else if last.state() != desired.state() {
+        to(Action::Claim, Reason::AsDesired)
+    } else if recorded_origin(last) != recorded_origin(desired) {
+        to(Action::Claim, Reason::NewOrigin)
+    } else if observed.is_unrecorded {
+        to(Action::Update, Reason::Unrecorded)
+    } else {
+        to(Action::None, Reason::AsDesired)
     }
 }
 
-fn release(last: &Resource, found: &Found, rules: &Rules) -> (Action, Reason) {
-    let prior = rules.prior;
-    // Once forgotten it would be unmanaged, and the next apply would remove it.
-    let is_unwanted = rules.unmanaged == Unmanaged::Remove
-        && matches!(last, Resource::Skill(_) | Resource::Plugin(_) | Resource::Bundle(_));
-    let value = found.state.as_ref().and_then(State::value);
-    let stays = match last {
-        Resource::Profile { .. } | Resource::Volume { .. } | Resource::Board(_) => {
-            Reason::Container
+/// The part of its origin that must be recorded anew when it changes: the source, and a plugin's
+/// pin. A skill's record names the commit that its content came from, and that stays true.
+fn recorded_origin(resource: &Resource) -> Option<(&str, Option<&str>)> {
+    let origin = resource.origin()?;
+    Some((&origin.source, origin.pin().map(|(_, commit)| commit)))
+}
+
+/// It was applied, and has left the manifest. It is deleted only if it is still as we wrote it:
+/// a skill that the agent has edited since is forgotten, and stays.
+fn when_undeclared(last: &Resource, observed: &Observation, rules: &Rules) -> Decision {
+    let rule = last.info().when_undeclared;
+    let forget = |reason| to(Action::Forget, reason);
+    if rule == WhenUndeclared::Keep {
+        return forget(Reason::Container);
+    }
+    if observed.renamed_to.is_some() {
+        return forget(Reason::Renamed);
+    }
+    if observed.ownership == Ownership::Settled {
+        return forget(Reason::Settled);
+    }
+    if observed.state.is_none() {
+        return forget(Reason::Absent);
+    }
+    if rules.leave_in_place || last.absent_state() == Some(last.state()) {
+        return forget(Reason::LeftAlone);
+    }
+    if rule != WhenUndeclared::Archive && !observed.is_as_applied(Some(last)) {
+        // Once forgotten it would be unmanaged, and the next apply would remove it.
+        if rule == WhenUndeclared::RemoveByPolicy && rules.unmanaged == Unmanaged::Remove {
+            return to(Action::Delete, Reason::Unmanaged);
         }
-        _ if found.standing == Standing::Settled => Reason::Settled,
-        _ if found.state.is_none() => Reason::Absent,
-        _ if rules.is_spared => Reason::AsBefore,
-        // Archiving keeps a task's text, while leaving it would let it run.
-        Resource::Task { .. } => return (Action::Delete, Reason::Undeclared),
-        Resource::Marker(mode) if !mode.has_marker() => Reason::AsBefore,
-        _ if !found.is_as_applied(Some(last)) => match is_unwanted {
-            true => return (Action::Delete, Reason::Unmanaged),
-            false => Reason::Edited,
-        },
-        _ if prior.is_some_and(|prior| Some(prior) == value || secret::is_sealed(prior)) => {
-            Reason::AsBefore
-        }
-        _ => return (Action::Delete, Reason::Undeclared),
-    };
-    (Action::Forget, stays)
+        return forget(Reason::Edited);
+    }
+    // Its earlier value is the present one, or is a secret, of which only the seal was kept.
+    if rules.prior.is_some_and(|prior| Some(prior) == observed.value() || secret::is_sealed(prior))
+    {
+        return forget(Reason::LeftAlone);
+    }
+    to(Action::Delete, Reason::Undeclared)
+}
+
+fn when_never_declared(observed: &Observation, rules: &Rules) -> Decision {
+    if observed.ownership == Ownership::Unwanted {
+        to(Action::Delete, Reason::Bundled)
+    } else if rules.unmanaged == Unmanaged::Remove {
+        to(Action::Delete, Reason::Unmanaged)
+    } else {
+        to(Action::Unmanaged, Reason::Unmanaged)
+    }
 }

@@ -6,25 +6,31 @@ use std::collections::{BinaryHeap, HashMap};
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Reversed};
+use tracing::debug;
 
-use super::{Action, Change, Request};
 use crate::base::error::{Error, Result};
-use crate::hermes::kanban;
-use crate::observe::Standing;
-use crate::resource::{Address, Kind, Resource, profile_named};
+use crate::model::{Action, Address, KindId, PROFILE, Profile, Request};
+use crate::resource::{Change, Need, Ownership, Resource};
 
 type Graph = DiGraph<(), ()>;
-type Edges = Vec<(usize, usize)>;
+
+/// Two indices into a plan's changes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edge {
+    pub first: usize,
+    pub then: usize,
+}
 
 /// Selects and orders `changes`, which come sorted by address.
 pub fn arrange<'a>(
     mut changes: Vec<Change<'a>>,
     request: &Request,
-) -> Result<(Vec<Change<'a>>, Edges)> {
+) -> Result<(Vec<Change<'a>>, Vec<Edge>)> {
     let graph = dependencies(&changes);
     let mut order = sorted(&graph, &changes)?;
     hold_back(&graph, &order, &mut changes);
 
+    // The targets, and all that is before them in the graph.
     let mut needed = Dfs::empty(Reversed(&graph));
     needed.stack.extend(order.iter().filter(|node| request.targets(changes[node.index()].address)));
     while needed.next(Reversed(&graph)).is_some() {}
@@ -33,134 +39,142 @@ pub fn arrange<'a>(
         None => needed.discovered.contains(node.index()),
     });
 
-    let mut position = vec![None; changes.len()];
-    order.iter().enumerate().for_each(|(at, node)| position[node.index()] = Some(at));
-    let edges = graph.raw_edges().iter();
-    let edges = edges
-        .filter_map(|edge| position[edge.source().index()].zip(position[edge.target().index()]));
+    let mut new_index = vec![None; changes.len()];
+    for (index, node) in order.iter().enumerate() {
+        new_index[node.index()] = Some(index);
+    }
+    let edges = graph.raw_edges().iter().filter_map(|edge| {
+        Some(Edge {
+            first: new_index[edge.source().index()]?,
+            then: new_index[edge.target().index()]?,
+        })
+    });
     let edges = edges.collect();
-    let mut placed: Vec<_> =
-        position.into_iter().zip(changes).filter(|(at, _)| at.is_some()).collect();
-    placed.sort_by_key(|(at, _)| *at);
-    Ok((placed.into_iter().map(|(_, change)| change).collect(), edges))
+    let mut selected: Vec<_> =
+        new_index.into_iter().zip(changes).filter(|(index, _)| index.is_some()).collect();
+    selected.sort_by_key(|(index, _)| *index);
+    Ok((selected.into_iter().map(|(_, change)| change).collect(), edges))
 }
 
 /// What is desired comes after what it needs, and what leaves comes after what needed it.
 fn dependencies(changes: &[Change]) -> Graph {
-    let index = Index::new(changes);
+    let mut index = Index { changes, by_name: None };
+    let anything_leaves = changes.iter().any(|change| change.desired.is_none());
     let mut edges = Vec::new();
-    for (at, change) in changes.iter().enumerate() {
-        let is_staying = |other: &usize| changes[*other].desired.is_some();
-        // A task that has started needs nothing of us any more.
+    for (this, change) in changes.iter().enumerate() {
         if let Some(desired) = change.desired {
-            let needs =
-                index.needs(change.address, desired, change.found.standing == Standing::Settled);
-            edges.extend(needs.into_iter().filter(is_staying).map(|need| (need, at)));
+            for need in index.needs(change.address, desired, change.observed.ownership) {
+                if changes[need].desired.is_some() {
+                    edges.push(Edge { first: need, then: this });
+                }
+            }
         }
-        if let Some(last) =
-            change.last.filter(|last| change.desired != Some(last) || index.has_leavers)
+        if let Some(last) = change.last
+            && anything_leaves
         {
-            let needs = index.needs(change.address, last, false);
-            edges.extend(needs.into_iter().filter(|need| !is_staying(need)).map(|need| (at, need)));
+            for need in index.needs(change.address, last, Ownership::Usual) {
+                if changes[need].desired.is_none() {
+                    edges.push(Edge { first: this, then: need });
+                }
+            }
         }
     }
     edges.sort_unstable();
     edges.dedup();
+
     let mut graph = Graph::with_capacity(changes.len(), edges.len());
-    changes.iter().for_each(|_| _ = graph.add_node(()));
-    graph.extend_with_edges(edges.into_iter().map(|(a, b)| (NodeIndex::new(a), NodeIndex::new(b))));
+    for _ in changes {
+        graph.add_node(());
+    }
+    for Edge { first, then } in edges {
+        graph.add_edge(NodeIndex::new(first), NodeIndex::new(then), ());
+    }
     graph
 }
 
+type Name = (&'static KindId, Profile, String);
+
+/// Finds the change that a need means.
 struct Index<'a> {
     changes: &'a [Change<'a>],
-    /// By profile, and by every name that means the skill.
-    skills: HashMap<(Option<&'a str>, &'a str), usize>,
-    has_leavers: bool,
+    /// It is made when first needed, since most plans name nothing.
+    by_name: Option<HashMap<Name, usize>>,
 }
 
-impl<'a> Index<'a> {
-    fn new(changes: &'a [Change<'a>]) -> Self {
-        let mut skills = HashMap::new();
-        let names_skills =
-            |c: &Change| matches!(c.address.kind, Kind::Bundle | Kind::Cron | Kind::Task);
-        if changes.iter().any(names_skills) {
-            for (at, change) in
-                changes.iter().enumerate().filter(|(_, c)| c.address.kind == Kind::Skill)
-            {
-                let names =
-                    change.resource().and_then(Resource::as_skill).map(|skill| skill.names());
-                skills.extend(
-                    names.into_iter().flatten().map(|name| ((change.address.owner(), name), at)),
-                );
-            }
+impl Index<'_> {
+    fn needs(
+        &mut self,
+        address: &Address,
+        resource: &Resource,
+        ownership: Ownership,
+    ) -> Vec<usize> {
+        let mut needs = resource.needs(address);
+        needs.extend(Address::of_profile(&address.profile).map(Need::Resource));
+        if ownership == Ownership::Settled {
+            // A task that has started keeps its place on its board, but has its worker already.
+            needs.retain(|need| matches!(need, Need::Resource(other) if other.kind != PROFILE));
         }
-        Self { changes, skills, has_leavers: changes.iter().any(|change| change.desired.is_none()) }
+        needs.into_iter().filter_map(|need| self.find(need)).collect()
     }
 
-    fn find(&self, address: &Address) -> Option<usize> {
-        self.changes.binary_search_by_key(&address, |change| change.address).ok()
-    }
-
-    fn needs(&self, address: &Address, resource: &Resource, is_settled: bool) -> Vec<usize> {
-        let top = |kind, name: &str| Address::new(&None, kind, name);
-        let mut profile = address.profile.clone();
-        let mut needs = Vec::new();
-        let mut skills: &[String] = &[];
-        match resource {
-            Resource::Skill(_) if address.kind == Kind::Volume => {
-                needs.push(top(Kind::Volume, address.container()))
+    fn find(&mut self, need: Need) -> Option<usize> {
+        let changes = self.changes;
+        match need {
+            Need::Resource(address) => {
+                changes.binary_search_by_key(&&address, |change| change.address).ok()
             }
-            Resource::Skill(skill) => {
-                let source = &skill.origin.source;
-                let repo =
-                    source.match_indices('/').nth(1).map_or(&**source, |(end, _)| &source[..end]);
-                needs.push(Address::new(&profile, Kind::Tap, repo));
+            Need::Named { kind, profile, name } => {
+                let by_name = self.by_name.get_or_insert_with(|| names(changes));
+                by_name.get(&(kind, profile, name)).copied()
             }
-            Resource::Bundle(bundle) => skills = &bundle.skills,
-            Resource::Cron(job) => {
-                skills = &job.skills;
-                let script = job.script.as_ref().map(|script| format!("scripts/{script}"));
-                needs.extend(script.map(|script| Address::new(&profile, Kind::File, script)));
-            }
-            Resource::Task { task, .. } => {
-                let board = address.container();
-                let parents = task.parents.iter().filter_map(|key| kanban::task_key(key));
-                needs.extend(parents.map(|parent| top(Kind::Task, &format!("{board}/{parent}"))));
-                needs.push(top(Kind::Board, board));
-                if !is_settled {
-                    (profile, skills) =
-                        (task.assignee.as_deref().and_then(profile_named), &task.skills);
-                }
-            }
-            _ => {}
         }
-        needs.extend(profile.as_ref().map(|name| top(Kind::Profile, name)));
-        let skills =
-            skills.iter().filter_map(|name| self.skills.get(&(profile.as_deref(), name)).copied());
-        needs.iter().filter_map(|need| self.find(need)).chain(skills).collect()
     }
 }
 
-/// Kahn's algorithm, taking removals last and in reverse, and breaking ties by address.
+fn names(changes: &[Change]) -> HashMap<Name, usize> {
+    let mut by_name = HashMap::new();
+    for (index, change) in changes.iter().enumerate() {
+        let Address { kind, profile, .. } = change.address;
+        for name in change.resource().iter().flat_map(|resource| resource.names()) {
+            by_name.insert((*kind, profile.clone(), name.to_owned()), index);
+        }
+    }
+    by_name
+}
+
+/// Which of the changes that are free to go goes first: the least.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    /// By address.
+    Desired(NodeIndex),
+    /// Removals come last, with the kinds in reverse.
+    Removal(Reverse<&'static KindId>, NodeIndex),
+}
+
+/// Kahn's algorithm.
 fn sorted(graph: &Graph, changes: &[Change]) -> Result<Vec<NodeIndex>> {
     let turn = |node: NodeIndex| {
-        let Change { desired, address, .. } = &changes[node.index()];
-        Reverse((desired.is_none().then_some(Reverse(address.kind)), node))
+        let change = &changes[node.index()];
+        Reverse(match change.desired {
+            Some(_) => Turn::Desired(node),
+            None => Turn::Removal(Reverse(change.address.kind), node),
+        })
     };
-    let mut waiting: Vec<_> =
-        graph.node_indices().map(|n| graph.neighbors_directed(n, Incoming).count()).collect();
+    let mut waits_for: Vec<_> =
+        graph.node_indices().map(|node| graph.neighbors_directed(node, Incoming).count()).collect();
     let mut ready: BinaryHeap<_> = graph.externals(Incoming).map(turn).collect();
     let mut order = Vec::with_capacity(changes.len());
-    while let Some(Reverse((_, node))) = ready.pop() {
+    while let Some(Reverse(Turn::Desired(node) | Turn::Removal(_, node))) = ready.pop() {
         order.push(node);
         for next in graph.neighbors_directed(node, Outgoing) {
-            waiting[next.index()] -= 1;
-            ready.extend((waiting[next.index()] == 0).then(|| turn(next)));
+            waits_for[next.index()] -= 1;
+            if waits_for[next.index()] == 0 {
+                ready.push(turn(next));
+            }
         }
     }
     // A manifest cannot declare a cycle, but generations from several manifests can add up to one.
-    match waiting.iter().position(|count| *count > 0) {
+    match waits_for.iter().position(|count| *count > 0) {
         Some(stuck) => {
             Err(Error::new(format!("{} waits for a cycle of tasks", changes[stuck].address))
                 .help("apply a manifest that declares the board's tasks"))
@@ -169,17 +183,23 @@ fn sorted(graph: &Graph, changes: &[Change]) -> Result<Vec<NodeIndex>> {
     }
 }
 
+/// Marks each write that comes after a conflict in the graph, however far.
 fn hold_back(graph: &Graph, order: &[NodeIndex], changes: &mut [Change]) {
-    let mut causes = vec![None; changes.len()];
+    let mut conflict_before = vec![None; changes.len()];
     for node in order {
         let change = &mut changes[node.index()];
-        let inherited =
-            graph.neighbors_directed(*node, Incoming).find_map(|before| causes[before.index()]);
-        causes[node.index()] = match change.action {
+        let mut earlier = graph.neighbors_directed(*node, Incoming);
+        let inherited = earlier.find_map(|before| conflict_before[before.index()]);
+        conflict_before[node.index()] = match change.action {
             Action::Conflict => Some(change.address),
-            _ if change.found.standing == Standing::Settled => None,
+            _ if change.observed.ownership == Ownership::Settled => None,
             _ => inherited,
         };
-        change.held_by = inherited.filter(|_| change.action.writes());
+        if let Some(conflict) = inherited
+            && change.action.writes()
+        {
+            debug!("{}: held back by the conflict at {conflict}", change.address);
+            change.held_by = Some(conflict);
+        }
     }
 }

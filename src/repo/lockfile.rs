@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
+use crate::base::is_default;
 use crate::base::text::without_bom;
 use crate::fs;
-use crate::manifest::{self, Package, PackageKind, Place, SourceFile};
-use crate::resource::{Facts, is_default};
+use crate::resource::{Facts, Package, PackageKind, check_name};
 use crate::scan::Verdict;
 use crate::source::Revision;
+use crate::syntax::{Place, SourceFile, read_document};
 use crate::tree::Digest;
 
 const VERSION: u32 = 1;
@@ -192,7 +193,7 @@ impl Lockfile {
         if !fs::exists(path)? {
             return Ok(Self::default());
         }
-        Self::parse(path, without_bom(&manifest::read_document(path)?))
+        Self::parse(path, without_bom(&read_document(path)?))
     }
 
     fn parse(path: &Path, text: &str) -> Result<Self> {
@@ -208,11 +209,11 @@ impl Lockfile {
     fn check(&self) -> Result<()> {
         for (kind, pin) in self.pins() {
             let flaw = |what| Err(Error::new(format!("the pin of `{}` {what}", pin.name)));
-            let is_id = |id: &String| id.len() == 40 && id.bytes().all(|it| it.is_ascii_hexdigit());
+            let is_id = |id: &String| id.len() == 40 && id.bytes().all(|c| c.is_ascii_hexdigit());
             match (kind, &pin.trees[..]) {
                 _ if !pin.commit.iter().all(is_id) => flaw("needs a whole commit id"),
                 (PackageKind::Collection, trees @ [_, ..]) => {
-                    trees.iter().try_for_each(|tree| manifest::check_name(&tree.key))
+                    trees.iter().try_for_each(|tree| check_name(&tree.key))
                 }
                 (_, [tree]) if tree.key == pin.name => Ok(()),
                 _ => flaw("needs one tree"),

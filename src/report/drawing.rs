@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::view::GraphView;
 use super::{style, wording};
 use crate::base::text::one_line;
-use crate::plan::Action;
+use crate::model::Action;
 
 /// This many resources with the same action and neighbours share a box.
 const CROWD: usize = 6;
@@ -113,7 +113,7 @@ fn gather_crowds(graph: &GraphView) -> Vec<Node<'_>> {
 }
 
 fn label(address: &str, action: Action, others: usize) -> String {
-    let address = wording::shortened(&one_line(address), MAX_LABEL_CHARS);
+    let address = crate::base::text::shortened(&one_line(address), MAX_LABEL_CHARS);
     let more = if others > 0 { format!(" and {others} more") } else { String::new() };
     format!("{} {address}{more}", wording::symbol(action)).trim_start().to_owned()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::view::PlanView;
 use crate::base::text::one_line;
-use crate::plan::Action;
+use crate::model::Action;
 
 pub fn dot(plan: &PlanView) -> String {
     let mut out = String::from(

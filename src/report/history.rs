@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::render::Render;
 use super::style::{BOLD, Paths, column, padded, styled};
 use crate::base::text::one_line;
-use crate::resource::Address;
+use crate::model::Address;
 
 /// With more changes than this, a line counts them instead of naming them.
 const NAMED_CHANGES: usize = 3;

@@ -14,7 +14,7 @@ use super::view::{BoardView, ChangeView, PlanView, TaskView};
 use super::{drawing, hunks, wording};
 use crate::base::error::{Error, Result};
 use crate::base::text::printable;
-use crate::plan::Action;
+use crate::model::Action;
 use crate::tree::Digest;
 
 const TEMPLATE: &str = include_str!("page/plan.html");

@@ -8,7 +8,7 @@ use super::style::{Paths, column, padded};
 use super::view::{ChangeView, PlanView};
 use super::wording;
 use crate::base::text::{count, one_line, printable};
-use crate::plan::Action;
+use crate::model::Action;
 use crate::tree::diff::{FileChange, Hunk};
 
 /// GitHub refuses a comment of more than 65,536 characters. The rest is for headings and notes.
@@ -152,5 +152,5 @@ fn code(text: &str) -> String {
 }
 
 fn clipped(text: &str) -> String {
-    wording::shortened(&one_line(text), MAX_LINE_CHARS)
+    crate::base::text::shortened(&one_line(text), MAX_LINE_CHARS)
 }

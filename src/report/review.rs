@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::render::Render;
 use super::style::{BOLD, CYAN, DIM, GREEN, PLAIN, Paths, RED, YELLOW, padded, styled};
 use super::text::diffs;
-use crate::base::text::{count, shell_word};
+use crate::base::text::count;
 use crate::base::warning::Warning;
 use crate::hermes::usage::Counts;
-use crate::resource::{Address, Kind};
+use crate::model::Address;
 use crate::tree::diff::FileChange;
 
 /// The width of the column of statuses, with the space after it.
@@ -40,6 +40,9 @@ pub struct Item {
     #[serde(flatten)]
     pub counts: Option<Counts>,
     pub files: Vec<FileChange>,
+    /// What to do about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -78,26 +81,12 @@ impl Item {
             styled(PLAIN, &self.origin),
         );
         let counts = self.counts.as_ref().map(uses);
-        for (style, line) in [(PLAIN, &self.summary), (PLAIN, &counts), (DIM, &self.hint())] {
+        for (style, line) in [(PLAIN, &self.summary), (PLAIN, &counts), (DIM, &self.hint)] {
             if let Some(line) = line {
                 let _ = writeln!(text, "{}{}", padded("", INDENT), styled(style, line));
             }
         }
         text + &diffs(&self.files)
-    }
-
-    /// What to do about it.
-    fn hint(&self) -> Option<String> {
-        let address = shell_word(&self.address.to_string());
-        if let Some(id) = &self.id {
-            Some(format!("in a Hermes chat: /skills approve {id}, or /skills reject {id}"))
-        } else if self.status == Status::Removed {
-            Some(format!("restore it: hermesctl apply --target {address}"))
-        } else if self.address.kind == Kind::Volume && self.status != Status::Edited {
-            None
-        } else {
-            Some(format!("keep it: hermesctl adopt {address}"))
-        }
     }
 }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::render::Render;
 use super::style::{BOLD, DIM, PLAIN, Paths, column, padded, styled};
-use super::wording;
+use crate::base::text::truncated;
 use crate::base::warning::Warning;
 use crate::source::Hit;
 
@@ -43,5 +43,5 @@ fn list(hits: &[Hit]) -> String {
 
 fn summary(description: &str) -> String {
     let text = description.split_whitespace().collect::<Vec<_>>().join(" ");
-    wording::truncated(&text, DESCRIPTION_CELLS)
+    truncated(&text, DESCRIPTION_CELLS)
 }

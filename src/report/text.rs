@@ -8,7 +8,7 @@ use super::style::{BOLD, CYAN, DIM, GREEN, PLAIN, Paths, RED, YELLOW, column, pa
 use super::view::{BoardView, ChangeView, PlanView, TaskView};
 use super::wording;
 use crate::base::text::printable;
-use crate::plan::Action;
+use crate::model::Action;
 use crate::tree::diff::{FileChange, Hunk, LineKind, NO_NEWLINE};
 
 pub fn render(plan: &PlanView, paths: &Paths) -> String {

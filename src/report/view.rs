@@ -3,7 +3,8 @@
 
 use serde::Serialize;
 
-use crate::plan::Action;
+use crate::base::warning::Warning;
+use crate::model::Action;
 use crate::tree::diff::FileChange;
 
 #[derive(Debug, Serialize)]
@@ -21,8 +22,19 @@ pub struct PlanView {
     /// The change in the estimated prompt tokens of Hermes's skill index.
     pub index_tokens: i64,
     pub warnings: Vec<String>,
+    /// The same warnings, each with its code.
+    pub warning_details: Vec<Warning>,
     #[serde(skip)]
     pub graph: GraphView,
+}
+
+impl PlanView {
+    pub fn add_warnings(&mut self, warnings: impl IntoIterator<Item = Warning>) {
+        for warning in warnings {
+            self.warnings.push(warning.to_string());
+            self.warning_details.push(warning);
+        }
+    }
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -45,6 +57,8 @@ pub struct ChangeView {
     pub address: String,
     pub action: Action,
     pub reason: String,
+    /// Why, as a word that never changes.
+    pub reason_code: &'static str,
     /// The first word of the address: `skill`, `tap`, `task` and so on.
     pub kind: &'static str,
     /// `default` for the top level, for boards and for volumes.

@@ -1,10 +1,8 @@
 //! The symbols and sentences that all views of a plan share.
 
-use unicode_width::UnicodeWidthChar;
-
 use super::view::{PlanView, Summary};
 use crate::base::text::count;
-use crate::plan::Action;
+use crate::model::Action;
 use crate::tree::diff::{FileChange, FileStatus};
 
 pub fn symbol(action: Action) -> char {
@@ -78,38 +76,4 @@ pub fn index_tokens(change: i64) -> Option<String> {
     let verb = if change > 0 { "grows" } else { "shrinks" };
     let tokens = count(change.unsigned_abs() as usize, "token");
     (change != 0).then(|| format!("The skill index in each prompt {verb} by about {tokens}."))
-}
-
-/// At most `limit` cells wide. The middle goes, since names tend to differ at their ends.
-pub fn shortened(text: &str, limit: usize) -> String {
-    if text.chars().map(cells).sum::<usize>() <= limit {
-        return text.to_owned();
-    }
-    let head = take_cells(text.chars(), limit / 2);
-    let tail = take_cells(text.chars().rev(), limit.saturating_sub(limit / 2 + 1));
-    head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
-}
-
-/// The first `limit` cells, and an ellipsis if there were more.
-pub fn truncated(text: &str, limit: usize) -> String {
-    let head: String = take_cells(text.chars(), limit).into_iter().collect();
-    if head == text { head } else { format!("{}…", head.trim_end()) }
-}
-
-/// A character of no width counts as one cell, so that a limit on cells also limits the bytes.
-fn cells(character: char) -> usize {
-    character.width().unwrap_or(1).max(1)
-}
-
-fn take_cells(characters: impl Iterator<Item = char>, limit: usize) -> Vec<char> {
-    let mut taken = Vec::new();
-    let mut used = 0;
-    for character in characters {
-        used += cells(character);
-        if used > limit {
-            break;
-        }
-        taken.push(character);
-    }
-    taken
 }

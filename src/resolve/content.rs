@@ -6,63 +6,20 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::base::error::{Error, IoContext, Result, collect_all};
+use super::patches::Patches;
+use crate::base::environment::Environment;
+use crate::base::error::{Error, ErrorKind, Result, collect_all};
 use crate::fs::FileStyle;
 use crate::repo::vendor::Vendor;
 use crate::source::{Fetcher, Remote, Request, Revision, Want, local};
 use crate::tree::store::{PackWriter, Store};
-use crate::tree::{Digest, Tree, disk, patch};
+use crate::tree::{Digest, Tree, disk};
 
 /// A directory with a checkout of each pinned commit, named by its id. Nix provides one.
 const CHECKOUTS: &str = "HERMESCTL_CHECKOUTS";
 
-/// The patch files of one package, and the start of their paths that means this tree.
-#[derive(Clone, Default)]
-pub struct Patches {
-    files: Arc<[(PathBuf, Vec<u8>)]>,
-    prefix: String,
-}
-
-impl Patches {
-    pub fn read(paths: &[PathBuf]) -> Result<Self> {
-        let read = |path: &PathBuf| Ok((path.clone(), std::fs::read(path).cannot("read", path)?));
-        Ok(Self { files: paths.iter().map(read).collect::<Result<_>>()?, prefix: String::new() })
-    }
-
-    /// In a collection's patches, each path starts with its skill's name.
-    pub fn for_member(&self, name: &str) -> Self {
-        Self { files: self.files.clone(), prefix: format!("{name}/") }
-    }
-
-    /// The same, whatever line endings a checkout gave the files.
-    pub fn digests(&self) -> Vec<Digest> {
-        self.files.iter().map(|(_, bytes)| Digest::of_bytes(&patch::as_written(bytes))).collect()
-    }
-
-    /// Refuses a patch to a skill that the collection does not have, which would do nothing.
-    pub fn check_members(&self, has: impl Fn(&str) -> bool) -> Result<()> {
-        for (file, bytes) in self.files.iter() {
-            let paths = patch::paths(bytes).map_err(|error| error.about(file.display()))?;
-            if let Some(path) = paths.iter().find(|p| !has(p.split('/').next().unwrap_or(p))) {
-                return Err(Error::new(format!("`{path}` is in none of the collection's skills"))
-                    .about(file.display())
-                    .help(
-                        "start each path with its skill's name; if that skill is gone, take the \
-                           patch out of `patches`",
-                    ));
-            }
-        }
-        Ok(())
-    }
-
-    pub fn apply(&self, tree: Tree) -> Result<Tree> {
-        self.files.iter().try_fold(tree, |tree, (file, bytes)| {
-            patch::apply(&tree, bytes, &self.prefix).map_err(|error| error.about(file.display()))
-        })
-    }
-}
-
 /// How to make a tree that is not kept in memory.
+#[derive(Clone)]
 pub enum Recipe {
     Held(Tree),
     Local { dir: PathBuf, root: PathBuf, patches: Patches },
@@ -79,37 +36,54 @@ pub struct Pinned {
     pub patches: Patches,
 }
 
+/// A directory in a home that holds a tree, and the names in it that are no part of that.
+#[derive(Clone)]
+struct InstalledCopy {
+    path: PathBuf,
+    ignored: Vec<String>,
+}
+
+/// It is cheap to clone.
+#[derive(Clone)]
 pub struct Content {
-    pub fetcher: Fetcher,
-    pub vendor: Option<Vendor>,
+    pub fetcher: Arc<Fetcher>,
+    pub vendor: Option<Arc<Vendor>>,
     /// The stores of the home and its volumes.
-    pub stores: Vec<Store>,
-    cache: Store,
+    pub stores: Vec<Arc<Store>>,
+    checkouts: Option<PathBuf>,
+    cache: Arc<Store>,
     cache_dir: PathBuf,
-    recipes: HashMap<Digest, Recipe>,
-    installed: HashMap<Digest, (PathBuf, Vec<String>)>,
+    recipes: Arc<HashMap<Digest, Recipe>>,
+    installed: HashMap<Digest, InstalledCopy>,
 }
 
 impl Content {
-    pub fn new(fetcher: Fetcher, cache_dir: &Path, vendor: Option<Vendor>) -> Self {
+    pub fn new(fetcher: Fetcher, cache_dir: &Path) -> Self {
         Self {
-            fetcher,
-            vendor,
+            fetcher: Arc::new(fetcher),
+            vendor: None,
             stores: Vec::new(),
-            cache: Store::new(cache_dir.join("trees")),
+            checkouts: None,
+            cache: Arc::new(Store::new(cache_dir.join("trees"))),
             cache_dir: cache_dir.to_owned(),
-            recipes: HashMap::new(),
+            recipes: Arc::default(),
             installed: HashMap::new(),
         }
     }
 
+    /// Adds the places that can hold pinned content without a fetch.
+    pub fn add_pinned_copies(&mut self, vendor: Vendor, environment: &Environment) {
+        self.vendor = Some(Arc::new(vendor));
+        self.checkouts = environment.variable(CHECKOUTS).map(PathBuf::from);
+    }
+
     pub fn learn(&mut self, digest: Digest, recipe: Recipe) {
-        self.recipes.insert(digest, recipe);
+        Arc::make_mut(&mut self.recipes).insert(digest, recipe);
     }
 
     /// Notes a copy in a home, so that claiming it takes no fetch.
-    pub fn learn_installed(&mut self, digest: Digest, path: &Path, skip: Vec<String>) {
-        self.installed.insert(digest, (path.to_owned(), skip));
+    pub fn learn_installed(&mut self, digest: Digest, path: &Path, ignored: Vec<String>) {
+        self.installed.insert(digest, InstalledCopy { path: path.to_owned(), ignored });
     }
 
     /// Where a local source keeps the tree, before its patches.
@@ -127,14 +101,14 @@ impl Content {
     }
 
     /// The tree, if it can be had without fetching.
-    pub fn at_hand(&self, digest: &Digest) -> Result<Option<Tree>> {
+    pub fn cached(&self, digest: &Digest) -> Result<Option<Tree>> {
         let made = match self.recipes.get(digest) {
             Some(Recipe::Held(tree)) => return Ok(Some(tree.clone())),
             Some(Recipe::Local { dir, root, patches }) => {
                 let tree = patches.apply(local::read_within(dir, root)?)?;
                 if tree.digest() != *digest {
                     let error = Error::new(format!("{} changed while it was read", dir.display()));
-                    return Err(error.help("run again"));
+                    return Err(error.of_kind(ErrorKind::Busy).help("run again"));
                 }
                 Some(tree)
             }
@@ -145,8 +119,8 @@ impl Content {
         };
         let stored = || self.stores.iter().chain([&self.cache]).find_map(|store| store.get(digest));
         let installed = || {
-            let (path, skip) = self.installed.get(digest)?;
-            disk::read(path, skip).ok().filter(|tree| tree.digest() == *digest)
+            let copy = self.installed.get(digest)?;
+            disk::read(&copy.path, &copy.ignored).ok().filter(|tree| tree.digest() == *digest)
         };
         Ok(made.or_else(stored).or_else(installed))
     }
@@ -156,8 +130,8 @@ impl Content {
         if let Some(tree) = vendored.flatten().or_else(|| self.cache.get(&pinned.digest)) {
             return Ok(Some(tree));
         }
-        let checkouts = std::env::var_os(CHECKOUTS).zip(pinned.revision.commit.as_ref());
-        let root = checkouts.map(|(dir, commit)| Path::new(&dir).join(commit));
+        let checkouts = self.checkouts.as_ref().zip(pinned.revision.commit.as_ref());
+        let root = checkouts.map(|(dir, commit)| dir.join(commit));
         let Some(root) = root.filter(|root| root.is_dir()) else {
             return Ok(None);
         };
@@ -166,21 +140,23 @@ impl Content {
         pinned.verified(tree).map(Some).map_err(|error| error.help(help))
     }
 
-    /// Hands each tree to `visit`, in parallel, fetching together all that are not at hand.
+    /// Hands each tree to `visit`, in parallel, fetching together all that are not cached.
     pub fn each<T: Send>(
         &self,
         digests: &[Digest],
         visit: impl Fn(usize, Tree) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let nearby = digests.par_iter().enumerate().map(|(index, digest)| {
-            self.at_hand(digest)?.map(|tree| visit(index, tree)).transpose()
-        });
+        let nearby = digests
+            .par_iter()
+            .enumerate()
+            .map(|(index, digest)| self.cached(digest)?.map(|tree| visit(index, tree)).transpose());
         let mut results = nearby.collect::<Result<Vec<_>>>()?;
         let missing = (0..digests.len()).filter(|index| results[*index].is_none());
         let missing = missing.map(|index| match self.recipes.get(&digests[index]) {
             Some(Recipe::Pinned(pinned)) => Ok((index, pinned)),
             _ => {
                 Err(Error::new(format!("the stored content {} is gone or damaged", digests[index]))
+                    .of_kind(ErrorKind::Damaged)
                     .help("apply a manifest that declares it"))
             }
         });
@@ -195,7 +171,9 @@ impl Content {
                     Ok((index, visit(index, pinned.finish(tree, &digests[index])?)?))
                 }))
             })?;
-            fetched.into_iter().flatten().for_each(|(index, value)| results[index] = Some(value));
+            for (index, value) in fetched.into_iter().flatten() {
+                results[index] = Some(value);
+            }
         }
         let results = results.into_iter().collect::<Option<_>>();
         results.ok_or_else(|| Error::new("a source sent less than is pinned").help("run again"))
@@ -203,9 +181,10 @@ impl Content {
 
     /// The tree, fetched if need be, unless nothing has it any more.
     pub fn find(&self, digest: Digest) -> Result<Option<Tree>> {
-        match self.recipes.contains_key(&digest) {
-            true => self.tree(digest).map(Some),
-            false => self.at_hand(&digest),
+        if self.recipes.contains_key(&digest) {
+            self.tree(digest).map(Some)
+        } else {
+            self.cached(&digest)
         }
     }
 
@@ -240,9 +219,11 @@ impl Pinned {
 
     fn check(&self, tree: &Tree, expected: &Digest) -> Result<()> {
         let (source, found) = (self.remote.identifier(), tree.digest());
-        (found == *expected).then_some(()).ok_or_else(|| {
-            Error::new(format!("digest mismatch: {source} is {found}, but {expected} is pinned"))
-                .help("if you trust the new content, pin it with `hermesctl lock --upgrade`")
-        })
+        if found == *expected {
+            return Ok(());
+        }
+        Err(Error::new(format!("digest mismatch: {source} is {found}, but {expected} is pinned"))
+            .of_kind(ErrorKind::Damaged)
+            .help("if you trust the new content, pin it with `hermesctl lock --upgrade`"))
     }
 }

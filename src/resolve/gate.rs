@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use glob::{MatchOptions, Pattern};
 
+use super::content::Content;
 use super::pins::Pins;
-use crate::base::error::{Error, Result};
-use crate::manifest::{Manifest, Package, PackageKind, Policy};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::manifest::{Manifest, Policy};
 use crate::repo::lockfile::PinnedTree;
-use crate::resolve::content::Content;
+use crate::resource::{Package, PackageKind};
 use crate::scan::{self, Verdict};
 use crate::source::{Remote, Trust};
 
@@ -38,6 +39,7 @@ pub fn check_source(policy: &Policy, spelling: &str, remote: &Remote) -> Result<
     }
     let source = remote.identifier();
     Err(Error::new(format!("`policy.allow_sources` does not allow {source}"))
+        .of_kind(ErrorKind::Refused)
         .help(format!("choose another source, or add {source:?} to `allow_sources`")))
 }
 
@@ -54,7 +56,7 @@ pub fn allows_some_of(policy: &Policy, prefix: &str) -> bool {
 
 pub fn check_allowed(manifest: &Manifest) -> Result<()> {
     let mut reported = HashSet::new();
-    Error::all(manifest.packages.iter().chain(&manifest.packages_elsewhere).filter_map(|package| {
+    Error::all(manifest.all_packages().filter_map(|package| {
         let error = check_source(&manifest.policy, &package.spelling, package.remote()?).err()?;
         reported.insert(error.to_string()).then(|| package.blame(error))
     }))
@@ -97,7 +99,7 @@ fn refusal(
     if package.options.reviewed.get(key).is_some_and(|reviewed| *reviewed != digest) {
         message.push_str("; it has changed since it was reviewed");
     }
-    let findings = content.at_hand(&digest).ok().flatten().map(|tree| scan::scan(&tree).findings);
+    let findings = content.cached(&digest).ok().flatten().map(|tree| scan::scan(&tree).findings);
     let findings = findings.unwrap_or_default();
     for finding in findings.iter().take(FINDINGS_SHOWN) {
         message.push_str(format!("\n{finding}\n    {}", finding.excerpt).trim_end());
@@ -119,5 +121,5 @@ fn refusal(
     if verdict == Verdict::Dangerous {
         help.push_str("\nand to `[policy]`:\nwaive_dangerous = true");
     }
-    package.blame(Error::new(message).help(help))
+    package.blame(Error::new(message).of_kind(ErrorKind::Refused).help(help))
 }

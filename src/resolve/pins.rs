@@ -3,23 +3,18 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use super::{LockUpdate, packages};
+use super::content::{Content, Pinned, Recipe};
+use super::lock_update::{LockUpdate, refuse_changes};
+use super::patches::Patches;
 use crate::base::error::{Error, Result, collect_all};
 use crate::base::text::nearest;
-use crate::manifest::{Manifest, Package, PackageKind};
+use crate::kinds;
+use crate::manifest::Manifest;
 use crate::repo::lockfile::{Lockfile, Pin, PinnedTree};
-use crate::resolve::content::{Content, Patches, Pinned, Recipe};
+use crate::resource::{Package, PackageKind};
 use crate::scan;
 use crate::source::{Remote, Request, Revision, Want};
 use crate::tree::{Digest, Tree};
-
-pub struct Pinning<'a> {
-    pub mode: PinningMode,
-    pub cache_dir: &'a Path,
-    pub offline: bool,
-    /// Off for commands that install and pin nothing, and exist to look at what would be refused.
-    pub gated: bool,
-}
 
 pub enum PinningMode {
     /// Pins what is new or declared differently.
@@ -62,6 +57,19 @@ impl<'a> Pins<'a> {
     }
 }
 
+/// A slot that must be pinned anew.
+struct Open<'a> {
+    /// The old pin whose revision it keeps. Without one, it gets the source's latest.
+    stays_at: Option<&'a Pin>,
+    /// The old pin that it replaces, to describe the change.
+    replaces: Option<&'a Pin>,
+}
+
+/// Gives each remote declaration a pin.
+///
+/// A declaration that the lock has exactly keeps its pin. One that differs only in its patches,
+/// `only` or `except` keeps its revision, and gets new trees. Any other is pinned at the latest
+/// revision, and so is one that `mode` upgrades.
 pub fn update<'a>(
     manifest: &'a Manifest,
     old: Lockfile,
@@ -69,44 +77,19 @@ pub fn update<'a>(
     content: &mut Content,
 ) -> Result<Pins<'a>> {
     let mut pins = declared(manifest)?;
-    let mut by_name: HashMap<_, Vec<&Pin>> = HashMap::new();
-    old.pins().for_each(|(kind, pin)| by_name.entry((kind, &*pin.name)).or_default().push(pin));
-    let namesakes = |slot: &Slot<'a>| {
-        by_name.get(&(slot.package.kind, &*slot.package.name)).into_iter().flatten().copied()
-    };
-    let exact =
-        |slot: &Slot<'a>| namesakes(slot).find(|old| old.declaration() == slot.pin.declaration());
     let upgrades = upgrades(mode, &pins.slots, &old, content)?;
-
-    // For each slot that needs pinning: the old pin whose revision it keeps, and that it replaces.
-    let mut open = BTreeMap::new();
-    let mut kept: HashSet<_> =
-        pins.slots.iter().filter_map(exact).map(std::ptr::from_ref).collect();
-    for (index, slot) in pins.slots.iter_mut().enumerate() {
-        match (exact(slot), upgrades.contains(&index)) {
-            (Some(old), false) => slot.pin = old.clone(),
-            (Some(old), true) => drop(open.insert(index, (None, Some(old)))),
-            (None, moves) => {
-                let is_kindred = |old: &&Pin| old.upstream() == slot.pin.upstream();
-                let free =
-                    || namesakes(slot).filter(|old| !kept.contains(&std::ptr::from_ref(*old)));
-                let previous = free().find(is_kindred).or(free().next());
-                let base = previous.into_iter().chain(namesakes(slot)).find(is_kindred);
-                kept.extend(previous.map(std::ptr::from_ref));
-                open.insert(index, (base.filter(|_| !moves), previous));
-            }
-        }
-    }
+    let old: Vec<_> = old.pins().collect();
+    let (open, unused) = match_old_pins(&mut pins.slots, &old, &upgrades);
 
     if matches!(mode, PinningMode::Update | PinningMode::Upgrade(_)) {
-        let bases: Vec<_> = open.iter().map(|(index, (base, _))| (*index, *base)).collect();
+        let bases: Vec<_> = open.iter().map(|(index, open)| (*index, open.stays_at)).collect();
         make(&mut pins.slots, &bases, content)?;
     }
-    for (index, (_, previous)) in open {
+    for (index, open) in open {
         let slot = &pins.slots[index];
-        pins.changes.extend(describe(slot.package.kind, previous, &slot.pin));
+        pins.changes.extend(describe(slot.package.kind, open.replaces, &slot.pin));
     }
-    for (kind, pin) in old.pins().filter(|(_, pin)| !kept.contains(&std::ptr::from_ref(*pin))) {
+    for (kind, pin) in unused {
         pins.changes.push(format!("{}.{}: no longer declared", kind.word(), pin.name));
     }
     if matches!(mode, PinningMode::Locked) {
@@ -123,16 +106,58 @@ pub fn update<'a>(
     Ok(pins)
 }
 
-pub fn refuse_changes(changes: &[String]) -> Result<()> {
-    changes.is_empty().then_some(()).ok_or_else(|| {
-        let changes = changes.join("\n");
-        Error::new(format!("hermes.lock is stale, and `--locked` forbids changing it\n{changes}"))
-            .help("run `hermesctl lock`, and commit the result")
-    })
+type OldPin<'a> = (PackageKind, &'a Pin);
+
+/// Fills each slot that the lock has exactly. Returns the other slots by their indices, and the old
+/// pins that nothing uses or replaces.
+fn match_old_pins<'a>(
+    slots: &mut [Slot],
+    old: &[OldPin<'a>],
+    upgrades: &HashSet<usize>,
+) -> (BTreeMap<usize, Open<'a>>, Vec<OldPin<'a>>) {
+    let mut by_name: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, (kind, pin)) in old.iter().enumerate() {
+        by_name.entry((*kind, pin.name.as_str())).or_default().push(index);
+    }
+    let old_pins: Vec<&Pin> = old.iter().map(|(_, pin)| *pin).collect();
+    let namesakes = |slot: &Slot| {
+        by_name.get(&(slot.package.kind, slot.package.name.as_str())).cloned().unwrap_or_default()
+    };
+    let exact_match = |slot: &Slot| {
+        namesakes(slot)
+            .into_iter()
+            .find(|old| old_pins[*old].declaration() == slot.pin.declaration())
+    };
+    let exact: Vec<Option<usize>> = slots.iter().map(exact_match).collect();
+    let mut used: HashSet<usize> = exact.iter().flatten().copied().collect();
+
+    let mut open = BTreeMap::new();
+    for (index, slot) in slots.iter_mut().enumerate() {
+        let is_upgraded = upgrades.contains(&index);
+        if let Some(exact) = exact[index] {
+            if is_upgraded {
+                open.insert(index, Open { stays_at: None, replaces: Some(old_pins[exact]) });
+            } else {
+                slot.pin = old_pins[exact].clone();
+            }
+            continue;
+        }
+        let namesakes = namesakes(slot);
+        let has_same_source = |old: &usize| old_pins[*old].upstream() == slot.pin.upstream();
+        let free: Vec<usize> =
+            namesakes.iter().copied().filter(|old| !used.contains(old)).collect();
+        let replaced = free.iter().copied().find(has_same_source).or(free.first().copied());
+        let base = replaced.into_iter().chain(namesakes).find(has_same_source);
+        used.extend(replaced);
+        let stays_at = if is_upgraded { None } else { base.map(|old| old_pins[old]) };
+        open.insert(index, Open { stays_at, replaces: replaced.map(|old| old_pins[old]) });
+    }
+    let unused = (0..old.len()).filter(|index| !used.contains(index)).map(|index| old[index]);
+    (open, unused.collect())
 }
 
 fn declared(manifest: &Manifest) -> Result<Pins<'_>> {
-    let packages = manifest.packages.iter().chain(&manifest.packages_elsewhere);
+    let packages = manifest.all_packages();
     let slots = packages.filter_map(|package| Some(Slot::new(package, package.remote()?)));
     let mut pins = Pins { slots: Vec::new(), users: Vec::new(), changes: Vec::new() };
     let mut by_name: HashMap<_, Vec<usize>> = HashMap::new();
@@ -170,7 +195,10 @@ fn upgrades(
 /// have its kind in front, and a collection also goes by the names of its skills.
 pub fn named(names: &[String], packages: &[&Package], lock: &Lockfile) -> Result<HashSet<usize>> {
     let all = 0..packages.len();
-    let mut found = HashSet::from_iter(all.clone().filter(|_| names.is_empty()));
+    if names.is_empty() {
+        return Ok(all.collect());
+    }
+    let mut found = HashSet::new();
     for typed in names {
         // Profiles share their pins.
         let bare = typed.split_once(':').map_or(&**typed, |(_, rest)| rest);
@@ -210,7 +238,8 @@ fn make(slots: &mut [Slot], open: &[(usize, Option<&Pin>)], content: &mut Conten
         match base {
             // Only the patches differ, so the pinned content serves, from wherever it is.
             Some(base) if base.selection() == slot.pin.selection() => {
-                let trees = slot.repatch(base, content).map_err(|e| slot.package.blame(e))?;
+                let trees =
+                    slot.repatch(base, content).map_err(|error| slot.package.blame(error))?;
                 slots[index].fill(base.revision(), trees)?;
             }
             _ => {
@@ -256,7 +285,7 @@ impl<'a> Slot<'a> {
     }
 
     fn patches_for(&self, key: &str) -> Patches {
-        packages::patches_for(self.package, &self.patches, key)
+        self.patches.for_member(self.package, key)
     }
 
     fn request(&self, base: Option<&Pin>) -> Request {
@@ -290,8 +319,7 @@ impl<'a> Slot<'a> {
     fn examine(&self, key: &str, dir: String, upstream: Digest, tree: Tree) -> Result<PinnedTree> {
         let tree = self.patches_for(key).apply(tree)?;
         let digest = if self.pin.patches.is_empty() { upstream } else { tree.digest() };
-        let mut pinned =
-            PinnedTree::new(key, digest, packages::facts(self.package.kind, key, &tree)?);
+        let mut pinned = PinnedTree::new(key, digest, kinds::facts(self.package.kind, key, &tree)?);
         pinned.dir = dir;
         pinned.upstream = Some(upstream).filter(|upstream| *upstream != digest);
         pinned.verdict =

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::content::{Content, Recipe};
+use crate::base::environment::Environment;
 use crate::base::error::{Error, IoContext, Result, collect_all};
 use crate::base::text::without_bom;
-use crate::hermes::dotenv;
-use crate::manifest::{EnvSource, Manifest, Spec};
-use crate::resolve::content::{Content, Recipe};
-use crate::resource::{Address, Kind, Resource, Resources};
-use crate::secret;
+use crate::manifest::Manifest;
+use crate::model::{Address, State};
+use crate::resource::{Declaration, Resource, Resources, SecretSource, Secrets, Spec};
+use crate::secret::{Known, Sealer, Secret};
 use crate::source::local;
 use crate::tree::{Tree, disk};
 
@@ -20,96 +21,127 @@ pub fn declare(
     resources: &mut Resources,
     content: &mut Content,
 ) -> Result<()> {
-    let declared = manifest.declarations.iter().map(|(address, declaration)| {
-        let resource = match &declaration.spec {
-            Spec::Complete(resource) => resource.clone(),
-            Spec::Env(_) => Resource::Env { seal: secret::MASK.to_owned() },
-            Spec::Setting { path, value } => Resource::Setting {
-                path: path.clone(),
-                value: secret::masked(&sealed(path, value)),
+    let results = manifest.declared.resources.iter().map(|(address, declaration)| {
+        let Declaration { resource, spec, place } = declaration;
+        let result = match spec {
+            Spec::Copy(source) => declare_copies(address, resource, source, resources, content),
+            _ => match resources.insert(address.clone(), masked(address, resource)) {
+                Some(_) => Err(declared_twice(address)),
+                None => Ok(()),
             },
-            Spec::File(source) => {
-                return declare_files(address, source, resources, content)
-                    .map_err(|error| declaration.place.point(error));
-            }
         };
-        match resources.insert(address.clone(), resource) {
-            Some(_) => Err(declaration.place.point(declared_twice(address))),
-            None => Ok(()),
-        }
+        result.map_err(|error| place.point(error))
     });
-    collect_all(declared).map(drop)
+    collect_all(results)?;
+    Ok(())
 }
 
 fn declared_twice(address: &Address) -> Error {
     Error::new(format!("{address} is declared twice")).help("drop one of the declarations")
 }
 
-fn sealed(path: &[String], value: &Value) -> Value {
-    secret::seal_setting(path.last().map_or("", String::as_str), value, "")
+/// Hides the secrets that the manifest spells out. Only a survey has the salt to seal them.
+fn masked(address: &Address, resource: &Resource) -> Resource {
+    let known = Known::default();
+    let sealed = plain_state(resource)
+        .and_then(|plain| resource.sealed(address, &Secret::new(plain), &Sealer::new("", &known)));
+    sealed.map_or_else(|| resource.clone(), |sealed| sealed.masked())
+}
+
+/// The declared state of a kind that can hold a secret.
+fn plain_state(resource: &Resource) -> Option<Value> {
+    match (resource.info().secrets, resource.state()) {
+        (Secrets::Detected | Secrets::Whole, State::Value(plain)) => Some(plain),
+        _ => None,
+    }
 }
 
 /// A directory's files are owned one by one, so what others put beside them stays.
-fn declare_files(
+fn declare_copies(
     address: &Address,
+    declared: &Resource,
     source: &Path,
     resources: &mut Resources,
     content: &mut Content,
 ) -> Result<()> {
-    let files = if address.kind == Kind::File && source.is_dir() {
-        let at = |path| Address { name: format!("{}/{path}", address.name), ..address.clone() };
-        let files = local::read(source)?.into_files().into_iter();
-        files.map(|(path, file)| (at(path), Tree::lone_file(file))).collect()
+    let named = |name: String| Address { name, ..address.clone() };
+    let mut files = Vec::new();
+    if source.is_dir() && !address.name.is_empty() {
+        for (path, file) in local::read(source)?.into_files() {
+            files.push((named(format!("{}/{path}", address.name)), Tree::lone_file(file)));
+        }
     } else {
-        vec![(address.clone(), disk::read_lone_file(source)?)]
-    };
+        files.push((address.clone(), disk::read_lone_file(source)?));
+    }
     for (address, tree) in files {
-        let digest = tree.digest();
-        content.learn(digest, Recipe::Held(tree));
-        let mut above = address.name.match_indices('/').map(|(end, _)| &address.name[..end]);
-        let outer = above.find_map(|name| {
-            Some(Address { name: name.into(), ..address.clone() })
-                .filter(|a| resources.contains_key(a))
-        });
-        if let Some(taken) = outer.or(resources.contains_key(&address).then(|| address.clone())) {
+        // Neither the file nor a directory above it may be a declared file already.
+        let ends = address.name.match_indices('/').map(|(end, _)| end).chain([address.name.len()]);
+        let mut places = ends.map(|end| named(address.name[..end].to_owned()));
+        if let Some(taken) = places.find(|place| resources.contains_key(place)) {
             return Err(declared_twice(&taken));
         }
-        resources.insert(address, Resource::File { digest });
+        let digest = tree.digest();
+        content.learn(digest, Recipe::Held(tree));
+        resources.extend(declared.with_state(&State::Content(digest)).map(|file| (address, file)));
     }
     Ok(())
 }
 
-/// The plain value of each selected variable, and of each setting that looks secret.
+/// The plain state of each resource that can hold a secret. One whose secret is kept outside the
+/// manifest is read only if it `is_selected`.
 pub fn secrets(
     manifest: &Manifest,
+    environment: &Environment,
     is_selected: impl Fn(&Address) -> bool,
-) -> Result<BTreeMap<Address, Value>> {
-    let selected = manifest.declarations.iter().filter(|(address, _)| is_selected(address));
-    let values = selected.filter_map(|(address, declaration)| {
-        let value = match &declaration.spec {
-            Spec::Setting { path, value } if sealed(path, value) != *value => Ok(value.clone()),
-            Spec::Env(source) => variable(&address.name, source).map(Value::from),
-            _ => return None,
-        };
-        // The line is not quoted, since it may hold the value.
-        let at_place = |error: Error| error.about(address).about(declaration.place.position());
-        Some(value.map(|value| (address.clone(), value)).map_err(at_place))
-    });
-    Ok(collect_all(values)?.into_iter().collect())
+) -> Result<BTreeMap<Address, Secret>> {
+    let mut results = Vec::new();
+    for (address, declaration) in &manifest.declared.resources {
+        let Some(plain) = plain_state(&declaration.resource) else { continue };
+        if is_selected(address) {
+            // The line is not quoted, since it may hold the value.
+            let at_place = |error: Error| declaration.place.name_only(error.about(address));
+            let revealed = reveal(address, declaration, plain, environment).map_err(at_place);
+            results.push(revealed.map(|secret| (address.clone(), secret)));
+        } else if matches!(declaration.spec, Spec::Complete) {
+            results.push(Ok((address.clone(), Secret::new(plain))));
+        }
+    }
+    Ok(collect_all(results)?.into_iter().collect())
 }
 
-fn variable(name: &str, source: &EnvSource) -> Result<String> {
-    let value = match source {
-        EnvSource::Text(text) => text.clone(),
-        EnvSource::File(path) => {
+/// Fills in the secret that the declaration keeps elsewhere, and checks the result.
+fn reveal(
+    address: &Address,
+    declaration: &Declaration,
+    mut plain: Value,
+    environment: &Environment,
+) -> Result<Secret> {
+    let mut resource = declaration.resource.clone();
+    if let Spec::Secret { field, source } = &declaration.spec {
+        let text = Value::from(read_secret(source, environment)?);
+        match field {
+            Some(field) => plain[field] = text,
+            None => plain = text,
+        }
+        resource = resource.with_state(&State::Value(plain.clone())).unwrap_or(resource);
+    }
+    resource.check_revealed(address)?;
+    Ok(Secret::new(plain))
+}
+
+fn read_secret(source: &SecretSource, environment: &Environment) -> Result<String> {
+    match source {
+        SecretSource::File(path) => {
             let text = std::fs::read_to_string(path).cannot("read", path)?;
             let text = without_bom(&text);
-            text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).to_owned()
+            Ok(text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).to_owned())
         }
-        EnvSource::Variable(variable) => std::env::var(variable).map_err(|_| {
-            Error::new(format!("the variable {variable} is not set, or is not UTF-8"))
-                .help("set it for this command")
-        })?,
-    };
-    dotenv::check_entry(name, &value).map(|()| value)
+        SecretSource::Variable(name) => {
+            match environment.variable(name).and_then(|text| text.to_str()) {
+                Some(text) => Ok(text.to_owned()),
+                None => Err(Error::new(format!("the variable {name} is not set, or is not UTF-8"))
+                    .help("set it for this command")),
+            }
+        }
+    }
 }

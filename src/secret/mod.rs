@@ -1,6 +1,6 @@
 //! Keeps secrets out of plans, state and the repository.
 //!
-//! One detector (`detect`) finds secrets inside text. A [`Sealer`] replaces each by a [`Seal`]: a
+//! One detector (`detect`) finds secrets inside text. A [`Sealer`] replaces each by a seal: a
 //! salted hash that can be compared, while the plain [`Secret`] stays in memory on its way to the
 //! home.
 
@@ -8,7 +8,6 @@ mod check;
 mod credentials;
 mod detect;
 mod known;
-mod legacy;
 mod names;
 mod place;
 mod plain;
@@ -21,9 +20,8 @@ mod tests;
 pub use check::{doubtful_ranges, find_in_file, find_in_value, holds_token, may_hold_secret};
 pub use credentials::without_credentials;
 pub use known::Known;
-pub use legacy::*;
-pub use names::{is_secret_file, is_secret_name};
+pub use names::is_secret_file;
 pub use plain::{Secret, fits};
-pub use seal::{MASK, Seal, is_sealed, masked, new_salt};
+pub use seal::{MASK, is_sealed, masked, new_salt};
 pub use sealer::{Extent, Sealer};
 pub use shape::looks_generated;

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use super::seal::Seal;
 use super::*;
 
 const SALT: &str = "salt";

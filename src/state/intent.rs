@@ -6,13 +6,15 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::resource::{Address, Resources, is_default};
+use super::format::version_for;
+use crate::base::is_default;
+use crate::model::Address;
+use crate::resource::Resources;
 use crate::tree::Digest;
 
-/// Its paths are relative to the site.
+/// Its paths are relative to the home or volume.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Intent {
-    pub version: u32,
     /// The generation that it ends in.
     pub number: u64,
     pub salt: String,
@@ -31,7 +33,11 @@ pub struct Intent {
 
 impl Intent {
     pub fn new(number: u64, salt: &str) -> Self {
-        Self { version: super::VERSION, number, salt: salt.to_owned(), ..Self::default() }
+        Self { number, salt: salt.to_owned(), ..Self::default() }
+    }
+
+    pub fn version_needed(&self) -> u32 {
+        version_for(self.resources.keys())
     }
 }
 

@@ -1,44 +1,61 @@
 //! Reads the content that deciding takes, since the planner can read nothing.
 
-use super::Goal;
 use crate::base::error::Result;
-use crate::observe::Observed;
-use crate::resource::{OnEdit, Resource};
-use crate::state::Ledger;
-use crate::tree::{disk, merge};
+use crate::model::OnEdit;
+use crate::resolve::content::Content;
+use crate::resource::{Context, Merge, Observation, Observed, Resource};
+use crate::tree::{Digest, disk, merge};
 
 /// Merges each edit that an upgrade meets, and notes the copies that a claim can store.
-pub fn prepare(observed: &mut Observed, goal: &mut Goal, last: &Ledger) -> Result<()> {
-    let mut merges = Vec::new();
-    for (address, desired) in &goal.desired.resources {
-        let Some(wanted) = desired.digest() else { continue };
-        let Some(found) = observed.found.get(address) else { continue };
-        let (Some(present), Some(path)) = (found.digest(), &found.path) else { continue };
-        let applied = last.resources.get(address).and_then(Resource::digest);
-        if present == wanted && (applied != Some(wanted) || found.is_unrecorded) {
-            goal.content.learn_installed(wanted, path, desired.ignored());
-        }
-        let may_merge = desired.as_skill().is_some_and(|skill| skill.on_edit == OnEdit::Merge);
-        if let Some(base) = applied.or(found.recorded).filter(|_| may_merge)
-            && present != wanted
-            && ![present, wanted].contains(&base)
+pub fn prepare(observed: &mut Observed, content: &mut Content, context: Context) -> Result<()> {
+    let mut to_merge = Vec::new();
+    for (address, observation) in observed.iter_mut() {
+        let Some(desired) = context.desired.resources.get(address) else { continue };
+        let (Some(wanted), Some(present)) = (desired.digest(), observation.digest()) else {
+            continue;
+        };
+        let applied = context.last.resources.get(address).and_then(Resource::digest);
+        if present == wanted {
+            if let Some(path) = observation.path()
+                && (applied != Some(wanted) || observation.is_unrecorded)
+            {
+                content.learn_installed(wanted, path, desired.ignored());
+            }
+        } else if desired.on_edit() == OnEdit::Merge
+            && let Some(base) = applied.or(observation.recorded)
+            && base != present
+            && base != wanted
         {
-            merges.push((address, path.clone(), [base, present, wanted]));
+            to_merge.push((observation, base, wanted));
         }
     }
-
-    for (address, path, [base, present, wanted]) in merges {
-        let Some(base) = goal.content.at_hand(&base)? else { continue };
-        // A link or an odd name among the edits could not be written back.
-        let edited = disk::read(&path, &[]).ok().filter(|edited| edited.digest() == present);
-        let upgrade = match goal.content.fetcher.is_offline() {
-            true => goal.content.at_hand(&wanted)?,
-            false => Some(goal.content.tree(wanted)?),
-        };
-        if let (Some(edited), Some(found)) = (edited, observed.found.get_mut(address)) {
-            found.awaits_fetch = upgrade.is_none();
-            found.merge = upgrade.map(|upgrade| merge::merge(&base, &edited, &upgrade));
-        }
+    for (observation, base, wanted) in to_merge {
+        observation.merge = merged(observation, base, wanted, content)?;
     }
     Ok(())
+}
+
+/// `None` where the base is no longer stored, or the edit could not be written back, as a link or
+/// an odd name cannot.
+fn merged(
+    observation: &Observation,
+    base: Digest,
+    wanted: Digest,
+    content: &Content,
+) -> Result<Option<Merge>> {
+    let Some(base) = content.cached(&base)? else { return Ok(None) };
+    let edited = observation.path().and_then(|path| disk::read(path, &[]).ok());
+    let Some(edited) = edited.filter(|edited| Some(edited.digest()) == observation.digest()) else {
+        return Ok(None);
+    };
+    let upgrade = if content.fetcher.is_offline() {
+        content.cached(&wanted)?
+    } else {
+        Some(content.tree(wanted)?)
+    };
+    Ok(Some(match upgrade.map(|upgrade| merge::merge(&base, &edited, &upgrade)) {
+        Some(Ok(tree)) => Merge::Clean(tree),
+        Some(Err(paths)) => Merge::Overlap(paths),
+        None => Merge::AwaitsFetch,
+    }))
 }

@@ -23,6 +23,7 @@ mod history;
 mod import;
 mod json_errors;
 mod kanban;
+mod layers;
 mod lint;
 mod list;
 mod loading;

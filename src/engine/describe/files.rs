@@ -3,16 +3,12 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use serde_json::Value;
 
 use crate::base::error::Result;
-use crate::fs;
-use crate::hermes::plugins::EXAMPLE_SUFFIX;
-use crate::plan::{Action, Change, Reason};
+use crate::model::{Action, Reason, State};
 use crate::resolve::content::Content;
-use crate::resource::{Kind, Resource, State};
-use crate::secret::Known;
-use crate::survey::Goal;
+use crate::resource::Change;
+use crate::secret::{self, Known};
 use crate::tree::diff::{self, FileChange};
 use crate::tree::{Digest, File, Tree, disk};
 use crate::yaml;
@@ -20,28 +16,46 @@ use crate::yaml;
 /// `None` where it is not known, or not asked for.
 pub type Files = Option<Vec<FileChange>>;
 
-/// Without `diffs`, this fetches nothing, and reads only trees that are changed in part.
-pub fn of(changes: &[&Change], goal: &Goal, diffs: bool) -> Result<Vec<Files>> {
-    let content = &goal.content;
+/// Whether the changed lines are wanted, or only their counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hunks {
+    Shown,
+    Counted,
+}
+
+/// For counts alone this fetches nothing, and reads only trees that are changed in part.
+pub fn of(changes: &[&Change], content: &Content, hunks: Hunks) -> Result<Vec<Files>> {
     let mut fetched = HashMap::new();
-    if diffs && !content.fetcher.is_offline() {
-        let incoming = changes
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.replaces() && it.reason != Reason::Merged);
-        let (places, digests): (Vec<_>, Vec<_>) =
-            incoming.filter_map(|(at, change)| Some((at, change.desired?.digest()?))).unzip();
-        let compare = |index: usize, tree| Ok(replacing(changes[places[index]], &tree, true));
-        fetched.extend(places.iter().copied().zip(content.each(&digests, compare)?));
-    }
-    let files = changes.par_iter().enumerate().map(|(at, change)| match fetched.get(&at) {
-        Some(files) => files.clone(),
-        None if change.found.path.is_none() || change.address.kind == Kind::Bundle => {
-            record(change).filter(|_| diffs)
+    if hunks == Hunks::Shown && !content.fetcher.is_offline() {
+        let (mut indices, mut digests) = (Vec::new(), Vec::new());
+        for (index, change) in changes.iter().enumerate() {
+            if change.replaces()
+                && change.reason != Reason::Merged
+                && let Some(digest) = change.desired.and_then(|desired| desired.digest())
+            {
+                indices.push(index);
+                digests.push(digest);
+            }
         }
-        None => at_hand(change, content, diffs),
+        let compare = |nth: usize, tree| Ok(replacing(changes[indices[nth]], &tree, hunks));
+        fetched.extend(indices.iter().copied().zip(content.each(&digests, compare)?));
+    }
+    let files = changes.par_iter().enumerate().map(|(index, change)| match fetched.get(&index) {
+        Some(files) => files.clone(),
+        None if has_tree(change) => without_fetching(change, content, hunks),
+        None if hunks == Hunks::Shown => fields_changed(change),
+        None => None,
     });
     Ok(files.collect())
+}
+
+/// A bundle is a file too, and yet is compared by its fields.
+fn has_tree(change: &Change) -> bool {
+    let is_compared_by_digest = [change.desired, change.last]
+        .into_iter()
+        .flatten()
+        .any(|resource| resource.digest().is_some());
+    change.observed.location.is_some() && (is_compared_by_digest || change.resource().is_none())
 }
 
 /// Hides the secrets that somebody has pasted into a file.
@@ -51,81 +65,81 @@ pub fn mask(files: &mut [FileChange], secrets: &Known) {
     }
 }
 
-fn at_hand(change: &Change, content: &Content, diffs: bool) -> Files {
-    let desired = || content.at_hand(&change.desired?.digest()?).ok().flatten();
-    match (change.action, &change.found.merge) {
-        (Action::Create | Action::Delete, _) if !diffs => None,
-        (Action::Delete, _) => replacing(change, &Tree::default(), diffs),
-        (Action::Update, Some(Ok(merged))) if change.reason == Reason::Merged => {
-            replacing(change, merged, diffs)
+fn without_fetching(change: &Change, content: &Content, hunks: Hunks) -> Files {
+    if let Some(merged) = change.merged_tree() {
+        return replacing(change, merged, hunks);
+    }
+    let desired = change.desired.and_then(|desired| desired.digest());
+    match change.action {
+        Action::Create | Action::Delete if hunks == Hunks::Counted => None,
+        Action::Delete => replacing(change, &Tree::default(), hunks),
+        // What was done to it in the home, against what we installed or else what is declared.
+        Action::Conflict | Action::Keep if change.reason != Reason::Blocked => {
+            let installed = change.last.and_then(|last| last.digest()).or(change.observed.recorded);
+            edits_since(installed.or(desired), change, content, hunks)
         }
-        (Action::Conflict | Action::Keep, _) if change.reason != Reason::Blocked => {
-            edits(change, content, diffs)
-        }
-        _ if change.replaces() => replacing(change, &desired()?, diffs),
+        _ if change.replaces() => replacing(change, &content.cached(&desired?).ok()??, hunks),
         _ => None,
     }
 }
 
 fn present(change: &Change) -> Option<Tree> {
-    let path = change.found.path.as_ref()?;
-    let ignored = change.last.or(change.desired).map(Resource::ignored).unwrap_or_default();
-    match change.found.state {
+    let path = change.observed.path()?;
+    let ignored = change.last.or(change.desired).map(|side| side.ignored()).unwrap_or_default();
+    match change.observed.state {
         None => Some(Tree::default()),
         _ if path.is_file() => disk::read_lone_file(path).ok(),
         _ => disk::read(path, &ignored).ok(),
     }
 }
 
-fn compare(change: &Change, old: &Tree, new: &Tree, diffs: bool) -> Vec<FileChange> {
-    let mut files = diff::compare(old, new, diffs);
-    files.iter_mut().filter(|file| holds_secrets(&file.path)).for_each(FileChange::hide_hunks);
-    if let ([file], Some(path)) = (&mut files[..], &change.found.path)
+fn compare(change: &Change, old: &Tree, new: &Tree, hunks: Hunks) -> Vec<FileChange> {
+    let mut files = diff::compare(old, new, hunks == Hunks::Shown);
+    if let ([file], Some(path)) = (&mut files[..], change.observed.path())
         && old.as_lone_file().or(new.as_lone_file()).is_some()
     {
-        file.path = path.strip_prefix(fs::parent(path)).unwrap_or(path).display().to_string();
+        file.path = path.file_name().unwrap_or_default().display().to_string();
+    }
+    // People keep keys in a `.env` beside a skill's or plugin's code.
+    for file in files.iter_mut().filter(|file| secret::is_secret_file(&file.path)) {
+        file.hide_hunks();
     }
     files
 }
 
-/// People keep keys in a `.env` beside a skill's or plugin's code.
-fn holds_secrets(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
-    name == ".env" || (name.starts_with(".env.") && !name.ends_with(EXAMPLE_SUFFIX))
+fn replacing(change: &Change, new: &Tree, hunks: Hunks) -> Files {
+    Some(compare(change, &present(change)?, new, hunks))
 }
 
-fn replacing(change: &Change, new: &Tree, diffs: bool) -> Files {
-    Some(compare(change, &present(change)?, new, diffs))
-}
-
-/// What was done to it in the home, against what we installed or else what is declared.
-fn edits(change: &Change, content: &Content, diffs: bool) -> Files {
-    let base = change.last.and_then(Resource::digest).or(change.found.recorded);
-    edits_since(base.or_else(|| change.desired?.digest()), change, content, diffs)
-}
-
-/// Without a `base`, every file is new.
-pub fn edits_since(base: Option<Digest>, change: &Change, content: &Content, diffs: bool) -> Files {
-    let base = base.map_or(Some(Tree::default()), |base| content.at_hand(&base).ok().flatten())?;
-    Some(compare(change, &base, &present(change)?, diffs))
-}
-
-/// A bundle, job or task, as a diff of its fields.
-pub fn record(change: &Change) -> Files {
-    if !matches!(change.address.kind, Kind::Bundle | Kind::Cron | Kind::Task | Kind::Board) {
-        return None;
-    }
-    let as_file = |state: Option<&State>| {
-        let fields = state?.value().filter(|it| it.as_object().is_some_and(|it| !it.is_empty()));
-        fields.map(|fields: &Value| File::plain(yaml::dump(fields)))
+/// From `base` to what is in the home. Without a `base`, every file is new.
+pub fn edits_since(
+    base: Option<Digest>,
+    change: &Change,
+    content: &Content,
+    hunks: Hunks,
+) -> Files {
+    let base = match base {
+        Some(digest) => content.cached(&digest).ok()??,
+        None => Tree::default(),
     };
-    let desired = as_file(change.desired.map(Resource::state).as_ref());
-    let present = as_file(change.found.state.as_ref());
+    Some(compare(change, &base, &present(change)?, hunks))
+}
+
+/// A record such as a job, as a diff of its fields. For a conflict, that is the edit in the home.
+pub fn fields_changed(change: &Change) -> Files {
+    change.resource()?.state().value()?.as_object()?;
+    let as_file = |state: Option<&State>| {
+        let fields = state?.value()?;
+        let has_fields = fields.as_object().is_some_and(|fields| !fields.is_empty());
+        has_fields.then(|| File::plain(yaml::dump(&secret::masked(fields))))
+    };
+    let desired = as_file(change.desired.map(|desired| desired.state()).as_ref());
+    let present = as_file(change.observed.state.as_ref());
     let (old, new) = match change.action {
         Action::Conflict => (desired, present),
         action if action.writes() => (present, desired),
         _ => return None,
     };
-    (old != new)
-        .then(|| vec![diff::compare_file(&change.address.name, old.as_ref(), new.as_ref(), true)])
+    let name = &change.address.name;
+    (old != new).then(|| vec![diff::compare_file(name, old.as_ref(), new.as_ref(), true)])
 }

@@ -3,114 +3,89 @@
 use serde_json::Value;
 
 use super::files::Files;
-use crate::base::text::{count, shell_word};
+use crate::base::text::{count, shell_word, some_of};
 use crate::hermes::json::differing_keys;
-use crate::plan::{Action, Change, LONGEST_SHOWN, Reason};
-use crate::report::wording::{file_note, shortened};
-use crate::resource::{Kind, Origin, Resource, State};
-use crate::secret;
-use crate::survey::Survey;
+use crate::model::{Action, Reason, State};
+use crate::report::wording::file_note;
+use crate::resource::{Adoption, Backup, Change, Ledger, Merge, Origin, Resource, WhenUndeclared};
 
-const NAMES_SHOWN: usize = 3;
+/// `releases` are the waiting tasks that the change lets go.
+pub fn reason(change: &Change, files: &Files, last: &Ledger, releases: &[String]) -> String {
+    let observed = change.observed;
+    if change.reason == Reason::Blocked {
+        return observed.blocked.clone().unwrap_or_default();
+    }
+    let mut parts = vec![cause(change, files, last)];
+    if change.action == Action::Update {
+        parts.extend(observed.repair.clone());
+    }
+    if change.action.is_drift() {
+        parts.extend(observed.note.clone());
+        if observed.is_link {
+            parts.push("it is a link".into());
+        }
+    }
+    if !releases.is_empty() {
+        parts.push(format!("releases {}", releases.join(", ")));
+    }
+    parts.retain(|part| !part.is_empty());
+    parts.join("; ")
+}
 
-pub fn reason(change: &Change, files: &Files, survey: &Survey, released: &[&str]) -> String {
-    let found = change.found;
-    let cause = match change.reason {
-        Reason::Absent if change.action == Action::Forget => match &found.heir {
-            Some(heir) => format!("now declared as {heir}"),
+fn cause(change: &Change, files: &Files, last: &Ledger) -> String {
+    let observed = change.observed;
+    match change.reason {
+        Reason::Absent => match change.desired {
+            Some(desired) => desired.masked().summary(change.address),
             None => "no longer declared, and already gone".into(),
         },
-        Reason::Absent => change.desired.map(|it| summary(change, it)).unwrap_or_default(),
+        Reason::Renamed => match &observed.renamed_to {
+            Some(address) => format!("now declared as {address}"),
+            None => String::new(),
+        },
         Reason::Outdated => difference(change, files),
         Reason::AsDesired => "already as declared".into(),
-        Reason::Repair => String::new(),
+        Reason::Repair | Reason::Blocked => String::new(),
         Reason::Unrecorded => "Hermes's record of it is missing or wrong".into(),
-        Reason::NewOrigin => format!("the same content, now from {}", origin_of(change.desired)),
-        Reason::Edited | Reason::NotOurs => foreign(change, files),
+        Reason::NewOrigin => {
+            let origin = change.desired.and_then(Resource::origin).map(Origin::label);
+            format!("the same content, now from {}", origin.unwrap_or_default())
+        }
+        Reason::Edited | Reason::NotOurs => somebody_elses(change, files),
         Reason::Merged => format!("{}, merged with the edits here", difference(change, files)),
         Reason::Unfetched => {
             format!("{}, to be merged with the edits here once fetched", difference(change, files))
         }
-        Reason::Overlap => {
-            let paths = found.merge.iter().filter_map(|merge| merge.as_ref().err()).flatten();
-            format!("the upgrade overlaps edits here: {}", some_of(paths.cloned().collect()))
-        }
-        Reason::Blocked => return found.blocked.clone().unwrap_or_default(),
-        Reason::Undeclared => undeclared(change, survey),
+        Reason::Overlap => match &observed.merge {
+            Some(Merge::Overlap(paths)) => {
+                format!("the upgrade overlaps edits here: {}", some_of(paths.clone()))
+            }
+            _ => String::new(),
+        },
+        Reason::Undeclared => undeclared(change, last),
         Reason::Settled => "no longer declared; it has started or is over, and stays".into(),
         Reason::Container => "no longer declared; what else is in it stays".into(),
-        Reason::AsBefore => "no longer declared; it stays as it is".into(),
+        Reason::LeftAlone => "no longer declared; it stays as it is".into(),
         Reason::Unmanaged if change.action == Action::Delete => {
             "not declared; a copy is kept".into()
         }
         Reason::Unmanaged => "not declared".into(),
         Reason::Bundled => "an unmodified bundled skill".into(),
-    };
-    let is_new_task = change.action == Action::Create && change.address.kind == Kind::Task;
-    let repair = found.repair.clone().filter(|_| change.action == Action::Update || is_new_task);
-    // A task's note is its status, which is shown with its board.
-    let has_note = change.action.is_drift() && change.address.kind != Kind::Task;
-    let note = found.note.clone().filter(|_| has_note);
-    let releases = (!released.is_empty()).then(|| format!("releases {}", released.join(", ")));
-    let parts = [Some(cause), repair, note, releases].into_iter().flatten();
-    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")
-}
-
-/// What a new resource is, in a few words.
-fn summary(change: &Change, resource: &Resource) -> String {
-    match resource {
-        Resource::Skill(_) | Resource::Plugin(_) => {
-            let files = count(resource.facts().map_or(0, |facts| facts.files), "file");
-            let is_off = resource.as_plugin().is_some_and(|plugin| !plugin.enabled);
-            format!(
-                "{}, {files}{}",
-                origin_of(Some(resource)),
-                if is_off { ", disabled" } else { "" }
-            )
-        }
-        Resource::Profile { description } => {
-            shortened(description.as_deref().unwrap_or("a new profile"), LONGEST_SHOWN)
-        }
-        Resource::Volume { path } => path.display().to_string(),
-        Resource::Tap { path } => format!("searched at /{path}"),
-        Resource::Marker(_) => "Hermes seeds no bundled skills".into(),
-        Resource::File { .. } => "a new file".into(),
-        Resource::Bundle(bundle) => some_of(bundle.skills.clone()),
-        Resource::Member => format!("added to {}", list_name(change)),
-        Resource::Cron(job) => job.schedule.clone(),
-        Resource::Board(_) => "a new board".into(),
-        Resource::Task { task, .. } => shortened(&task.title, LONGEST_SHOWN),
-        Resource::Switch { .. } | Resource::Env { .. } | Resource::Setting { .. } => {
-            shown(change, &resource.state())
-        }
     }
-}
-
-fn list_name(change: &Change) -> String {
-    change.address.kind.list().map(|list| list.path().join(".")).unwrap_or_default()
-}
-
-fn revision(origin: &Origin) -> Option<String> {
-    let revision = origin.revision.as_ref()?;
-    let is_commit = revision.len() >= 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
-    Some(if is_commit { revision[..7].to_owned() } else { revision.clone() })
-}
-
-fn origin_of(resource: Option<&Resource>) -> String {
-    let Some(origin) = resource.and_then(Resource::origin) else {
-        return String::new();
-    };
-    revision(origin).map_or(origin.source.clone(), |at| format!("{} @ {at}", origin.source))
 }
 
 /// From what is there to what is desired.
 fn difference(change: &Change, files: &Files) -> String {
-    let (Some(desired), Some(present)) = (change.desired, &change.found.state) else {
+    let (Some(desired), Some(present)) = (change.desired, &change.observed.state) else {
         return String::new();
     };
     match (present, desired.state()) {
         (State::Value(old @ Value::Object(_)), State::Value(new @ Value::Object(_))) => {
             format!("new {}", differing_keys(old, &new).join(", "))
+        }
+        (_, State::Value(new)) => {
+            let old = present.value().unwrap_or(&Value::Null);
+            format!("{} → {}", desired.show(old), desired.show(&new))
         }
         (_, State::Content(_)) => {
             let files = match files.as_deref() {
@@ -118,106 +93,84 @@ fn difference(change: &Change, files: &Files) -> String {
                 Some(files) => format!("{} changed", count(files.len(), "file")),
                 None => "new content".to_owned(),
             };
-            upgrade(change).map_or(files.clone(), |upgrade| format!("{upgrade}, {files}"))
+            match upgrade(change) {
+                Some(upgrade) => format!("{upgrade}, {files}"),
+                None => files,
+            }
         }
-        (_, state) => format!("{} → {}", shown(change, present), shown(change, &state)),
     }
 }
 
+/// Such as `v1 → v2`, where a package's source or revision changes.
 fn upgrade(change: &Change) -> Option<String> {
     let new = change.desired?.origin()?;
     let Some(old) = change.last.and_then(Resource::origin).filter(|old| old.source == new.source)
     else {
-        return Some(format!("from {}", origin_of(change.desired)));
+        return Some(format!("from {}", new.label()));
     };
-    let refs = old.git_ref.clone().zip(new.git_ref.clone()).filter(|(old, new)| old != new);
-    let (old, new) = refs.or(revision(old).zip(revision(new))).filter(|(old, new)| old != new)?;
+    let refs = old.git_ref.as_deref().zip(new.git_ref.as_deref());
+    let revisions = old.short_revision().zip(new.short_revision());
+    let (old, new) = refs.into_iter().chain(revisions).find(|(old, new)| old != new)?;
     Some(format!("{old} → {new}"))
 }
 
-fn shown(change: &Change, state: &State) -> String {
-    let text = match (change.address.kind, state.value().map(secret::masked)) {
-        (Kind::Plugin, Some(Value::Bool(on))) => if on { "enabled" } else { "disabled" }.into(),
-        (Kind::Marker, Some(Value::Bool(on))) => if on { "opt-out" } else { "seed" }.into(),
-        (_, None | Some(Value::Null)) => "nothing".into(),
-        // Quotes tell the text `true` from the value.
-        (_, Some(Value::String(text)))
-            if !text.is_empty() && serde_json::from_str::<Value>(&text).is_err() =>
-        {
-            text
-        }
-        (_, Some(value)) => value.to_string(),
-    };
-    shortened(&text, LONGEST_SHOWN)
-}
-
-fn foreign(change: &Change, files: &Files) -> String {
+fn somebody_elses(change: &Change, files: &Files) -> String {
     let what = if change.reason == Reason::Edited { "edited here" } else { "not ours" };
     match change.action {
         Action::Forget => "no longer declared; it was edited here, and stays".into(),
         Action::Update => format!("{what}; overwritten, and a copy is kept"),
         _ if change.reason == Reason::NotOurs => "not ours: something else is there".into(),
-        _ => match (files.as_deref(), &change.found.state) {
-            (Some(files @ [_, ..]), Some(State::Content(_))) => {
-                let notes = files.iter().map(|file| format!("{} {}", file.path, file_note(file)));
-                format!("{what}: {}", some_of(notes.collect()))
-            }
-            _ => edited_fields(change).map_or(what.into(), |fields| format!("{what}: {fields}")),
-        },
+        _ => {
+            let edited = match (files, change.observed.digest()) {
+                (Some(files), Some(_)) => {
+                    files.iter().map(|file| format!("{} {}", file.path, file_note(file))).collect()
+                }
+                _ => edited_fields(change).unwrap_or_default(),
+            };
+            if edited.is_empty() { what.into() } else { format!("{what}: {}", some_of(edited)) }
+        }
     }
 }
 
-/// Of a bundle, job or task.
-fn edited_fields(change: &Change) -> Option<String> {
-    let present = change.found.as_last.as_ref().or(change.found.state.as_ref())?.value()?;
-    let fields = differing_keys(present, change.last?.state().value()?);
-    (!fields.is_empty()).then(|| some_of(fields))
+/// Of a record such as a job.
+fn edited_fields(change: &Change) -> Option<Vec<String>> {
+    let present = change.observed.as_last.as_ref().or(change.observed.state.as_ref())?.value()?;
+    Some(differing_keys(present, change.last?.state().value()?))
 }
 
-fn undeclared(change: &Change, survey: &Survey) -> String {
-    let is_claimed = survey.last.claimed.contains(change.address);
-    match survey.last.priors.get(change.address) {
-        Some(prior) => {
-            format!("no longer declared; back to {}", shown(change, &State::Value(prior.clone())))
-        }
-        None if change.address.kind == Kind::Task => "no longer declared; archived".into(),
-        None if change.address.kind == Kind::Env && is_claimed => {
-            "no longer declared; it stays as a comment".into()
-        }
-        None => "no longer declared".into(),
+fn undeclared(change: &Change, ledger: &Ledger) -> String {
+    let Some(last) = change.last else { return String::new() };
+    if let Some(prior) = ledger.priors.get(change.address) {
+        format!("no longer declared; back to {}", last.show(prior))
+    } else if last.info().when_undeclared == WhenUndeclared::Archive {
+        "no longer declared; archived".into()
+    } else if last.info().backup == Backup::InPlace && ledger.claimed.contains(change.address) {
+        "no longer declared; it stays as a comment".into()
+    } else {
+        "no longer declared".into()
     }
 }
 
-fn some_of(mut names: Vec<String>) -> String {
-    let others = names.len().saturating_sub(NAMES_SHOWN);
-    names.truncate(NAMES_SHOWN);
-    names.join(", ") + &if others > 0 { format!(" and {others} more") } else { String::new() }
+/// How to keep what is in the home, if there is a way.
+pub fn adoption_hint(change: &Change) -> Option<String> {
+    match change.resource().map_or(Adoption::Allowed, |resource| resource.info().adoption) {
+        Adoption::ByHand => Some("keep it: make the same change in the manifest".to_owned()),
+        Adoption::Allowed if !change.observed.is_link && !change.observed.cannot_be_adopted => {
+            Some(format!("keep it: hermesctl adopt {}", shell_word(&change.address.to_string())))
+        }
+        Adoption::Allowed | Adoption::Never => None,
+    }
 }
 
+/// `command` is what converges on the plan's goal, such as `apply`.
 pub fn hints(change: &Change, command: &str) -> Vec<String> {
-    let address = shell_word(&change.address.to_string());
-    let can_adopt = change.found.note.is_none()
-        && match change.desired {
-            Some(Resource::Plugin(plugin)) => {
-                plugin.pin().is_none() && plugin.origin.source != "builtin"
-            }
-            Some(Resource::Skill(_)) => {
-                change.found.path.iter().any(|it| it.join("SKILL.md").exists())
-            }
-            None if change.address.kind == Kind::Volume => false,
-            _ => change.address.kind.is_adoptable(),
-        };
-    let adopt = match change.address.kind {
-        Kind::Task => Some("keep it: make the same change in the manifest".to_owned()),
-        _ => can_adopt.then(|| format!("keep it: hermesctl adopt {address}")),
-    };
-    match (change.action, change.reason) {
-        (Action::Conflict, Reason::Blocked) => Vec::new(),
-        (Action::Conflict, _) => adopt
-            .into_iter()
-            .chain([format!("drop it: hermesctl {command} --force --target {address}")])
-            .collect(),
-        (Action::Unmanaged, _) => adopt.into_iter().collect(),
-        _ => Vec::new(),
+    let mut hints = Vec::new();
+    if change.action == Action::Unmanaged {
+        hints.extend(adoption_hint(change));
+    } else if change.action == Action::Conflict && change.reason != Reason::Blocked {
+        let address = shell_word(&change.address.to_string());
+        hints.extend(adoption_hint(change));
+        hints.push(format!("drop it: hermesctl {command} --force --target {address}"));
     }
+    hints
 }

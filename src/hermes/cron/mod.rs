@@ -108,11 +108,6 @@ pub fn path(home: &Path) -> PathBuf {
     home.join("cron/jobs.json")
 }
 
-/// Hermes holds an exclusive `flock` on this from reading the jobs to writing them.
-pub fn lock_path(home: &Path) -> PathBuf {
-    home.join("cron/.jobs.lock")
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Jobs {
     /// Each is an object.

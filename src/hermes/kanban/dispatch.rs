@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::paths::{BoardPaths, base_dir};
-use crate::base::environment::Environment;
+use super::paths::BoardPaths;
 use crate::base::error::Result;
-use crate::hermes::config::Config;
+use crate::hermes::config::{self, Config};
+use crate::hermes::shared_file::SharedFile;
 use crate::hermes::{home, json};
 
 pub const DEFAULT_ASSIGNEE: [&str; 2] = ["kanban", "default_assignee"];
@@ -22,13 +22,9 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub fn read<'a>(root: &Path, boards: impl Iterator<Item = &'a String>) -> Result<Self> {
-        Self::read_under(root, &base_dir(root, &Environment::of_process()), boards)
-    }
-
     /// Any profile's gateway may dispatch. This takes the settings of the default one's.
     /// `base` is the directory that the boards are kept under.
-    pub fn read_under<'a>(
+    pub fn read<'a>(
         root: &Path,
         base: &Path,
         boards: impl Iterator<Item = &'a String>,
@@ -36,11 +32,11 @@ impl Dispatcher {
         let mut dispatcher =
             Self { profiles: home::profiles(root)?.into_iter().collect(), ..Self::default() };
         // Hermes, too, falls back on its defaults if it cannot read the file.
-        let config = Config::read(root).ok();
+        let config = Config::read(&config::path(root)).ok();
         dispatcher
             .set_default_assignee(config.as_ref().and_then(|config| config.get(&DEFAULT_ASSIGNEE)));
         for slug in boards {
-            let metadata = json::read_object(&BoardPaths::under(base, slug).metadata)?;
+            let metadata = json::read_object(&BoardPaths::new(base, slug).metadata)?;
             if metadata.get("archived") == Some(&Value::Bool(true)) {
                 dispatcher.archived_boards.insert(slug.clone());
             }

@@ -36,24 +36,16 @@ pub struct BoardPaths {
 }
 
 impl BoardPaths {
-    pub fn new(root: &Path, slug: &str) -> Self {
-        Self::under(&base_dir(root, &Environment::of_process()), slug)
-    }
-
     /// `base` is the [`base_dir`].
-    pub fn under(base: &Path, slug: &str) -> Self {
+    pub fn new(base: &Path, slug: &str) -> Self {
         let board_dir = base.join(BOARDS_DIR).join(slug);
         let database_dir = if slug == DEFAULT_SLUG { base } else { &board_dir };
         Self { database: database_dir.join("kanban.db"), metadata: board_dir.join("board.json") }
     }
 }
 
-pub fn slugs(root: &Path) -> Result<Vec<String>> {
-    slugs_under(&base_dir(root, &Environment::of_process()))
-}
-
 /// The boards that exist, sorted. `base` is the [`base_dir`].
-pub fn slugs_under(base: &Path) -> Result<Vec<String>> {
+pub fn slugs(base: &Path) -> Result<Vec<String>> {
     let mut slugs = BTreeSet::new();
     for dir in fs::children(&base.join(BOARDS_DIR))? {
         let name = dir.file_name().unwrap_or_default().to_string_lossy();
@@ -61,7 +53,7 @@ pub fn slugs_under(base: &Path) -> Result<Vec<String>> {
             slugs.insert(name.into_owned());
         }
     }
-    if BoardPaths::under(base, DEFAULT_SLUG).database.exists() {
+    if BoardPaths::new(base, DEFAULT_SLUG).database.exists() {
         slugs.insert(DEFAULT_SLUG.to_owned());
     }
     Ok(slugs.into_iter().collect())

@@ -1,0 +1,61 @@
+//! Gathers every kind's edits to the files that we share with Hermes, and writes those files.
+
+use std::collections::HashMap;
+
+use super::run::Run;
+use crate::base::error::Result;
+use crate::fs::{self, Lock};
+use crate::hermes::json::read_patiently;
+use crate::kinds;
+use crate::plan::Plan;
+use crate::resource::{Editing, SharedDocument};
+use crate::survey::Survey;
+
+pub fn gather(editing: Editing<'_>) -> Result<Vec<SharedDocument<'_>>> {
+    let mut edits = Vec::new();
+    for handler in kinds::ALL {
+        edits.extend(handler.edits(editing)?);
+    }
+    Ok(SharedDocument::group(edits))
+}
+
+/// Fails if a shared file could not take its changes, so that a plan promises nothing false.
+pub fn dry_run(survey: &Survey, plan: &Plan) -> Result<()> {
+    let changes: Vec<_> = plan.applied().collect();
+    let editing =
+        Editing { context: survey.context(), changes: &changes, hub_contents: &HashMap::new() };
+    for document in gather(editing)? {
+        edited_in_memory(&document)?;
+    }
+    Ok(())
+}
+
+fn edited_in_memory(document: &SharedDocument) -> Result<Option<String>> {
+    read_patiently(&document.path, |text| document.edit(text))
+}
+
+/// Fails now where [`write`] would fail later.
+pub fn check(document: &SharedDocument) -> Result<()> {
+    match edited_in_memory(document)? {
+        Some(_) => fs::check_writable(&document.path),
+        None => Ok(()),
+    }
+}
+
+pub fn write(document: &SharedDocument, run: Run) -> Result<()> {
+    let home_style = run.survey.home.state_dir.style;
+    let style = if document.is_private() { home_style.private() } else { home_style };
+    fs::create_dirs(fs::parent(&document.path), style)?;
+    let _lock = match document.lock_path() {
+        Some(path) => {
+            let say_so = |_holder: &str| (run.note)(&format!("Waiting for {}", path.display()));
+            Some(Lock::take(&path, style, Lock::FOR_HERMES, say_so)?)
+        }
+        None => None,
+    };
+    fs::edit_document(&document.path, style, |text| document.edit(text))?;
+    for (log, lines) in document.logs() {
+        fs::append(log, lines.as_bytes(), style)?;
+    }
+    Ok(())
+}

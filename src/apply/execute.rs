@@ -1,0 +1,143 @@
+//! The steps of an apply, in their order.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::recover::{self, recover};
+use super::rescue::Rescue;
+use super::run::Run;
+use super::stage::{self, Placement, Staged};
+use super::{documents, ledger, swap};
+use crate::base::error::Result;
+use crate::fs;
+use crate::kinds;
+use crate::model::LONGEST_SHOWN;
+use crate::plan::Plan;
+use crate::resource::{Backup, Change, Editing, Ledger, Phase, Raced, SharedDocument};
+use crate::survey::{Record, Survey};
+
+#[derive(Default)]
+pub struct Outcome {
+    /// The home's new generation.
+    pub generation: Option<u64>,
+    pub rescued: Vec<PathBuf>,
+    pub raced: Vec<Raced>,
+}
+
+/// The states that the plan changes. The caller of [`execute`] holds their locks.
+pub fn written_records<'a>(survey: &'a Survey, plan: &Plan) -> Vec<&'a Record> {
+    let is_written =
+        |record: &&Record| plan.applied().any(|change| record.state_dir.records(change.address));
+    survey.records().filter(is_written).collect()
+}
+
+/// What was rescued is added to `outcome` even if the apply fails.
+pub fn execute(run: Run, outcome: &mut Outcome) -> Result<()> {
+    let records = written_records(run.survey, run.plan);
+    let result = prepare_and_commit(run, &records, outcome);
+    if result.is_err() {
+        // If this fails as well, the intent stays for the next apply.
+        for record in records {
+            let _ = recover(&record.state_dir, &run.survey.layout, &mut outcome.rescued);
+        }
+    }
+    result
+}
+
+fn prepare_and_commit(run: Run, records: &[&Record], outcome: &mut Outcome) -> Result<()> {
+    let staged = stage::stage(run)?;
+    let changes: Vec<_> = run.plan.applied().collect();
+    let editing = Editing {
+        context: run.survey.context(),
+        changes: &changes,
+        hub_contents: &staged.hub_contents,
+    };
+    let documents = prepare(run, editing).inspect_err(|_| staged.discard())?;
+
+    let mut started = Vec::new();
+    for record in records {
+        let intent = ledger::intent(run, record, &staged, &documents);
+        record.state_dir.declare_intent(&intent)?;
+        started.push((record, Rescue::new(&record.state_dir, intent.number), intent));
+    }
+    for change in &changes {
+        if let Some(value) = displaced_value(change, &run.survey.last)
+            && let Some((_, rescue, _)) =
+                started.iter().find(|(record, ..)| record.state_dir.holds(change.address))
+        {
+            outcome.rescued.push(rescue.keep_value(change.address, value)?);
+        }
+    }
+
+    outcome.raced = commit(run, editing, &staged, &documents)?;
+    for (record, rescue, intent) in &started {
+        swap::rescue_leftovers(&intent.swaps, rescue, &mut outcome.rescued)?;
+        record.state_dir.publish(&ledger::successor(run, record, &outcome.raced))?;
+        outcome.generation = outcome.generation.or(Some(intent.number));
+        recover::finish(&record.state_dir, intent)?;
+    }
+    Ok(())
+}
+
+/// The last steps that leave the home as it is.
+fn prepare<'a>(run: Run, editing: Editing<'a>) -> Result<Vec<SharedDocument<'a>>> {
+    let documents = documents::gather(editing)?;
+    documents.iter().try_for_each(documents::check)?;
+    for handler in kinds::ALL {
+        handler.check_commit(editing)?;
+    }
+    run.check_interrupt()?;
+    run.goal.save_lock()?;
+    Ok(documents)
+}
+
+/// These phases respect every edge of the plan's graph, and within one the plan's order holds.
+fn commit(
+    run: Run,
+    editing: Editing,
+    staged: &Staged,
+    documents: &[SharedDocument],
+) -> Result<Vec<Raced>> {
+    let style = run.survey.home.state_dir.style;
+    let edit_files = |phase| {
+        let mut due = documents.iter().filter(|document| document.phase == phase);
+        due.try_for_each(|document| documents::write(document, run))
+    };
+    let swap = |placements: Vec<&Placement>| {
+        swap::perform_all(placements.iter().map(|placement| (placement.state_dir, &placement.swap)))
+    };
+    let (removals, additions) = staged.placements.iter().partition(|one| one.is_removal());
+
+    for handler in kinds::ALL {
+        fs::flush(&handler.create_dirs(editing, style)?)?;
+    }
+    edit_files(Phase::First)?;
+    swap(additions)?;
+    edit_files(Phase::Middle)?;
+    let mut raced = Vec::new();
+    for handler in kinds::ALL {
+        raced.extend(handler.commit(editing, style)?);
+    }
+    swap(removals)?;
+    edit_files(Phase::Last)?;
+    Ok(raced)
+}
+
+/// A value that we did not write, that is about to go, and that its kind keeps a copy of. A file of
+/// its own is not among these: it is rescued as it comes out of its swap.
+fn displaced_value<'a>(change: &Change<'a>, last: &Ledger) -> Option<&'a Value> {
+    if change.observed.location.is_some() {
+        return None;
+    }
+    let value = change.observed.value()?;
+    let is_edited = change.replaces() && !change.observed.is_as_applied(change.last);
+    let is_displaced = match change.resource()?.info().backup {
+        Backup::Copy => {
+            is_edited || (change.action.writes() && last.claimed.contains(change.address))
+        }
+        Backup::CopyIfLong => is_edited && value.to_string().chars().count() > LONGEST_SHOWN,
+        Backup::InPlace | Backup::NotNeeded => false,
+    };
+    is_displaced.then_some(value)
+}

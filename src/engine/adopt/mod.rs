@@ -1,0 +1,6 @@
+//! Carries an edit, or something undeclared, from the home into the repository.
+
+mod gather;
+mod write;
+
+pub use write::run;

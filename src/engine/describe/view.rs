@@ -1,0 +1,147 @@
+//! Builds the view that every format of a plan is drawn from.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::files::{self, Hunks};
+use super::reasons;
+use crate::base::error::Result;
+use crate::base::warning::Warning;
+use crate::kinds::board::{self, BoardForecast};
+use crate::kinds::skill;
+use crate::model::{Action, Address, Profile};
+use crate::plan::{Edge, Plan};
+use crate::report::view::{BoardView, ChangeView, GraphView, PlanView, Summary, TaskView};
+use crate::resource::{Backup, Change};
+use crate::secret;
+use crate::survey::{Goal, Survey};
+
+/// How much a view shows.
+#[derive(Clone, Copy, Default)]
+pub struct Detail {
+    /// Every changed line, fetched if need be.
+    pub diffs: bool,
+    pub graph: bool,
+}
+
+pub fn describe(goal: &Goal, survey: &Survey, plan: &Plan, detail: Detail) -> Result<PlanView> {
+    let boards = board::forecasts(&plan.changes, survey.context())?;
+    let mut graph = GraphView::default();
+    if detail.graph {
+        let nodes = plan.changes.iter().map(|change| (change.address.to_string(), change.action));
+        graph.nodes = nodes.collect();
+        graph.edges = plan.edges.iter().map(|Edge { first, then }| (*first, *then)).collect();
+    }
+    let mut view = PlanView {
+        format: 1,
+        home: survey.layout.root.display().to_string(),
+        drift: plan.has_drift() || !goal.lock_changes().is_empty(),
+        summary: summary(plan),
+        lock: goal.lock_changes().to_vec(),
+        changes: change_views(goal, survey, plan, &boards, detail)?,
+        boards: boards.into_iter().map(board_view).collect(),
+        index_tokens: plan.applied().map(skill::index_tokens).sum(),
+        warnings: Vec::new(),
+        warning_details: Vec::new(),
+        graph,
+    };
+    view.add_warnings(survey.warnings.iter().cloned());
+    view.add_warnings(plan.applied().filter_map(lost_secret));
+    Ok(view)
+}
+
+fn change_views(
+    goal: &Goal,
+    survey: &Survey,
+    plan: &Plan,
+    boards: &[BoardForecast],
+    detail: Detail,
+) -> Result<Vec<ChangeView>> {
+    let listed: Vec<_> =
+        plan.changes.iter().filter(|change| change.action != Action::None).collect();
+    let hunks = if detail.diffs { Hunks::Shown } else { Hunks::Counted };
+    let mut files = files::of(&listed, &survey.content, hunks)?;
+    if detail.diffs {
+        let secrets = survey.values_to_mask();
+        for files in files.iter_mut().flatten() {
+            files::mask(files, &secrets);
+        }
+    }
+    let tasks = boards.iter().flat_map(|board| &board.tasks);
+    let releases: HashMap<_, _> = tasks.map(|task| (&task.address, &task.releases[..])).collect();
+    let command = goal.cause.command();
+
+    let views = listed.par_iter().zip(files).map(|(change, files)| {
+        let releases = releases.get(change.address).copied().unwrap_or_default();
+        let owner =
+            change.address.owner().map_or(Profile::Default, |name| Profile::Named(name.into()));
+        ChangeView {
+            address: change.address.to_string(),
+            action: change.action,
+            reason: reasons::reason(change, &files, &survey.last, releases),
+            reason_code: change.reason.code(),
+            kind: change.address.kind.word,
+            profile: owner.to_string(),
+            runs_code: runs_code(change),
+            held_by: change.held_by.map(Address::to_string),
+            hints: reasons::hints(change, &command),
+            files: files.unwrap_or_default(),
+        }
+    });
+    Ok(views.collect())
+}
+
+fn board_view(board: BoardForecast) -> BoardView {
+    let tasks = board.tasks.into_iter().map(|task| TaskView {
+        address: task.address.to_string(),
+        key: task.address.member().to_owned(),
+        id: task.id,
+        title: task.title,
+        assignee: task.assignee,
+        parents: task.parents,
+        status: task.status,
+        status_after: task.status_after.unwrap_or_else(|| "not made".to_owned()),
+        starts_now: task.starts_now,
+        action: task.action,
+    });
+    BoardView { slug: board.slug, tasks: tasks.collect() }
+}
+
+fn summary(plan: &Plan) -> Summary {
+    let mut summary = Summary::default();
+    for change in &plan.changes {
+        *match change.action {
+            _ if change.held_by.is_some() => &mut summary.held,
+            Action::Create => &mut summary.create,
+            Action::Update => &mut summary.update,
+            Action::Delete => &mut summary.delete,
+            Action::Conflict => &mut summary.conflict,
+            Action::Unmanaged => &mut summary.unmanaged,
+            Action::Claim => &mut summary.claim,
+            Action::Forget => &mut summary.forget,
+            Action::Keep => &mut summary.keep,
+            Action::None => &mut summary.unchanged,
+        } += 1;
+    }
+    summary
+}
+
+fn runs_code(change: &Change) -> bool {
+    matches!(change.action, Action::Create | Action::Update)
+        && change.desired.is_some_and(|desired| desired.runs_code(change.address, change.reason))
+}
+
+/// The copy of a replaced value has seals in place of its secrets.
+fn lost_secret(change: &Change) -> Option<Warning> {
+    let observed = change.observed;
+    let is_kept_whole =
+        observed.location.is_some() || change.resource()?.info().backup == Backup::InPlace;
+    let is_lost = change.replaces()
+        && !is_kept_whole
+        && secret::is_sealed(observed.value()?)
+        && !observed.is_as_applied(change.last);
+    let address = change.address;
+    let text = format!("{address}: no copy is kept of what looks secret in its present value");
+    is_lost.then(|| Warning::new("secret-not-kept", text))
+}

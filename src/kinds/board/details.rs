@@ -1,0 +1,82 @@
+//! A board's name, description and the like, in its `board.json`.
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+
+use super::kind::{BOARD_INFO, DeclaredBoard};
+use super::{declare, import, live};
+use crate::base::error::Result;
+use crate::hermes::kanban::BoardMetadata;
+use crate::model::{Address, KindId, State};
+use crate::resource::{
+    Advisor, Candidate, Context, Entry, Inventory, KindInfo, Observation, Section, Subject,
+};
+
+impl DeclaredBoard {
+    /// The fields that are declared, as the file has them or as Hermes fills them in.
+    fn seen_in(&self, metadata: &BoardMetadata, slug: &str) -> Map<String, Value> {
+        let mut fields = metadata.fields(slug);
+        fields.retain(|field, _| self.0.contains_key(field));
+        fields
+    }
+}
+
+impl Entry for DeclaredBoard {
+    type File = BoardMetadata;
+    const INFO: &'static KindInfo = BOARD_INFO;
+    const SECTIONS: &'static [Section] = &[declare::SECTION];
+
+    fn paths(address: &Address, context: Context) -> Vec<PathBuf> {
+        vec![live::paths(&address.name, context.layout, context.files).metadata]
+    }
+
+    fn get(&self, metadata: &BoardMetadata, address: &Address) -> Option<Value> {
+        metadata.exists().then(|| self.seen_in(metadata, &address.name).into())
+    }
+
+    fn set(
+        &self,
+        metadata: &mut BoardMetadata,
+        address: &Address,
+        _last: Option<&Self>,
+    ) -> Result<()> {
+        metadata.set(&address.name, &self.0);
+        Ok(())
+    }
+
+    /// A board is never removed.
+    fn remove(&self, _metadata: &mut BoardMetadata, _address: &Address) {}
+
+    fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {
+        import::list(inventory)
+    }
+
+    /// A database alone is a board too.
+    fn inspect(
+        &self,
+        metadata: &BoardMetadata,
+        subject: Subject,
+        context: Context,
+        observation: &mut Observation,
+    ) -> Result<()> {
+        let slug = &subject.address.name;
+        if !metadata.exists() && live::paths(slug, context.layout, context.files).database.exists()
+        {
+            observation.state = Some(State::of(self.seen_in(metadata, slug)));
+            observation.as_last =
+                subject.last_as::<Self>().map(|last| State::of(last.seen_in(metadata, slug)));
+        }
+        Ok(())
+    }
+
+    fn advise(&self, address: &Address, advisor: &mut Advisor) {
+        let Context { layout, files, .. } = advisor.context;
+        let metadata =
+            files.read::<BoardMetadata>(live::paths(&address.name, layout, files).metadata);
+        if metadata.is_ok_and(|metadata| metadata.fields(&address.name)["archived"] == true) {
+            let text = "the board is archived, so Hermes runs none of its tasks";
+            advisor.warn(address, "archived-board", text);
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! `soul` and `[files]`: single files that are copied into a home.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::base::error::{Error, Result};
+use crate::fs;
+use crate::hermes::{home, soul};
+use crate::model::{Address, KindId, Naming, Reason, State};
+use crate::resource::{
+    Adoption, Advisor, Backup, Candidate, Context, Declarer, Handler, Inventory, Item, Kind,
+    KindInfo, Layering, Level, Location, Need, Observation, Ownership, Resource, Secrets, Section,
+    Spec, Subject, WhenDifferent, WhenUndeclared,
+};
+use crate::syntax::{Node, schema};
+use crate::tree::{self, Digest, disk};
+use crate::yaml;
+
+const SOUL: &KindId = &KindId { word: "soul", order: 70, naming: Naming::Text, format: 1 };
+pub const KIND: &KindId = &KindId { word: "file", order: 80, naming: Naming::Path, format: 1 };
+
+const INFO: &KindInfo = &KindInfo {
+    tag: "file",
+    ids: &[SOUL, KIND],
+    when_different: WhenDifferent::Conflict,
+    when_undeclared: WhenUndeclared::Remove,
+    backup: Backup::Copy,
+    secrets: Secrets::None,
+    adoption: Adoption::Allowed,
+};
+
+const SECTIONS: &[Section] = &[
+    Section {
+        key: "soul",
+        about: "The file that becomes SOUL.md.",
+        level: Level::Profile,
+        layering: Layering::merged,
+        schema: || json!({ "type": "string" }),
+        read: |node, declarer| {
+            let source = declarer.reader.path_at(node);
+            declarer.declare_with(declarer.address(SOUL, ""), node, source.map(copy_of));
+        },
+    },
+    Section {
+        key: "files",
+        about: "A path in the home, and the file or directory to copy there.",
+        level: Level::Profile,
+        layering: Layering::merged,
+        schema: || schema::named(vec![json!({ "type": "string" }), schema::dropped()]),
+        read: read_files,
+    },
+];
+
+fn read_files(section: &Node, declarer: &mut Declarer) {
+    for (target, node) in declarer.reader.kept_entries(section) {
+        let target = target.trim_start_matches("./").trim_end_matches('/');
+        let source = match home::reservation(target) {
+            Some(why) => Err(Error::new(format!("`[files]` cannot write `{target}`: {why}"))
+                .help("use it for skins, pets, scripts, hooks and dashboard themes")),
+            None if node.is_table() => Err(node.mismatch("a path", "the key in quotes")),
+            None => tree::check_path(target).and_then(|()| declarer.reader.path_at(node)),
+        };
+        declarer.declare_with(declarer.address(KIND, target), node, source.map(copy_of));
+    }
+}
+
+/// The digest is filled in when the source is read.
+fn copy_of(source: PathBuf) -> (CopiedFile, Spec) {
+    (CopiedFile { digest: Digest([0; 32]) }, Spec::Copy(source))
+}
+
+/// What a job or webhook needs for its `script`.
+pub fn script_need(address: &Address, script: &str) -> Need {
+    Need::Resource(Address::new(&address.profile, KIND, format!("scripts/{script}")))
+}
+
+/// Warns if the resource at `address` says `name`, and so means a `file` that will not be there.
+pub fn warn_if_missing(address: &Address, name: &str, file: &str, advisor: &mut Advisor) {
+    let is_there = advisor.context.layout.home(address).join(file).exists();
+    if !advisor.context.will_exist(&Address::new(&address.profile, KIND, file), is_there) {
+        let text = format!("`{name}` names nothing: there is no {file}; add it to [files]");
+        advisor.warn(address, "missing-file", text);
+    }
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct CopiedFile {
+    digest: Digest,
+}
+
+impl Kind for CopiedFile {
+    fn info(&self) -> &'static KindInfo {
+        INFO
+    }
+
+    fn state(&self) -> State {
+        State::Content(self.digest)
+    }
+
+    fn with_state(&self, state: &State) -> Option<Resource> {
+        Some(Self { digest: state.digest()? }.into())
+    }
+
+    fn summary(&self, _address: &Address) -> String {
+        "a new file".into()
+    }
+
+    fn needs(&self, _address: &Address) -> Vec<Need> {
+        Vec::new()
+    }
+
+    fn runs_code(&self, address: &Address, _reason: Reason) -> bool {
+        ["hooks", "scripts"].contains(&address.container())
+    }
+}
+
+pub struct Files;
+
+impl Handler for Files {
+    fn info(&self) -> &'static KindInfo {
+        INFO
+    }
+
+    fn decode(&self, json: &str) -> serde_json::Result<Resource> {
+        serde_json::from_str::<CopiedFile>(json).map(Resource::from)
+    }
+
+    fn sections(&self) -> &'static [Section] {
+        SECTIONS
+    }
+
+    fn observe(&self, subject: Subject, context: Context) -> Result<Observation> {
+        let (address, home) = (subject.address, context.layout.home(subject.address));
+        let location = if address.kind == SOUL {
+            Location::alone(soul::path(&home))
+        } else {
+            Location::new(home.join(&address.name), home.join(address.container()))
+        };
+        let path = location.path.clone();
+        let mut parents = path.ancestors().skip(1).take_while(|dir| *dir != home);
+        if let Some(file) = parents.find(|parent| parent.is_file()) {
+            let blocked = Some(format!("{} is a file; move it", file.display()));
+            return Ok(Observation { location: Some(location), blocked, ..Observation::default() });
+        }
+        if !path.is_file() {
+            return Observation::of_file(location, None);
+        }
+        let tree = disk::read_lone_file(&path)?;
+        let mut observation = Observation::of_file(location, Some(State::Content(tree.digest())))?;
+        let text = tree.as_lone_file().and_then(|file| file.text());
+        if address.kind == SOUL && !observation.is_link && text.is_some_and(soul::is_stock) {
+            observation.ownership = Ownership::Replaceable;
+        }
+        Ok(observation)
+    }
+
+    fn list(&self, kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {
+        if kind == SOUL { list_soul(inventory) } else { list_files(inventory) }
+    }
+
+    /// A skin is found by its file's name, and listed by the `name` inside it.
+    fn advise(&self, subject: Subject, advisor: &mut Advisor) {
+        let Some(name) = soul::skin_at(&subject.address.name) else { return };
+        let Some(file) = subject.desired_as::<CopiedFile>() else { return };
+        let Some(tree) = (advisor.cached_tree)(&file.digest) else { return };
+        let fields = tree.as_lone_file().and_then(|file| yaml::load(file.text()?).ok());
+        let text = match fields.unwrap_or_default()["name"].as_str() {
+            Some(own) if own == name => return,
+            Some(own) => format!("its `name` is `{own}`, but Hermes finds it as `{name}`"),
+            None => format!("Hermes ignores a skin that lacks its `name`; add `name: {name}`"),
+        };
+        advisor.warn(subject.address, "skin-name", text);
+    }
+
+    fn check_need(&self, address: &Address, need: &Need, advisor: &mut Advisor) {
+        if let Need::Resource(file) = need {
+            warn_if_missing(address, file.member(), &file.name, advisor);
+        }
+    }
+}
+
+fn list_soul(inventory: &Inventory) -> Result<Vec<Candidate>> {
+    match fs::read_if_present(&soul::path(&inventory.home()))? {
+        Some(text) if !soul::is_stock(&text) => {
+            Ok(vec![inventory.candidate(SOUL, "", |address| {
+                let item = Item::new(address, &["soul"], Value::Null);
+                with_copy(item, soul::FILE_NAME, soul::FILE_NAME, inventory)
+            })])
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn list_files(inventory: &Inventory) -> Result<Vec<Candidate>> {
+    let mut candidates = Vec::new();
+    for dir in home::FILE_DIRS {
+        for found in disk::walk(&inventory.home().join(dir), &[])? {
+            if found.metadata.is_dir() {
+                continue;
+            }
+            let name: PathBuf = Path::new(dir).join(&found.path).components().collect();
+            let name = name.to_string_lossy();
+            candidates.push(inventory.candidate(KIND, &name, |address| {
+                let item = Item::new(address, &["files", &name], Value::Null);
+                with_copy(item, &name, &format!("files/{name}"), inventory)
+            }));
+        }
+    }
+    Ok(candidates)
+}
+
+/// Makes the item declare a copy, at `copy` in the repository, of the file `name` in the home.
+fn with_copy(mut item: Item, name: &str, copy: &str, inventory: &Inventory) -> Result<Item> {
+    let tree = inventory.read_tree(&inventory.home(), name, &[])?;
+    inventory.check_tree(name, &tree)?;
+    item.value = inventory.sources.copy_in(&mut item, copy, tree)?.into();
+    Ok(item)
+}

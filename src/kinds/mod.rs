@@ -1,0 +1,27 @@
+//! Everything that a manifest can declare, one file or folder a kind. `CONTRIBUTING.md` says how to
+//! add one.
+
+pub mod board;
+mod bundle;
+mod bundled_skills;
+mod cron;
+mod env;
+mod file;
+mod list;
+mod list_entry;
+mod mcp;
+mod packages;
+mod pairing;
+pub mod plugin;
+mod profile;
+mod setting;
+pub mod skill;
+mod stored;
+mod tap;
+mod volume;
+mod webhook;
+
+pub use list::{ALL, handler_of, handlers_for, list, list_all, sections};
+pub use packages::{builtin_tree, facts, installed_resource};
+pub use profile::bare_profile;
+pub use tap::{KIND as TAP, declared as declared_taps, item as tap_item};

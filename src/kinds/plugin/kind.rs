@@ -1,0 +1,163 @@
+//! What a plugin is, and what a plugin's switch is.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::hermes::plugins::{self, Identity, PluginYaml};
+use crate::model::{Address, KindId, Naming, Reason, State};
+use crate::resource::{
+    Adoption, Backup, Facts, Kind, KindInfo, Need, Origin, Resource, Secrets, WhenDifferent,
+    WhenUndeclared,
+};
+use crate::tree::{Digest, File, Tree};
+
+pub const KIND: &KindId = &KindId { word: "plugin", order: 60, naming: Naming::Path, format: 1 };
+
+pub const PLUGIN_INFO: &KindInfo = &KindInfo {
+    tag: "plugin",
+    ids: &[KIND],
+    when_different: WhenDifferent::Conflict,
+    when_undeclared: WhenUndeclared::RemoveByPolicy,
+    backup: Backup::Copy,
+    secrets: Secrets::None,
+    adoption: Adoption::Allowed,
+};
+
+pub const TOGGLE_INFO: &KindInfo = &KindInfo {
+    tag: "switch",
+    ids: &[KIND],
+    when_different: WhenDifferent::Overwrite,
+    when_undeclared: WhenUndeclared::RestoreOrRemove,
+    backup: Backup::NotNeeded,
+    secrets: Secrets::None,
+    adoption: Adoption::Allowed,
+};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Plugin {
+    pub digest: Digest,
+    pub facts: Facts,
+    pub origin: Origin,
+    pub enabled: bool,
+}
+
+impl Kind for Plugin {
+    fn info(&self) -> &'static KindInfo {
+        PLUGIN_INFO
+    }
+
+    fn state(&self) -> State {
+        State::Content(self.digest)
+    }
+
+    fn with_state(&self, state: &State) -> Option<Resource> {
+        Some(Self { digest: state.digest()?, ..self.clone() }.into())
+    }
+
+    fn summary(&self, _address: &Address) -> String {
+        let off = if self.enabled { "" } else { ", disabled" };
+        format!("{}, {}{off}", self.origin.label(), count(self.facts.files, "file"))
+    }
+
+    fn needs(&self, _address: &Address) -> Vec<Need> {
+        Vec::new()
+    }
+
+    fn runs_code(&self, _address: &Address, reason: Reason) -> bool {
+        match reason {
+            Reason::Unrecorded => false,
+            // Only its switch changes.
+            Reason::Repair => self.enabled,
+            _ => true,
+        }
+    }
+
+    fn package(&self) -> Option<(&Origin, &Facts)> {
+        Some((&self.origin, &self.facts))
+    }
+
+    /// Hermes's own installer leaves a `.git`.
+    fn ignored(&self) -> Vec<String> {
+        self.facts.copies.iter().cloned().chain([".git".to_owned()]).collect()
+    }
+}
+
+/// A plugin that is there without us, and is only turned on or off.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct PluginToggle {
+    pub enabled: bool,
+}
+
+impl Kind for PluginToggle {
+    fn info(&self) -> &'static KindInfo {
+        TOGGLE_INFO
+    }
+
+    fn state(&self) -> State {
+        State::of(self.enabled)
+    }
+
+    fn with_state(&self, state: &State) -> Option<Resource> {
+        Some(Self { enabled: state.parse()? }.into())
+    }
+
+    fn summary(&self, _address: &Address) -> String {
+        self.show(&self.enabled.into())
+    }
+
+    fn needs(&self, _address: &Address) -> Vec<Need> {
+        Vec::new()
+    }
+
+    fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
+        self.enabled
+    }
+
+    fn show(&self, enabled: &Value) -> String {
+        if *enabled == true { "enabled" } else { "disabled" }.into()
+    }
+}
+
+/// How `config.yaml` names a plugin, and whether it is to be on.
+pub struct Switch {
+    pub identity: Identity,
+    pub enabled: bool,
+}
+
+impl Switch {
+    /// For a [`Plugin`] or a [`PluginToggle`] at `plugins/<key>`.
+    pub fn of(resource: &Resource, home: &Path, key: &str) -> Option<Self> {
+        if let Some(plugin) = resource.get::<Plugin>() {
+            return Some(Self {
+                identity: Identity::new(key, &plugin.facts.name),
+                enabled: plugin.enabled,
+            });
+        }
+        let enabled = resource.get::<PluginToggle>()?.enabled;
+        Some(Self { identity: Identity::of_existing(home, key), enabled })
+    }
+}
+
+pub fn facts(key: &str, tree: &Tree) -> Result<Facts> {
+    let PluginYaml { name, requires_env } = PluginYaml::of(tree)?;
+    Ok(Facts {
+        name: name.unwrap_or_else(|| key.rsplit('/').next().unwrap_or(key).to_owned()),
+        files: tree.iter().len(),
+        requires_env,
+        copies: plugins::copies(tree),
+        index_tokens: 0,
+    })
+}
+
+/// The plugin that ships inside the program.
+pub fn builtin() -> Result<Tree> {
+    let files = [
+        ("__init__.py", include_str!("../../../plugin/__init__.py")),
+        ("plugin.yaml", include_str!("../../../plugin/plugin.yaml")),
+    ];
+    Tree::new(files.map(|(path, text)| (path.to_owned(), File::plain(text))))
+}

@@ -1,0 +1,83 @@
+//! Looks at a plugin: its files, if they are ours, and whether it is turned on.
+
+use super::kind::{KIND, Plugin, Switch};
+use crate::base::error::Result;
+use crate::hermes::config::{self, Config};
+use crate::hermes::plugins::{self, Provenance, list_for};
+use crate::kinds::setting::read_only_advice;
+use crate::model::{Address, State, Unmanaged};
+use crate::resource::{
+    BUILTIN_SOURCE, Context, Kind, Location, Observation, Ownership, Subject, Undeclared, obstacle,
+};
+
+pub fn observe(subject: Subject, context: Context) -> Result<Observation> {
+    let (key, home) = (&subject.address.name, context.layout.home(subject.address));
+    let Some(switch) = subject.resource().and_then(|resource| Switch::of(resource, &home, key))
+    else {
+        return Ok(Observation::default());
+    };
+    let config = context.files.read::<Config>(config::path(&home))?;
+    let status = switch.identity.status(&config);
+    let (desired, last) = (subject.desired_as::<Plugin>(), subject.last_as::<Plugin>());
+
+    let mut observation = Observation::of(status.map(State::of));
+    if let Some(installed) = last.or(desired) {
+        let root = plugins::dir(&home);
+        let digest = context.digest(&root.join(key), &installed.ignored())?;
+        if subject.get::<Plugin>().is_some() {
+            observation.state = digest.map(State::Content);
+        } else {
+            observation.repair = Some("its files are no longer declared".into());
+        }
+        observation.blocked = obstacle(&root, key);
+        observation.location = Some(Location::new(root.join(key), root));
+    }
+    if let Some(plugin) = desired {
+        if status != Some(plugin.enabled) {
+            let change = if plugin.enabled { "gets enabled" } else { "gets disabled" };
+            observation.repair = Some(change.into());
+        }
+        let pin = plugin.origin.pin();
+        if pin.is_some() {
+            let records = context.files.read::<Provenance>(Provenance::path(&home))?;
+            observation.is_unrecorded = records.get(key) != pin;
+        }
+        // A plugin takes no patches, so an edit can only go back to a local source.
+        observation.cannot_be_adopted = pin.is_some() || plugin.origin.source == BUILTIN_SOURCE;
+    }
+
+    let (list, other) = (list_for(switch.enabled), list_for(!switch.enabled));
+    let name = list.path().join(".");
+    if subject.desired.is_some() && status != Some(switch.enabled) {
+        observation.note = config.repairs(&[list, other]);
+        let by_hand = || match status {
+            Some(_) => format!("move `{key}` from {} to {name}", other.path().join(".")),
+            None => format!("add `{key}` to {name}"),
+        };
+        observation.blocked = observation.blocked.or_else(|| read_only_advice(&home, by_hand));
+    } else if subject.desired.is_none() && last.is_none() {
+        observation.blocked = read_only_advice(&home, || format!("remove `{key}` from {name}"));
+    }
+    Ok(observation)
+}
+
+/// Every installed plugin. Those that are declared have their addresses already, and are dropped.
+pub fn undeclared(context: Context) -> Result<Vec<Undeclared>> {
+    let mut found = Vec::new();
+    if context.desired.unmanaged == Unmanaged::Keep {
+        return Ok(found);
+    }
+    for profile in context.desired.profiles() {
+        let home = context.layout.profile_dir(&profile);
+        let root = plugins::dir(&home);
+        for key in plugins::installed(&home)?.iter().filter(|key| !plugins::is_nix_link(key)) {
+            found.push(Undeclared {
+                addresses: vec![Address::new(&profile, KIND, key)],
+                location: Location::new(root.join(key), root.clone()),
+                ownership: Ownership::Unmanaged,
+                blocked: obstacle(&root, key),
+            });
+        }
+    }
+    Ok(found)
+}

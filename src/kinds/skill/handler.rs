@@ -1,0 +1,74 @@
+//! Joins the parts of the skill kind for the stages.
+
+use super::kind::{INFO, KIND, Skill};
+use super::{declare, import, loadable, observe, records};
+use crate::base::error::Result;
+use crate::kinds::env;
+use crate::model::{Address, KindId, Unmanaged};
+use crate::resource::{
+    Advisor, Candidate, Context, Editing, FileEdit, Handler, Inventory, KindInfo, Need,
+    Observation, Observed, Ownership, Resource, Section, Subject, Undeclared,
+};
+
+pub struct Skills;
+
+impl Handler for Skills {
+    fn info(&self) -> &'static KindInfo {
+        INFO
+    }
+
+    fn decode(&self, json: &str) -> serde_json::Result<Resource> {
+        serde_json::from_str::<Skill>(json).map(Resource::from)
+    }
+
+    fn sections(&self) -> &'static [Section] {
+        declare::SECTIONS
+    }
+
+    fn observe(&self, subject: Subject, context: Context) -> Result<Observation> {
+        match subject.get::<Skill>() {
+            Some(skill) => observe::observe(skill, subject, context),
+            None => Ok(Observation::default()),
+        }
+    }
+
+    /// A volume's undeclared skills belong to every home that reads it, and are not listed.
+    fn list(&self, kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {
+        if kind == KIND { import::list(inventory) } else { Ok(Vec::new()) }
+    }
+
+    fn find_undeclared(&self, context: Context, observed: &Observed) -> Result<Vec<Undeclared>> {
+        let mut found = Vec::new();
+        if context.desired.unmanaged != Unmanaged::Keep {
+            for profile in context.desired.profiles() {
+                found.extend(observe::undeclared_in(
+                    &profile,
+                    Ownership::Unmanaged,
+                    context,
+                    observed,
+                )?);
+            }
+            found.extend(observe::undeclared_in_volumes(context, observed));
+        }
+        Ok(found)
+    }
+
+    fn advise(&self, subject: Subject, advisor: &mut Advisor) {
+        if let Some(skill) = subject.desired_as::<Skill>()
+            && subject.address.kind == KIND
+        {
+            env::warn_if_missing(subject.address, &skill.facts.requires_env, advisor);
+            loadable::warn_of_namesakes(subject.address, &skill.facts.name, advisor);
+        }
+    }
+
+    fn check_need(&self, address: &Address, need: &Need, advisor: &mut Advisor) {
+        if let Need::Named { profile, name, .. } = need {
+            loadable::warn_if_missing(address, profile, name, advisor);
+        }
+    }
+
+    fn edits<'a>(&self, editing: Editing<'a>) -> Result<Vec<FileEdit<'a>>> {
+        Ok(records::edits(editing))
+    }
+}

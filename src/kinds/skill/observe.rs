@@ -1,0 +1,175 @@
+//! Looks at a declared skill, and finds the skills that nobody declared.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::kind::{KIND, Skill, area};
+use crate::base::error::Result;
+use crate::hermes::bundled::{self, Seeded};
+use crate::hermes::discovery::{self, FoundSkill};
+use crate::hermes::hash::Hashes;
+use crate::hermes::usage::{self, Usage};
+use crate::hermes::{home, hub};
+use crate::model::{Address, Profile, State, VOLUME};
+use crate::resource::{
+    Context, Location, Observation, Observed, Ownership, Subject, Undeclared, obstacle,
+};
+use crate::tree::{self, Digest};
+
+pub fn observe(skill: &Skill, subject: Subject, context: Context) -> Result<Observation> {
+    let root = area(subject.address, context.layout);
+    // Hermes keeps no records of a volume.
+    let mut hub = None;
+    if subject.address.kind == KIND {
+        hub = Some(context.files.read::<hub::Entries>(hub::path(&root))?);
+    }
+    let record = hub.as_ref().and_then(|hub| hub.get(skill.key()));
+    let recorded_dir = record.and_then(|record| record.install_path.as_deref());
+    let (dir, digest) = locate(skill, subject, recorded_dir, &root, context)?;
+
+    let mut location = Location::new(root.join(dir), root.clone());
+    let mut observation = Observation::of(digest.map(State::Content));
+    observation.blocked = obstacle(&root, &skill.dir).or_else(|| obstacle(&root, dir));
+    if dir != skill.dir {
+        observation.repair = Some(format!("moves from {dir} to {}", skill.dir));
+        location.moves_to = Some(root.join(&skill.dir));
+    }
+    if digest.is_none() && subject.last.is_some() {
+        let was_archived = discovery::archived(&root, skill.key()).exists();
+        let note = if was_archived { "Hermes moved it to skills/.archive" } else { "missing" };
+        observation.note = Some(note.into());
+    }
+    if digest != Some(skill.digest) {
+        observation.is_link = location.path.is_symlink();
+        observation.cannot_be_adopted = !location.path.join("SKILL.md").exists();
+    }
+    observation.location = Some(location);
+    if hub.is_none() {
+        return Ok(observation);
+    }
+
+    observation.belongs_in_hub = true;
+    observation.recorded = record.and_then(|record| record.digest());
+    observation.is_unrecorded =
+        observation.recorded != Some(skill.digest) || recorded_dir != Some(&skill.dir);
+    let last = subject.last_as::<Skill>();
+    if skill.protect || last.is_some_and(|last| last.protect) {
+        let usage = context.files.read::<Usage>(usage::path(&root))?;
+        if !usage.protection_is(skill.key(), &skill.facts.name, skill.protect) {
+            let change = if skill.protect { "gets protected" } else { "is no longer protected" };
+            observation.repair.get_or_insert(change.into());
+        }
+    }
+    let is_foreign =
+        digest.is_some() && digest != Some(skill.digest) && digest != last.map(|last| last.digest);
+    if is_foreign && !observation.is_link && is_as_hermes_installed(&root, dir, context)? {
+        observation.ownership = Ownership::Replaceable;
+    }
+    Ok(observation)
+}
+
+/// The directory that holds the skill now, and its digest. Hermes knows a skill by its key alone,
+/// so if its own directory is empty, one of that key in another category is this one.
+fn locate<'a>(
+    skill: &'a Skill,
+    subject: Subject<'a>,
+    recorded_dir: Option<&'a str>,
+    root: &Path,
+    context: Context,
+) -> Result<(&'a str, Option<Digest>)> {
+    let digest = context.digest(&root.join(&skill.dir), &[])?;
+    if digest.is_some() || subject.desired.is_none() {
+        return Ok((&skill.dir, digest));
+    }
+    let is_its_own =
+        |dir: &&str| tree::check_path(dir).is_ok() && dir.rsplit('/').next() == Some(skill.key());
+    let last_dir = subject.last_as::<Skill>().map(|last| last.dir.as_str());
+    for other in last_dir.into_iter().chain(recorded_dir.filter(is_its_own)) {
+        if other != skill.dir
+            && let Some(digest) = context.digest(&root.join(other), &[])?
+        {
+            return Ok((other, Some(digest)));
+        }
+    }
+    Ok((&skill.dir, None))
+}
+
+/// Whether Hermes's own records show it as unmodified. Our entries do not count, since Hermes's
+/// hash cannot see a changed mode.
+fn is_as_hermes_installed(root: &Path, dir: &str, context: Context) -> Result<bool> {
+    let Some(skill) = FoundSkill::read(root, dir.to_owned()) else {
+        return Ok(false);
+    };
+    let hub = context.files.read::<hub::Entries>(hub::path(root))?;
+    let record = hub.get(skill.key()).filter(|record| record.digest().is_none());
+    if let Some(hash) = record.and_then(|record| record.content_hash.as_ref())
+        && Hashes::of_dir(&skill.path)?.matches_hub(hash)
+    {
+        return Ok(true);
+    }
+    context.files.read::<Seeded>(bundled::manifest_path(root))?.is_unmodified(&skill)
+}
+
+/// The skills below one directory that are neither desired nor applied.
+pub struct OtherSkills(pub Vec<FoundSkill>);
+
+pub fn other_skills(root: PathBuf, context: Context, observed: &Observed) -> Arc<OtherSkills> {
+    let found = context.files.remember(root, |root| {
+        let prefix = format!("{}/", root.display());
+        let paths = observed.values().filter_map(|observation| observation.path()?.to_str());
+        let known: HashSet<_> = paths.filter_map(|path| path.strip_prefix(&prefix)).collect();
+        Ok(OtherSkills(discovery::find(root, |dir| known.contains(dir))))
+    });
+    found.unwrap_or_else(|_| Arc::new(OtherSkills(Vec::new())))
+}
+
+/// A profile's undeclared skills of one sort: an unmodified bundled skill is `Unwanted`, and any
+/// other is `Unmanaged`.
+pub fn undeclared_in(
+    profile: &Profile,
+    wanted: Ownership,
+    context: Context,
+    observed: &Observed,
+) -> Result<Vec<Undeclared>> {
+    let root = home::skills_dir(&context.layout.profile_dir(profile));
+    let others = other_skills(root.clone(), context, observed);
+    let mut found = Vec::new();
+    for skill in discovery::outermost(&others.0) {
+        let seeded = context.files.read::<Seeded>(bundled::manifest_path(&root))?;
+        let ownership =
+            if seeded.is_unmodified(skill)? { Ownership::Unwanted } else { Ownership::Unmanaged };
+        if ownership == wanted {
+            found.push(undeclared(skill, &root, ownership, |name| {
+                Address::new(profile, KIND, name)
+            }));
+        }
+    }
+    Ok(found)
+}
+
+pub fn undeclared_in_volumes(context: Context, observed: &Observed) -> Vec<Undeclared> {
+    let mut found = Vec::new();
+    for (volume, root) in &context.layout.volumes {
+        let others = other_skills(root.clone(), context, observed);
+        let address = |name: &str| Address::top_level(VOLUME, format!("{volume}/{name}"));
+        for skill in discovery::outermost(&others.0) {
+            found.push(undeclared(skill, root, Ownership::Unmanaged, address));
+        }
+    }
+    found
+}
+
+fn undeclared(
+    skill: &FoundSkill,
+    root: &Path,
+    ownership: Ownership,
+    address: impl Fn(&str) -> Address,
+) -> Undeclared {
+    Undeclared {
+        addresses: [skill.key(), &skill.dir, &format!("./{}", skill.dir)].map(address).to_vec(),
+        location: Location::new(skill.path.clone(), root.to_owned()),
+        ownership,
+        blocked: obstacle(root, &skill.dir),
+    }
+}

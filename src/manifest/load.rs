@@ -1,0 +1,106 @@
+//! The first pass: parses a manifest file, and lays it over the files that it includes.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+
+use super::layer::lay_over;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::limits;
+use crate::fs;
+use crate::resource::Section;
+use crate::syntax::{Node, Reader, Shape, invalid_glob, read_document};
+
+pub const VERSION: i64 = 1;
+pub const WILDCARDS: [char; 3] = ['*', '?', '['];
+
+/// Reads a file with everything that it includes beneath it.
+pub struct Includes<'a> {
+    pub reader: &'a Reader<'a>,
+    pub sections: &'a [&'static Section],
+    /// Text to use in place of a file's own, to try an edit before it is saved.
+    pub drafts: &'a [(PathBuf, String)],
+    /// The files whose includes are being read, outermost first.
+    pub open: Vec<PathBuf>,
+    pub seen: HashSet<PathBuf>,
+}
+
+impl Includes<'_> {
+    pub fn load(&mut self, path: &Path) -> Result<Node> {
+        let mut own = match self.drafts.iter().find(|(drafted, _)| drafted == path) {
+            Some((_, text)) => Node::parse(path, text)?,
+            None => Node::parse(path, &read_document(path)?)?,
+        };
+        if !own.is_table() && !own.is_null() {
+            return Err(own.place.point(own.mismatch("a table", "keys with values")));
+        }
+        if let Some(version) = own.take("version") {
+            check_version(&version).map_err(|error| version.place.point(error))?;
+        }
+        let Some(include) = own.take("include") else {
+            return Ok(own);
+        };
+        self.open.push(fs::resolved(path));
+        let mut merged = own.clone();
+        merged.shape = Shape::Table(Default::default());
+        for pattern in include.items().map_err(|error| include.place.point(error))? {
+            for file in self.files(pattern).map_err(|error| pattern.place.point(error))? {
+                // A file that two others include counts once, at its first place.
+                if self.admit(&file).map_err(|error| pattern.place.point(error))? {
+                    lay_over(&mut merged, self.load(&file)?, self.sections);
+                }
+            }
+        }
+        self.open.pop();
+        lay_over(&mut merged, own, self.sections);
+        Ok(merged)
+    }
+
+    fn files(&self, pattern: &Node) -> Result<Vec<PathBuf>> {
+        let path = self.reader.path_at(pattern)?;
+        if !pattern.text()?.contains(WILDCARDS) {
+            path.metadata().cannot("include", &path)?;
+            return Ok(vec![path]);
+        }
+        // The manifest's own directory may have a `[` in its name.
+        let shared = pattern.place.dir().ancestors().find(|dir| path.starts_with(dir));
+        let shared = shared.unwrap_or(Path::new(""));
+        let rest = path.strip_prefix(shared).unwrap_or(&path);
+        let glob = Path::new(&Pattern::escape(&shared.to_string_lossy())).join(rest);
+        let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+        let files = glob::glob_with(&glob.to_string_lossy(), options).map_err(invalid_glob)?;
+        let files = files.map(|file| file.map_err(Into::into));
+        let mut files = files.collect::<std::io::Result<Vec<_>>>().cannot("include", &path)?;
+        files.retain(|file| file.is_file() && Some(&fs::resolved(file)) != self.open.last());
+        Ok(files)
+    }
+
+    /// Whether the file is new. One that would close a cycle, or pass a limit, is an error.
+    fn admit(&mut self, file: &Path) -> Result<bool> {
+        let file = fs::resolved(file);
+        if let Some(start) = self.open.iter().position(|open| *open == file) {
+            let names =
+                self.open[start..].iter().chain([&file]).map(|file| file.display().to_string());
+            let cycle = names.collect::<Vec<_>>().join(" → ");
+            return Err(Error::new(format!("the includes form a cycle: {cycle}"))
+                .help("remove one of these includes"));
+        }
+        if self.seen.len() >= limits::INCLUDED_FILES || self.open.len() > limits::NESTING {
+            let (files, depth) = (limits::INCLUDED_FILES, limits::NESTING);
+            return Err(Error::new(format!("includes are limited to {files} files, {depth} deep"))
+                .help("join some of the files"));
+        }
+        Ok(self.seen.insert(file))
+    }
+}
+
+fn check_version(node: &Node) -> Result<()> {
+    match node.integer()? {
+        VERSION => Ok(()),
+        newer if newer > VERSION => Err(Error::newer_format("this manifest", newer)),
+        other => {
+            Err(Error::new(format!("there is no version {other}")).help("write `version = 1`"))
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Runs the four passes, for this machine and for every other that the manifest describes.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use tracing::debug;
+
+use super::expand;
+use super::load::Includes;
+use super::overlays::{Machine, Overlays};
+use super::policy::Policy;
+use super::read::{Contents, read};
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::fs;
+use crate::hermes::home;
+use crate::kinds;
+use crate::model::{Address, PROFILE, Profile};
+use crate::resource::{Declaration, Declarations, Package};
+use crate::syntax::Reader;
+
+pub const FILE_NAMES: [&str; 3] = ["hermes.toml", "hermes.yaml", "hermes.yml"];
+
+/// What the manifest says for this machine.
+#[derive(Default)]
+pub struct Manifest {
+    pub path: PathBuf,
+    pub declared: Declarations,
+    /// The remote packages of other machines' overlays, which the lock pins too.
+    pub packages_elsewhere: Vec<Package>,
+    pub policy: Policy,
+    /// A mirror's origin, by registry prefix.
+    pub registries: BTreeMap<String, String>,
+}
+
+impl Manifest {
+    /// `drafts` stand in for the files of the same paths.
+    pub fn load(
+        path: &Path,
+        host: &str,
+        environment: &Environment,
+        drafts: &[(PathBuf, String)],
+    ) -> Result<Self> {
+        let sections = &kinds::sections();
+        let mut reader = Reader::new(environment);
+        let (open, seen) = (Vec::new(), HashSet::new());
+        let mut root = Includes { reader: &reader, sections, drafts, open, seen }.load(path)?;
+        let overlays = Overlays::take_from(&mut root, &reader);
+        let here = overlays.machine(std::env::consts::OS, host);
+        debug!("the overlays for this machine are: [{}]", overlays.names(&here));
+
+        let read_for = |machine: &Machine, mut root, reader: &Reader| {
+            overlays.apply(machine, &mut root, sections);
+            expand::inherit(&mut root, sections);
+            read(&root, reader, sections)
+        };
+        let mut packages_elsewhere = Vec::new();
+        let mut add_packages = |machines: Vec<Machine>, reader: &Reader| {
+            for machine in machines.iter().filter(|machine| **machine != here) {
+                let mut packages = read_for(machine, root.clone(), reader).declared.packages;
+                packages.retain(|package| package.remote().is_some());
+                packages_elsewhere.extend(packages);
+            }
+        };
+        reader.is_for_another_machine = true;
+        add_packages(overlays.all_machines(), &reader);
+        // There may be no host at which patterns overlap, so mistakes that show only there are
+        // left for that host to report.
+        let mut discarded = Reader::new(environment);
+        discarded.is_for_another_machine = true;
+        add_packages(overlays.overlaps(sections)?, &discarded);
+
+        reader.is_for_another_machine = false;
+        let Contents { declared, policy, mirrors } = read_for(&here, root, &reader);
+        reader.finish()?;
+        Ok(Self {
+            path: path.to_owned(),
+            declared,
+            packages_elsewhere,
+            policy,
+            registries: mirrors,
+        })
+    }
+
+    pub fn dir(&self) -> &Path {
+        fs::parent(&self.path)
+    }
+
+    pub fn declares(&self, profile: &Profile) -> bool {
+        Address::of_profile(profile)
+            .is_none_or(|address| self.declared.resources.contains_key(&address))
+    }
+
+    /// This machine's packages, and then those of the others.
+    pub fn all_packages(&self) -> impl Iterator<Item = &Package> {
+        self.declared.packages.iter().chain(&self.packages_elsewhere)
+    }
+
+    /// Refuses a volume that shares a directory with the skills of the home at `root`.
+    pub fn check_volumes(&self, root: &Path) -> Result<()> {
+        let declared = &self.declared.resources;
+        if declared.values().all(|declaration| declaration.resource.volume_path().is_none()) {
+            return Ok(());
+        }
+        let mut homes = home::all_dirs(root)?;
+        let profiles = declared.keys().filter(|address| address.kind == PROFILE);
+        homes.extend(profiles.map(|address| home::profile_dir(root, address.owner())));
+        for (address, Declaration { resource, place, .. }) in declared {
+            let Some(volume) = resource.volume_path() else { continue };
+            let mut skills_dirs = homes.iter().map(|home| home::skills_dir(home));
+            if let Some(dir) = skills_dirs.find(|dir| fs::overlap(dir, volume)) {
+                let error = Error::new(format!("{address} overlaps the home's {}", dir.display()))
+                    .help("give it a directory of its own, or declare its skills in `[skills]`");
+                return Err(place.point(error));
+            }
+        }
+        Ok(())
+    }
+}

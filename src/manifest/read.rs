@@ -1,0 +1,50 @@
+//! The last pass: one machine's tables become its declarations.
+
+use std::collections::BTreeMap;
+
+use super::policy::{Policy, read_mirrors};
+use crate::base::error::Error;
+use crate::model::Profile;
+use crate::resource::{Declarations, Declarer, Level, Section};
+use crate::syntax::{Node, Reader};
+
+/// The earlier passes take these away, so here they can only be misplaced.
+const LAYER_KEYS: [&str; 4] = ["version", "include", "os", "hosts"];
+
+#[derive(Default)]
+pub struct Contents {
+    pub declared: Declarations,
+    pub policy: Policy,
+    pub mirrors: BTreeMap<String, String>,
+}
+
+pub fn read(root: &Node, reader: &Reader, sections: &[&'static Section]) -> Contents {
+    let mut known = [&LAYER_KEYS[..], &["policy", "registries"]].concat();
+    known.extend(sections.iter().map(|section| section.key));
+    reader.refuse_unknown_keys(root, &known);
+    for key in LAYER_KEYS {
+        if let Some(node) = root.get(key) {
+            let error = Error::new(format!("`{key}` cannot be inside an overlay"));
+            reader.fail(&node.key_place(), error.help("move it to the top of the file"));
+        }
+    }
+
+    let mut contents = Contents::default();
+    if let Some(table) = root.get("policy") {
+        contents.policy = Policy::read(table, reader);
+    }
+    if let Some(table) = root.get("registries") {
+        contents.mirrors = read_mirrors(table, reader);
+    }
+    let mut declarer = Declarer {
+        reader,
+        sections,
+        profile: Profile::Default,
+        scope: root,
+        on_edit: contents.policy.on_edit,
+        declared: &mut contents.declared,
+    };
+    declarer.read_sections(Level::Profile);
+    declarer.read_sections(Level::Top);
+    contents
+}

@@ -1,0 +1,62 @@
+//! The manifest's JSON Schema, put together from the sections of every kind.
+
+use serde_json::{Map, Value, json};
+
+use super::load::VERSION;
+use super::overlays::SYSTEMS;
+use super::policy::PolicyFields;
+use crate::kinds;
+use crate::resource::Level;
+use crate::source::REGISTRIES;
+use crate::syntax::schema::{self, section};
+
+/// As indented JSON.
+pub fn schema() -> String {
+    let sections = kinds::sections();
+    let mut definitions = Map::new();
+    for section in &sections {
+        definitions.insert(section.key.into(), described((section.schema)(), section.about));
+    }
+    let policy = described(schema::of::<PolicyFields>(), "Rules for the whole manifest.");
+    definitions.insert("policy".into(), policy);
+    let mirrors = REGISTRIES.iter().map(|prefix| (*prefix, schema::text("A mirror's origin.")));
+    definitions.insert("registries".into(), described(table(mirrors), "Mirrors, by prefix."));
+
+    let profile = &mut definitions["profiles"]["additionalProperties"]["properties"];
+    for key in sections.iter().filter(|one| one.level == Level::Profile).map(|one| one.key) {
+        profile[key] = section(key);
+    }
+    let overlay = table(definitions.keys().map(|key| (key.as_str(), section(key))));
+
+    let systems = table(SYSTEMS.map(|system| (system, section("overlay"))));
+    let layers = table([
+        ("version", json!({ "description": "The format's version.", "const": VERSION })),
+        (
+            "include",
+            described(schema::list(json!({ "type": "string" })), "Files or globs to read first."),
+        ),
+        ("os", described(systems, "Overlays, by system.")),
+        (
+            "hosts",
+            described(schema::named(vec![section("overlay")]), "Overlays, by host name glob."),
+        ),
+    ]);
+    let mut root = schema::joined(layers, overlay.clone());
+    definitions.insert("overlay".into(), overlay);
+    root["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
+    root["title"] = "hermesctl manifest".into();
+    root["$defs"] = definitions.into();
+    format!("{root:#}\n")
+}
+
+fn described(mut schema: Value, description: &str) -> Value {
+    schema["description"] = description.into();
+    schema
+}
+
+/// A table that has these keys and no others.
+fn table<'a>(keys: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    let properties: Map<_, _> =
+        keys.into_iter().map(|(key, schema)| (key.into(), schema)).collect();
+    json!({ "type": ["object", "null"], "properties": properties, "additionalProperties": false })
+}

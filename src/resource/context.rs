@@ -1,0 +1,92 @@
+//! What a kind may look at while it observes, advises or edits.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::file_cache::FileCache;
+use super::kind::Resource;
+use super::sides::{Desired, Ledger, Resources, volumes};
+use crate::base::environment::Environment;
+use crate::base::error::Result;
+use crate::hermes::home;
+use crate::model::{Address, Profile, State, VOLUME};
+use crate::secret::{Known, Sealer, Secret};
+use crate::tree::stat_cache::StatCache;
+use crate::tree::{Digest, disk};
+
+/// Where the home and its volumes are.
+#[derive(Clone)]
+pub struct Layout {
+    pub root: PathBuf,
+    pub volumes: BTreeMap<String, PathBuf>,
+    /// Some of Hermes's places can be moved by a variable.
+    pub environment: Environment,
+}
+
+impl Layout {
+    pub fn new(root: &Path, resources: &Resources, environment: &Environment) -> Self {
+        let volumes = volumes(resources).map(|(name, path)| (name.to_owned(), path.to_owned()));
+        Self { root: root.to_owned(), volumes: volumes.collect(), environment: environment.clone() }
+    }
+
+    /// The directory of the profile that the resource is, or is in.
+    pub fn home(&self, address: &Address) -> PathBuf {
+        home::profile_dir(&self.root, address.owner())
+    }
+
+    pub fn profile_dir(&self, profile: &Profile) -> PathBuf {
+        home::profile_dir(&self.root, profile.name())
+    }
+
+    /// The directory of the volume that the resource is in.
+    pub fn volume(&self, address: &Address) -> Option<&PathBuf> {
+        if address.kind == VOLUME { self.volumes.get(address.container()) } else { None }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub layout: &'a Layout,
+    pub desired: &'a Desired,
+    pub last: &'a Ledger,
+    pub files: &'a FileCache,
+    /// The values that are known to be secret in this home.
+    pub known: &'a Known,
+    /// Without one, every file is read.
+    pub stats: Option<&'a StatCache>,
+}
+
+impl Context<'_> {
+    /// The digest of the directory at `path`, less the top-level names in `ignored`.
+    pub fn digest(&self, path: &Path, ignored: &[String]) -> Result<Option<Digest>> {
+        match self.stats {
+            Some(stats) => stats.digest(path, ignored),
+            None => disk::digest(path, ignored),
+        }
+    }
+
+    /// Seals a value that was found in the home, so that it equals the state of `model` if it is
+    /// the same value, and shows no secret if it is another.
+    pub fn seal_like(&self, model: &Resource, address: &Address, found: Value) -> Value {
+        let (Some(extent), State::Value(sealed)) = (model.secret_extent(), model.state()) else {
+            return found;
+        };
+        let sealer = Sealer::new(&self.last.salt, self.known);
+        sealer.seal_like(&model.keys(address), &Secret::new(found), extent, &sealed)
+    }
+
+    /// No apply removes a profile, so one that is there stays.
+    pub fn will_have_profile(&self, profile: &Profile) -> bool {
+        self.desired.declares(profile)
+            || profile.name().is_some_and(|name| home::profile_exists(&self.layout.root, name))
+    }
+
+    /// Whether a resource exists once the plan is applied: it is desired, or it `is_there` and is
+    /// not ours to remove.
+    pub fn will_exist(&self, address: &Address, is_there: bool) -> bool {
+        self.desired.resources.contains_key(address)
+            || (is_there && !self.last.resources.contains_key(address))
+    }
+}

@@ -1,0 +1,156 @@
+//! What a kind is given to list one profile's resources for `adopt` and `init --from-home`. It
+//! keeps secrets out of the repository: in doubt, something is left out.
+
+use std::path::{Path, PathBuf};
+
+use super::context::Layout;
+use super::file_cache::FileCache;
+use super::sides::Resources;
+use super::source_dir::{Item, SourceDir};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::model::{Address, KindId, Profile};
+use crate::secret::{self, Known};
+use crate::tree::{File, Tree, diff, disk};
+
+/// One thing in a home: how a manifest would declare it, or why none can.
+pub struct Candidate {
+    pub address: Address,
+    pub item: Result<Item>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// A whole home is described. What came from a remote source, and was not edited since, is
+    /// declared by that source, which may have moved on.
+    Import,
+    /// The user named it. It is copied, so that what is declared is exactly what is there.
+    Adopt,
+}
+
+pub struct Inventory<'a> {
+    pub purpose: Purpose,
+    pub layout: &'a Layout,
+    pub profile: &'a Profile,
+    pub files: &'a FileCache,
+    pub known: &'a Known,
+    pub sources: &'a SourceDir<'a>,
+    /// What the manifest declares already.
+    pub declared: &'a Resources,
+}
+
+impl Inventory<'_> {
+    /// The profile's directory.
+    pub fn home(&self) -> PathBuf {
+        self.layout.profile_dir(self.profile)
+    }
+
+    pub fn candidate(
+        &self,
+        kind: &'static KindId,
+        name: &str,
+        describe: impl FnOnce(&Address) -> Result<Item>,
+    ) -> Candidate {
+        let address = Address::new(self.profile, kind, name);
+        let item = describe(&address).and_then(|item| self.check_item(&item).map(|()| item));
+        Candidate { address, item }
+    }
+
+    /// Refuses an item whose value holds a secret.
+    pub fn check_item(&self, item: &Item) -> Result<()> {
+        if let Some(name) = self.known.find(item.value.to_string().as_bytes()) {
+            return Err(Error::new(format!("it holds the value of {name}"))
+                .of_kind(ErrorKind::Refused)
+                .help(format!("write ${{{name}}} there")));
+        }
+        // The keys that lead to a profile and its section say nothing about the value.
+        let section_depth = if self.profile.is_default() { 1 } else { 3 };
+        let keys = match item.address.kind.naming {
+            crate::model::Naming::Keys => item.keys.get(section_depth..).unwrap_or_default(),
+            _ => &[],
+        };
+        if secret::find_in_value(keys, &item.value).is_some() {
+            return Err(Error::new("its value looks secret")
+                .of_kind(ErrorKind::Refused)
+                .help("put it in .env, and write ${NAME} in its place"));
+        }
+        Ok(())
+    }
+
+    /// Refuses a tree that holds a secret. `name` stands for the path of a lone file.
+    pub fn check_tree(&self, name: &str, tree: &Tree) -> Result<()> {
+        check_added_secrets(name, &Tree::default(), tree, self.known)
+    }
+
+    /// The tree at `dir` below `root`, if a source could hold exactly that.
+    pub fn read_tree(&self, root: &Path, dir: &str, ignored: &[String]) -> Result<Tree> {
+        let path = root.join(dir);
+        if let Some(obstacle) = obstacle(root, dir) {
+            return Err(Error::new(obstacle).help("then run again"));
+        }
+        if path.is_symlink() {
+            return Err(Error::new("it is a link").help("declare the directory that it leads to"));
+        }
+        disk::read_exactly(&path, ignored)
+    }
+}
+
+/// Refuses a secret that `new` adds to `old`. `name` stands for the path of a lone file.
+pub fn check_added_secrets(name: &str, old: &Tree, new: &Tree, known: &Known) -> Result<()> {
+    let is_lone = new.as_lone_file().is_some();
+    let refusal = |path: &str, problem: String| {
+        let subject = if is_lone { "it" } else { path };
+        Error::new(format!("{subject} {problem}")).of_kind(ErrorKind::Refused)
+    };
+    let take_it_out = "take the secret out; it belongs in the home's .env";
+    for (path, before, after) in diff::differing(old, new) {
+        let Some(after) = after else { continue };
+        if let Some(variable) = known.find(&after.bytes) {
+            return Err(refusal(path, format!("holds the value of {variable}")).help(take_it_out));
+        }
+        if secret::is_secret_file(if is_lone { name } else { path }) {
+            return Err(refusal(path, "is for secrets".into()).help(take_it_out));
+        }
+        if let Some((line, what)) = first_added_secret(before, after) {
+            return Err(refusal(path, format!("holds {what}, on line {line}"))
+                .help("move that to the home's .env; if it is no secret, copy the file by hand"));
+        }
+    }
+    Ok(())
+}
+
+/// The number of the first new line that holds a secret, and what that looks like.
+fn first_added_secret(before: Option<&File>, after: &File) -> Option<(usize, &'static str)> {
+    let text = after.text()?;
+    let found = secret::find_in_file(text);
+    if found.is_empty() {
+        return None;
+    }
+    let lines: Vec<&str> = text.lines().collect();
+    let old_lines: std::collections::HashSet<&str> =
+        before.and_then(File::text).unwrap_or_default().lines().collect();
+    found.into_iter().find(|(number, _)| {
+        lines.get(number.saturating_sub(1)).is_none_or(|line| !old_lines.contains(line))
+    })
+}
+
+/// What is wrong with the categories on the way from `root` to `dir`, if anything.
+pub fn obstacle(root: &Path, dir: &str) -> Option<String> {
+    for (end, _) in dir.match_indices('/') {
+        let category = root.join(&dir[..end]);
+        let Ok(metadata) = category.symlink_metadata() else { continue };
+        let what = if metadata.is_symlink() {
+            "a link, and nothing is written through one"
+        } else if !metadata.is_dir() {
+            "a file"
+        } else if category.join("SKILL.md").exists() {
+            "itself a skill"
+        } else {
+            continue;
+        };
+        return Some(format!(
+            "{} is {what}; move it, or choose another category",
+            category.display()
+        ));
+    }
+    None
+}

@@ -1,0 +1,150 @@
+//! Has each kind look at its resources in the home, and seals what they find.
+
+use std::collections::BTreeMap;
+use std::ops::Bound::{Excluded, Unbounded};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::base::error::{Error, Result};
+use crate::kinds;
+use crate::model::{Address, Request, State, VOLUME};
+use crate::resource::{Context, Observation, Observed, Resource, Secrets, Subject, Undeclared};
+use crate::tree::disk;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnUnreadable {
+    /// What cannot be read is an error, and never "absent".
+    Fail,
+    /// A shared file that cannot be read hides only the resources in it, and is reported. This is
+    /// for looking: no plan that is applied may leave resources out.
+    Skip,
+}
+
+/// Observes what is desired or was applied, and what the policy wants found besides. It also
+/// returns the errors that were skipped.
+pub fn observe(
+    context: Context,
+    request: &Request,
+    on_unreadable: OnUnreadable,
+) -> Result<(Observed, Vec<Error>)> {
+    let (desired, last) = (&context.desired.resources, &context.last.resources);
+    let leaving = last.keys().filter(|address| !desired.contains_key(address));
+    let addresses = desired.keys().chain(leaving).filter(|address| request.includes(address));
+    let subjects: Vec<_> = addresses.map(|address| Subject::new(address, desired, last)).collect();
+    let results: Vec<_> =
+        subjects.par_iter().map(|subject| observe_one(*subject, context)).collect();
+
+    let (mut observations, mut skipped) = (Vec::with_capacity(subjects.len()), Vec::new());
+    for (subject, result) in subjects.iter().zip(results) {
+        let has_files = || subject.resource().and_then(Resource::digest).is_some();
+        match result {
+            Ok(observation) => observations.push((subject.address.clone(), observation)),
+            Err(error) if on_unreadable == OnUnreadable::Skip && !has_files() => {
+                skipped.push(error)
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    let mut observed = Observed::from_iter(observations);
+    note_renames(&mut observed, context);
+    block_places_still_in_use(&subjects, &mut observed);
+    add_undeclared(&mut observed, context, request)?;
+    Ok((observed, skipped))
+}
+
+fn observe_one(subject: Subject, context: Context) -> Result<Observation> {
+    let Some((resource, handler)) =
+        subject.resource().and_then(|resource| Some((resource, kinds::handler_of(resource)?)))
+    else {
+        return Err(Error::new("its type is not in the list of kinds").about(subject.address));
+    };
+    let mut observation = handler.observe(subject, context)?;
+    if resource.info().secrets == Secrets::None {
+        return Ok(observation);
+    }
+    let seal = |model: &Resource, state: State| match state {
+        State::Value(plain) => State::Value(context.seal_like(model, subject.address, plain)),
+        content => content,
+    };
+    if let Some(last) = subject.last {
+        let as_last = observation.as_last.take().or_else(|| observation.state.clone());
+        observation.as_last = as_last.map(|state| seal(last, state));
+    }
+    observation.state = observation.state.take().map(|state| seal(resource, state));
+    Ok(observation)
+}
+
+/// What has left the manifest is not removed if another address now declares its place.
+fn note_renames(observed: &mut Observed, context: Context) {
+    let mut renames = Vec::new();
+    for (address, observation) in &*observed {
+        renames.extend(observation.takes_over.iter().map(|old| (old.clone(), address.clone())));
+    }
+    for (old, new) in renames {
+        if !context.desired.resources.contains_key(&old)
+            && let Some(observation) = observed.get_mut(&old)
+        {
+            *observation = Observation { renamed_to: Some(new), ..Observation::default() };
+        }
+    }
+}
+
+/// Deletions come last, so nothing can be put inside or around what leaves in the same apply.
+fn block_places_still_in_use(subjects: &[Subject], observed: &mut Observed) {
+    let mut leaving: BTreeMap<PathBuf, &Address> = BTreeMap::new();
+    for subject in subjects.iter().filter(|subject| subject.desired.is_none()) {
+        if let Some(observation) = observed.get(subject.address)
+            && let Some(path) = observation.path()
+            && observation.is_as_applied(subject.last)
+        {
+            leaving.insert(path.to_owned(), subject.address);
+        }
+    }
+    if leaving.is_empty() {
+        return;
+    }
+    for subject in subjects.iter().filter(|subject| subject.desired.is_some()) {
+        let Some(observation) = observed.get_mut(subject.address) else { continue };
+        let Some(path) = observation.path() else { continue };
+        let around = path.ancestors().skip(1).find_map(|dir| leaving.get(dir));
+        let next = leaving.range::<Path, _>((Excluded(path), Unbounded)).next();
+        let inside = next.filter(|(other, _)| other.starts_with(path)).map(|(_, address)| address);
+        if let Some(leaver) = around.or(inside) {
+            observation.blocked =
+                Some(format!("its place is free once {leaver} is deleted; then apply again"));
+        }
+    }
+}
+
+fn add_undeclared(observed: &mut Observed, context: Context, request: &Request) -> Result<()> {
+    let mut found = Vec::new();
+    for handler in kinds::ALL {
+        found.extend(handler.find_undeclared(context, observed)?);
+    }
+    for Undeclared { addresses, location, ownership, blocked } in found {
+        let free = addresses.into_iter().find(|address| !observed.contains_key(address));
+        let Some(address) = free.filter(|address| request.includes(address)) else { continue };
+        if is_from_nix(&location.path) {
+            continue;
+        }
+        let observation = Observation {
+            state: disk::digest(&location.path, &[])?.map(State::Content),
+            location: Some(location),
+            ownership,
+            blocked,
+            // It belongs to every home that reads the volume.
+            cannot_be_adopted: address.kind == VOLUME,
+            ..Observation::default()
+        };
+        observed.insert(address, observation);
+    }
+    Ok(())
+}
+
+/// Nix declares it, so it is not unmanaged.
+fn is_from_nix(path: &Path) -> bool {
+    let is_in_store =
+        |path: &Path| path.canonicalize().is_ok_and(|real| real.starts_with("/nix/store"));
+    is_in_store(path) || is_in_store(&path.join("SKILL.md"))
+}

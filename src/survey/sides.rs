@@ -1,0 +1,192 @@
+//! Takes a survey. Each side is made once, and is not changed afterwards.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::goal::Goal;
+use super::observe::{OnUnreadable, observe};
+use super::record::{Record, combined_ledger};
+use super::{advice, merges};
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::base::warning::Warning;
+use crate::hermes::{home, hub};
+use crate::model::{Address, Profile, Request};
+use crate::plan::{self, Plan};
+use crate::resolve::content::Content;
+use crate::resource::{Context, Desired, FileCache, Layout, Ledger, Observed, Secrets};
+use crate::secret::{Known, Sealer};
+use crate::state::StateDir;
+use crate::tree::Digest;
+use crate::tree::stat_cache::StatCache;
+
+/// Where to look, and how.
+#[derive(Clone, Copy)]
+pub struct ScanOptions<'a> {
+    pub root: &'a Path,
+    /// Holds what earlier runs saw. Without it, every file is read.
+    pub cache_dir: Option<&'a Path>,
+    pub environment: &'a Environment,
+    pub on_unreadable: OnUnreadable,
+}
+
+pub struct Survey {
+    pub layout: Layout,
+    pub home: Record,
+    pub volumes: Vec<Record>,
+    /// The goal's, sealed with this home's salt.
+    pub desired: Desired,
+    pub last: Ledger,
+    pub observed: Observed,
+    /// The goal's, and what the home and its volumes hold.
+    pub content: Content,
+    pub warnings: Vec<Warning>,
+    /// Under [`OnUnreadable::Skip`], why some resources were not observed.
+    pub unreadable: Vec<Error>,
+    files: FileCache,
+    known: Known,
+}
+
+impl Survey {
+    /// Writes nothing but the cache.
+    pub fn take(goal: &Goal, options: ScanOptions) -> Result<Self> {
+        let layout = Layout::new(options.root, &goal.desired.resources, options.environment);
+        let files = FileCache::default();
+        let state_dir = StateDir::home(options.root)?;
+        // The state, the status cache and Hermes's lock each grow with the number of skills.
+        let (home, stats) = rayon::join(
+            || Record::read(state_dir, &layout),
+            || {
+                read_hub_lock_ahead(goal, options.root, &files);
+                load_stats(options)
+            },
+        );
+        let home = home?;
+        let mut volumes = Vec::new();
+        for state_dir in StateDir::volumes(&goal.desired.resources)? {
+            volumes.push(Record::read(state_dir, &layout)?);
+        }
+        let last = combined_ledger(&home, &volumes, &layout)?;
+        let known = known_secrets(goal, options.root, &files);
+        let desired = desired_side(goal, &last, &known);
+        check_profile(&goal.request, &desired, &last)?;
+
+        let context = Context {
+            layout: &layout,
+            desired: &desired,
+            last: &last,
+            files: &files,
+            known: &known,
+            stats: stats.as_ref(),
+        };
+        let (mut observed, unreadable) = observe(context, &goal.request, options.on_unreadable)?;
+        let records = || [&home].into_iter().chain(&volumes);
+        let mut content = goal.content.clone();
+        content.stores = records().map(|record| Arc::new(record.state_dir.store())).collect();
+        merges::prepare(&mut observed, &mut content, context)?;
+
+        let mut warnings = goal.warnings.clone();
+        warnings.extend(records().filter_map(Record::warning));
+        warnings.extend(advice::warnings(context, &observed, &content));
+        if let Some(stats) = stats {
+            stats.save();
+        }
+        Ok(Self {
+            layout,
+            home,
+            volumes,
+            desired,
+            last,
+            observed,
+            content,
+            warnings,
+            unreadable,
+            files,
+            known,
+        })
+    }
+
+    pub fn plan(&self, request: &Request) -> Result<Plan<'_>> {
+        plan::plan(&self.desired, &self.last, &self.observed, request)
+    }
+
+    /// What the kinds are given. The files in it are as the survey read them.
+    pub fn context(&self) -> Context<'_> {
+        let Self { layout, desired, last, files, known, .. } = self;
+        Context { layout, desired, last, files, known, stats: None }
+    }
+
+    /// The home's, and then the volumes'.
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        [&self.home].into_iter().chain(&self.volumes)
+    }
+
+    /// The state of the home or volume that holds the resource's files.
+    pub fn state_dir_of(&self, address: &Address) -> &StateDir {
+        let volume = self.volumes.iter().find(|record| record.state_dir.holds(address));
+        &volume.unwrap_or(&self.home).state_dir
+    }
+
+    /// The values to mask in diffs: the home's secrets, and every variable that is managed.
+    pub fn values_to_mask(&self) -> Known {
+        let mut known = self.files.secrets_in_home(&self.layout.root);
+        for (address, resource) in self.desired.resources.iter().chain(&self.last.resources) {
+            if resource.info().secrets != Secrets::Whole {
+                continue;
+            }
+            if let Some(plain) = self.desired.secrets.get(address) {
+                known.add(&address.name, plain.expose().as_str().unwrap_or_default());
+            }
+            if let Some(value) = self.files.variable(&self.layout.home(address), &address.name) {
+                known.add(&address.name, &value);
+            }
+        }
+        known
+    }
+}
+
+/// A failure waits in the cache for whatever needs the lock.
+fn read_hub_lock_ahead(goal: &Goal, root: &Path, files: &FileCache) {
+    if goal.desired.resources.values().any(|resource| resource.dir().is_some()) {
+        let _ = files.read::<hub::Entries>(hub::path(&home::skills_dir(root)));
+    }
+}
+
+fn load_stats(options: ScanOptions) -> Option<StatCache> {
+    let home = Digest::of_bytes(options.root.as_os_str().as_encoded_bytes());
+    Some(StatCache::load(options.cache_dir?.join("status").join(home.short())))
+}
+
+/// The secrets in the home's `.env` files, and those that the goal is about to put there.
+fn known_secrets(goal: &Goal, root: &Path, files: &FileCache) -> Known {
+    let mut known = files.secrets_in_home(root);
+    for (address, plain) in &goal.desired.secrets {
+        let resource = goal.desired.resources.get(address);
+        if resource.is_some_and(|resource| resource.info().secrets == Secrets::Whole) {
+            known.add_if_secret(&address.name, plain.expose().as_str().unwrap_or_default());
+        }
+    }
+    known
+}
+
+/// A package that is not pinned counts as it was last applied: the stale lock is the drift.
+fn desired_side(goal: &Goal, last: &Ledger, known: &Known) -> Desired {
+    let mut desired = goal.desired.sealed(&Sealer::new(&last.salt, known));
+    for (address, resource) in goal.unpinned.iter().flat_map(|one| one.applied(&last.resources)) {
+        desired.resources.insert(address.clone(), resource.clone());
+    }
+    desired
+}
+
+/// Refuses to limit a run to a profile that it knows nothing of.
+fn check_profile(request: &Request, desired: &Desired, last: &Ledger) -> Result<()> {
+    let Some(Profile::Named(name)) = &request.profile else { return Ok(()) };
+    let addresses = desired.resources.keys().chain(last.resources.keys());
+    let known: std::collections::BTreeSet<_> = addresses.filter_map(Address::owner).collect();
+    if known.contains(name.as_str()) {
+        return Ok(());
+    }
+    let known: String = known.iter().map(|name| format!(", {name}")).collect();
+    Err(Error::new(format!("the manifest declares no profile `{name}`"))
+        .help(format!("add `[profiles.{name}]`, or choose one of {}{known}", Profile::Default)))
+}

@@ -1,0 +1,15 @@
+//! TOML and YAML as one tree of values that know where they were written: how such a file is
+//! parsed, read into structs, and edited. It knows none of the manifest's keys.
+
+mod deserialize;
+pub mod edit;
+mod fields;
+mod node;
+mod place;
+mod reader;
+pub mod schema;
+
+pub use fields::{FilePath, Name, Trimmed, invalid_glob, parse_glob};
+pub use node::{Node, Shape, Syntax, read_document};
+pub use place::{Place, SourceFile};
+pub use reader::Reader;

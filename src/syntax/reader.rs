@@ -1,0 +1,135 @@
+//! Gathers every mistake in a manifest, each at its place, instead of stopping at the first.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Component, PathBuf};
+
+use super::node::Node;
+use super::place::Place;
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::base::text::nearest;
+
+const MOST_ERRORS: usize = 30;
+
+pub struct Reader<'a> {
+    /// By file, offset and message. One value can be read for many profiles and overlays.
+    errors: RefCell<BTreeMap<(PathBuf, usize, String), Error>>,
+    environment: &'a Environment,
+    /// Set while reading another machine's overlay, whose variables and files may not exist here.
+    pub is_for_another_machine: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(environment: &'a Environment) -> Self {
+        Self { errors: RefCell::default(), environment, is_for_another_machine: false }
+    }
+
+    pub fn fail(&self, place: &Place, error: Error) {
+        let mut errors = self.errors.borrow_mut();
+        let identity = (place.file.path.clone(), place.span.start, error.to_string());
+        if errors.len() < MOST_ERRORS {
+            errors.entry(identity).or_insert_with(|| place.point(error));
+        }
+    }
+
+    /// The value, or `None` once its error is noted.
+    pub fn check<T>(&self, place: &Place, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.fail(place, error)).ok()
+    }
+
+    /// Like [`Self::check`], for a further test of the field `key` of `table`. A field of the wrong
+    /// type has been reported already, and is not reported twice.
+    pub fn check_field<T>(&self, table: &Node, key: &str, result: Result<T>) -> Option<T> {
+        let place = &table.get(key).unwrap_or(table).place;
+        if result.is_err() && self.has_error_at(place) {
+            return None;
+        }
+        self.check(place, result)
+    }
+
+    fn has_error_at(&self, place: &Place) -> bool {
+        let errors = self.errors.borrow();
+        errors.keys().any(|(path, start, _)| *path == place.file.path && *start == place.span.start)
+    }
+
+    /// Passes on the `value` of a field that `table` must have.
+    pub fn require<T>(&self, table: &Node, key: &str, value: Option<T>) -> Option<T> {
+        // A misspelt key is reported as that, and not twice.
+        let is_misspelt =
+            || table.entries().any(|(other, _)| other != key && nearest(other, [key]).is_some());
+        match table.get(key) {
+            Some(node) if self.has_error_at(&node.place) => return None,
+            None if !is_misspelt() => {
+                let error = Error::new(format!("`{key}` is missing"));
+                self.fail(&table.key_place(), error.help(format!("add `{key}` here")));
+            }
+            _ => {}
+        }
+        value
+    }
+
+    pub fn finish(self) -> Result<()> {
+        Error::all(self.errors.into_inner().into_values())
+    }
+
+    /// Reports each key of `table` that is not among the `known` ones.
+    pub fn refuse_unknown_keys(&self, table: &Node, known: &[&str]) {
+        for (key, node) in self.entries(table) {
+            if known.contains(&key) {
+                continue;
+            }
+            let help = match nearest(key, known.iter().copied()) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => format!("the keys here are {}", known.join(", ")),
+            };
+            self.fail(&node.key_place(), Error::new(format!("unknown key `{key}`")).help(help));
+        }
+    }
+
+    /// The entries of a table whose keys the user chooses.
+    pub fn entries<'n>(&self, node: &'n Node) -> Vec<(&'n str, &'n Node)> {
+        if !node.is_table() && !node.is_null() {
+            self.fail(&node.place, node.mismatch("a table", "keys with values"));
+        }
+        node.entries().collect()
+    }
+
+    /// Like [`Self::entries`], less those that a later layer dropped with `name = false`.
+    pub fn kept_entries<'n>(&self, node: &'n Node) -> Vec<(&'n str, &'n Node)> {
+        let mut entries = self.entries(node);
+        entries.retain(|(_, node)| !node.is_false());
+        entries
+    }
+
+    /// The items of a list, less the empty ones.
+    pub fn items<'n>(&self, node: &'n Node) -> Vec<&'n Node> {
+        let items = self.check(&node.place, node.items()).unwrap_or_default();
+        items.iter().filter(|item| !item.is_null()).collect()
+    }
+
+    /// An absolute path. `~` and `${VAR}` expand, and a relative one starts at its file.
+    pub fn path(&self, text: &str, place: &Place) -> Result<PathBuf> {
+        if text.is_empty() || text.contains('\0') {
+            return Err(Error::new("this is not a path").help("write a path, or leave the key out"));
+        }
+        let expanded = match self.environment.expand(text) {
+            Err(_) if self.is_for_another_machine => text.to_owned(),
+            expanded => expanded?,
+        };
+        let mut path = PathBuf::new();
+        for part in place.dir().join(expanded).components() {
+            // Through a link, `..` leads somewhere else than its spelling says.
+            if part == Component::ParentDir && !path.is_symlink() && path.file_name().is_some() {
+                path.pop();
+            } else {
+                path.push(part);
+            }
+        }
+        Ok(path)
+    }
+
+    pub fn path_at(&self, node: &Node) -> Result<PathBuf> {
+        self.path(&node.text()?, &node.place)
+    }
+}
