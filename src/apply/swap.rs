@@ -40,7 +40,7 @@ fn perform(state_dir: &StateDir, swap: &Swap) -> Result<()> {
     if swap.after.is_some() || swap.from.is_some() {
         fs::create_dirs(fs::parent(&target), state_dir.style)?;
     } else if fs::exists(&target)? {
-        fs::rename(&target, &slot)?;
+        fs::move_away(&target, &slot)?;
     }
     if let Some(from) = &swap.from {
         if fs::exists(&target)? {
@@ -94,23 +94,24 @@ pub fn rescue_leftovers(swaps: &[Swap], rescue: &Rescue, rescued: &mut Vec<PathB
     Ok(())
 }
 
-/// What cannot be read is not disposable.
+/// Whether a slot holds nothing but what we wrote. What cannot be read is not disposable.
 fn is_disposable(path: &Path, swap: &Swap, target: &Path) -> bool {
-    let is_version = |Version { digest, copies }: &Version| {
-        let is_kept_elsewhere = |name: &String| {
-            let copy = disk::digest(&path.join(name), &[]).ok();
-            let twins = [target.join(name), path.join(format!("{name}{EXAMPLE_SUFFIX}"))];
-            copy.is_some_and(|copy| {
-                copy.is_none()
-                    || twins
-                        .iter()
-                        .any(|twin| disk::digest(twin, &[]).is_ok_and(|twin| twin == copy))
-            })
-        };
-        disk::digest(path, copies).is_ok_and(|found| found == Some(*digest))
-            && copies.iter().all(is_kept_elsewhere)
-    };
+    let written_before = if swap.is_claimed { None } else { swap.before.as_ref() };
+    let mut ours = written_before.into_iter().chain(&swap.after);
     fs::exists(path).is_ok_and(|exists| !exists)
-        || swap.before.iter().filter(|_| !swap.is_claimed).chain(&swap.after).any(is_version)
+        || ours.any(|version| holds_only(path, version, target))
         || disk::digest(path, &[]).is_ok_and(|digest| digest.is_none())
+}
+
+/// A plugin's filled-in example is no loss if the new version has it too, or if it is still the
+/// example.
+fn holds_only(path: &Path, version: &Version, target: &Path) -> bool {
+    let is_kept_elsewhere = |name: &String| {
+        let Ok(copy) = disk::digest(&path.join(name), &[]) else { return false };
+        let twins = [target.join(name), path.join(format!("{name}{EXAMPLE_SUFFIX}"))];
+        copy.is_none()
+            || twins.iter().any(|twin| disk::digest(twin, &[]).is_ok_and(|found| found == copy))
+    };
+    disk::digest(path, &version.copies).is_ok_and(|found| found == Some(version.digest))
+        && version.copies.iter().all(is_kept_elsewhere)
 }

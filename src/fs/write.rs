@@ -109,6 +109,11 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
     step("rename to", to, || fs::rename(from, to))
 }
 
+/// Like [`rename`], for a step that is about what leaves `from`.
+pub fn move_away(from: &Path, to: &Path) -> Result<()> {
+    step("move", from, || fs::rename(from, to))
+}
+
 /// Swaps two paths at once. Returns false where the file system cannot, as on NFS.
 pub fn exchange(ours: &Path, theirs: &Path) -> Result<bool> {
     rename_if_supported("swap", ours, theirs, RenameFlags::EXCHANGE)

@@ -190,7 +190,7 @@ fn columns(nodes: &BTreeMap<usize, Node>) -> Vec<Vec<usize>> {
     }
     let mut columns = BTreeMap::<usize, Vec<usize>>::new();
     for (id, node) in nodes {
-        let late = before_child.get(id).filter(|_| node.parents.is_empty());
+        let late = if node.parents.is_empty() { before_child.get(id) } else { None };
         columns.entry(*late.unwrap_or(&column_of[id])).or_default().push(*id);
     }
     columns.into_values().collect()

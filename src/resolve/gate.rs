@@ -70,7 +70,9 @@ pub fn check_verdicts(manifest: &Manifest, pins: &Pins, content: &Content) -> Re
         for tree in &pin.trees {
             // A lock from which the verdict was cut vouches for nothing.
             let verdict = tree.verdict.unwrap_or(Verdict::Dangerous);
-            if let Some(remote) = package.remote().filter(|_| verdict != Verdict::Safe) {
+            if let Some(remote) = package.remote()
+                && verdict != Verdict::Safe
+            {
                 let trust = trust(&manifest.policy, &package.spelling, remote);
                 let is_reviewed = package.options.reviewed.get(&tree.key) == Some(&tree.digest);
                 let passes = match verdict {

@@ -133,11 +133,11 @@ fn pinned<'a>(manifest: &Manifest, package: &'a Package, pin: &Pin) -> Vec<Membe
         ..origin(package, remote.identifier())
     };
     let members = pin.trees.iter().map(|tree| {
-        let clone_url = pin.url.as_ref().filter(|_| package.kind == PackageKind::Plugin);
-        let clone_url = clone_url.map(|url| match tree.dir.as_str() {
-            "" => url.clone(),
-            dir => format!("{url}#{dir}"),
-        });
+        let clone_url = match (&pin.url, package.kind) {
+            (Some(url), PackageKind::Plugin) if tree.dir.is_empty() => Some(url.clone()),
+            (Some(url), PackageKind::Plugin) => Some(format!("{url}#{}", tree.dir)),
+            _ => None,
+        };
         let origin = Origin { clone_url, verdict: tree.verdict, ..shared.clone() };
         Member { package, key: tree.key.clone(), digest: tree.digest, facts: tree.facts(), origin }
     });

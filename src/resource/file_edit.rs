@@ -31,6 +31,7 @@ pub enum EditRole {
     Write,
 }
 
+type ParsedFile = Box<dyn Any>;
 type Check<'a> = Box<dyn Fn(&dyn Any) -> Result<()> + 'a>;
 type Apply<'a> = Box<dyn Fn(&mut dyn Any) -> Result<()> + 'a>;
 
@@ -50,8 +51,8 @@ pub struct FileEdit<'a> {
 struct Format {
     is_private: bool,
     lock_path: fn(&Path) -> Option<PathBuf>,
-    parse: fn(Option<&str>, &Path) -> Result<Box<dyn Any>>,
-    into_text: fn(Box<dyn Any>) -> Result<Option<String>>,
+    parse: fn(Option<&str>, &Path) -> Result<ParsedFile>,
+    into_text: fn(ParsedFile) -> Result<Option<String>>,
 }
 
 fn two_formats() -> Error {

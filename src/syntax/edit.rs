@@ -55,7 +55,10 @@ pub fn edit_text(file: &Path, text: &str, edits: &[Edit]) -> Result<String> {
 fn keep_last_comments(original: &str, document: &DocumentMut) -> String {
     let (edited, comments) =
         (document.to_string(), document.trailing().as_str().unwrap_or_default());
-    let body = original.strip_suffix(comments).filter(|_| comments.contains('#'));
+    if !comments.contains('#') {
+        return edited;
+    }
+    let body = original.strip_suffix(comments);
     let added = body.and_then(|body| edited.strip_prefix(body)?.strip_suffix(comments));
     match added.map(str::trim_start).filter(|added| added.starts_with('[')) {
         Some(tables) => format!("{}\n\n{tables}", original.trim_end()),

@@ -30,6 +30,7 @@ mod loading;
 mod lost_work;
 mod manifests;
 mod network;
+mod order;
 mod pins;
 mod plugins;
 mod profiles;
