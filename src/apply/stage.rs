@@ -95,6 +95,16 @@ fn version(address: &Address, resource: &Resource) -> Option<Version> {
     Some(Version { digest, copies: copies.unwrap_or_default() })
 }
 
+/// What we wrote last. A resource with a sealed secret no longer renders to that, but a file that
+/// still means the same does. Otherwise our own file would be rescued, and its secret with it.
+fn last_written(change: &Change) -> Option<Version> {
+    let last = change.last?;
+    if last.holds_secret() && change.observed.is_as_applied(change.last) {
+        return Some(Version { digest: change.observed.rendered?, copies: Vec::new() });
+    }
+    version(change.address, last)
+}
+
 fn placement<'a>(run: Run<'a>, change: &Change<'a>) -> Result<Option<Placement<'a>>> {
     let (address, observed) = (change.address, change.observed);
     let location = match &observed.location {
@@ -123,7 +133,7 @@ fn placement<'a>(run: Run<'a>, change: &Change<'a>) -> Result<Option<Placement<'
         target: state_dir.relative(location.moves_to.as_ref().unwrap_or(&location.path)),
         from: location.moves_to.is_some().then(|| state_dir.relative(&location.path)),
         slot: PathBuf::new(),
-        before: change.last.and_then(|last| version(address, last)).or(recorded),
+        before: last_written(change).or(recorded),
         is_claimed: run.survey.last.claimed.contains(address),
         after,
         area: state_dir.relative(&location.area),

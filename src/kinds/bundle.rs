@@ -127,12 +127,15 @@ impl Handler for Bundles {
 
     fn observe(&self, subject: Subject, context: Context) -> Result<Observation> {
         let (address, home) = (subject.address, context.layout.home(subject.address));
-        let (path, state) =
-            match installed(home.clone(), context.files)?.get(&bundles::slug(&address.name)) {
-                Some(file) => (file.path.clone(), Some(file.bundle.state())),
-                None => (bundles::path(&home, &address.name), None),
-            };
+        let installed = installed(home.clone(), context.files)?;
+        let file = installed.get(&bundles::slug(&address.name));
+        let (path, state) = match file {
+            Some(file) => (file.path.clone(), Some(file.bundle.state())),
+            None => (bundles::path(&home, &address.name), None),
+        };
         let mut observation = Observation::of_file(Location::alone(path), state)?;
+        let rendered = file.and_then(|file| file.bundle.rendered(address));
+        observation.rendered = rendered.map(|tree| tree.digest());
         if subject.last.is_some() {
             return Ok(observation);
         }

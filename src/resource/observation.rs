@@ -17,6 +17,8 @@ pub struct Observation {
     pub state: Option<State>,
     /// The state in the terms of the last applied resource, where those differ.
     pub as_last: Option<State>,
+    /// For a file that we render: the digest that we would give its present state, secrets and all.
+    pub rendered: Option<Digest>,
     pub ownership: Ownership,
     /// Set for a directory or file of its own, which an apply swaps whole.
     pub location: Option<Location>,
