@@ -1,7 +1,9 @@
-# One person's Hermes on two machines. The key comes from the environment, never from this file:
+# One person's Hermes on two machines. Secrets come from the environment, never from this file:
 #
 #   OPENROUTER_API_KEY=example hermesctl apply --file manifests/dotfiles/hermes.yaml \
 #     --home /tmp/hermes-dotfiles --host laptop
+#
+# A server also answers on Telegram, and needs TELEGRAM_BOT_TOKEN.
 
 version: 1
 
@@ -32,10 +34,11 @@ config:
     # The agent reviews its skills half as often, and its edits wait for approval.
     creation_nudge_interval: 20
     write_approval: true
-  mcp_servers:
-    time:
-      command: uvx
-      args: [mcp-server-time]
+
+mcp:
+  time:
+    command: uvx
+    args: [mcp-server-time]
 
 hosts:
   laptop:
@@ -49,3 +52,24 @@ hosts:
       task-handoff: ../../skills/task-handoff
     plugins:
       disk-cleanup: true
+
+    # A messaging channel is a token, its settings, and the users who may talk to it.
+    env:
+      TELEGRAM_BOT_TOKEN: { from_env: TELEGRAM_BOT_TOKEN }
+    config:
+      platforms:
+        telegram:
+          enabled: true
+        webhook:
+          enabled: true
+          extra: { host: 127.0.0.1, port: 8644 }
+    pairing:
+      telegram: ["1001"]
+
+    # With no `secret`, each server makes its own, in webhook_subscriptions.json.
+    webhooks:
+      pushes:
+        events: [push]
+        prompt: Sum up the push to {repository.name}.
+        deliver: telegram
+        deliver_extra: { chat_id: "1001" }

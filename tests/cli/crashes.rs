@@ -12,6 +12,9 @@ taps = ['acme/old']
 external_dirs = ['/srv/old']
 soul = './soul.md'
 env.GONE = 'first secret'
+mcp.old.command = 'old-server'
+webhooks.old.secret = 'third secret'
+pairing.telegram = ['1001']
 
 [skills]
 upgraded = './upgraded'
@@ -46,6 +49,9 @@ bundled_skills = 'opt-out'
 soul = './soul.md'
 files.'skins/calm.yaml' = './calm.yaml'
 env.KEY = 'second secret'
+mcp.new.command = 'new-server'
+webhooks.new = { secret = 'fourth secret', skills = ['added'] }
+pairing = { telegram = ['1002'], slack = ['U1'] }
 
 [skills]
 upgraded = { source = './upgraded', protect = true }
@@ -171,7 +177,7 @@ fn stop_at_every_step(fault: &str, can_exchange: bool) {
     if !can_exchange {
         sandbox.env("HERMESCTL_NO_EXCHANGE", "1");
     }
-    let varying = Regex::new(r#""(\w+_at|id)":("[^"]*"|\d+)"#).unwrap();
+    let varying = Regex::new(r#""(\w+_at|id)":("[^"]*"|[\d.]+)"#).unwrap();
     let saved = sandbox.root.dir("saved");
     copy(&sandbox, &sandbox.root, &saved);
     let mut whole = packages(&sandbox);

@@ -36,11 +36,32 @@ fn the_dotfiles_give_each_host_its_own_hermes() {
     assert_eq!(config["skills"]["write_approval"], true);
 
     let mut apply = sandbox.command("apply --yes --offline --host server-1");
-    sandbox.finish(apply.env("OPENROUTER_API_KEY", "sk-or-example")).code(0);
+    apply.env("OPENROUTER_API_KEY", "sk-or-example").env("TELEGRAM_BOT_TOKEN", "1:example");
+    sandbox.finish(&mut apply).code(0).never_says("warning");
     let server = hermes.view("default");
     assert_eq!(server["skills"], json!({ "hermesctl": "hub", "task-handoff": "hub" }));
     assert_eq!(server["plugins"]["disk-cleanup"], true);
     assert_eq!(server["config"]["goals"]["max_turns"], 30);
+
+    let gateway = hermes.python(
+        r#"
+        from hermes_cli.env_loader import load_hermes_dotenv
+        load_hermes_dotenv()
+        from gateway.config import Platform, load_gateway_config
+        from gateway.pairing import PairingStore
+        config = load_gateway_config()
+        report({
+            "platforms": sorted(platform.value for platform in config.get_connected_platforms()),
+            "token": config.platforms[Platform.TELEGRAM].token,
+            "is_approved": PairingStore().is_approved("telegram", "1001"),
+        })
+        "#,
+    );
+    assert_eq!(
+        gateway,
+        json!({ "platforms": ["telegram", "webhook"], "token": "1:example", "is_approved": true })
+    );
+    hermes.run("webhook list").code(0).says("/webhooks/pushes").says("Deliver: telegram");
 }
 
 #[test]

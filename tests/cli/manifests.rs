@@ -150,6 +150,8 @@ fn the_schema_has_exactly_the_keys_that_are_read() {
         ("bundles.x.", entry("bundles", "/anyOf/0")),
         ("env.X.", entry("env", "/anyOf/1")),
         ("cron.x.", entry("cron", "/anyOf/0")),
+        ("webhooks.x.", entry("webhooks", "/anyOf/0")),
+        ("webhooks.x.secret.", entry("webhooks", "/anyOf/0/properties/secret/anyOf/1")),
         ("profiles.x.", entry("profiles", "")),
         ("volumes.x.", entry("volumes", "")),
         ("boards.x.", entry("boards", "")),

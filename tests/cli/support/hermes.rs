@@ -3,7 +3,7 @@
 //! | Variable | Effect |
 //! |---|---|
 //! | `HERMESCTL_TEST_HERMES_VERSION` | Install this release of `hermes-agent` |
-//! | `HERMESCTL_TEST_VENV` | Use this virtual environment, and install nothing |
+//! | `HERMESCTL_TEST_VENV` | Use this virtual environment, and install nothing. It needs `aiohttp` too |
 //! | `HERMESCTL_SKIP_HERMES` | Skip the tests that need Hermes, saying so for each |
 
 use std::env;
@@ -18,6 +18,8 @@ use serde_json::Value;
 use super::{Outcome, Sandbox};
 
 const VERSION: &str = "0.19.0";
+/// Hermes's webhook adapter needs it. The extras that have it bring every chat platform's library.
+const AIOHTTP: &str = "aiohttp==3.14.1";
 const SKIP: &str = "HERMESCTL_SKIP_HERMES";
 
 static VENV: LazyLock<Result<PathBuf, String>> =
@@ -38,11 +40,15 @@ fn install() -> Result<PathBuf, String> {
     let finished = venv.join("installed");
     // The interpreter is a link, which dangles once its Python is gone.
     if !finished.exists() || !venv.join("bin/python").exists() {
-        announce(&format!("installing hermes-agent {version} into {}", venv.display()));
         succeed(Command::new(python()?).args(["-m", "venv", "--clear"]).arg(&venv))?;
-        let package = format!("hermes-agent=={version}");
-        succeed(Command::new(venv.join("bin/pip")).args(["install", "--quiet", &package]))?;
-        fs::write(finished, "").unwrap();
+        fs::write(&finished, "").unwrap();
+    }
+    // The file lists what was installed, so an older environment gets what it lacks.
+    let packages = [&format!("hermes-agent=={version}"), AIOHTTP];
+    if fs::read_to_string(&finished).unwrap() != packages.join("\n") {
+        announce(&format!("installing {} into {}", packages.join(" and "), venv.display()));
+        succeed(Command::new(venv.join("bin/pip")).args(["install", "--quiet"]).args(packages))?;
+        fs::write(finished, packages.join("\n")).unwrap();
     }
     Ok(venv)
 }
