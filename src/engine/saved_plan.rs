@@ -82,7 +82,7 @@ struct SavedFile {
 }
 
 fn lock_digest(lock: &LockUpdate) -> Result<Digest> {
-    let bytes = if_present(std::fs::read(&lock.path)).cannot("read", &lock.path)?;
+    let bytes = if_present(fs::read(&lock.path)).cannot("read", &lock.path)?;
     Ok(Digest::of_bytes(&bytes.unwrap_or_default()))
 }
 
@@ -134,8 +134,9 @@ impl SavedPlan {
     }
 
     pub fn read(path: &Path, root: &Path) -> Result<Self> {
-        path.metadata().cannot("read", path)?;
-        let saved: Option<Self> = versioned::read(path, NEWEST_VERSION)?;
+        // Not `fs::read_to_string`, since a saved plan may come through a pipe.
+        let text = std::fs::read_to_string(path).cannot("read", path)?;
+        let saved: Option<Self> = versioned::parse(&text, path, NEWEST_VERSION)?;
         let saved = saved.ok_or_else(|| stale(path.display()))?;
         if saved.home != fs::resolved(root) {
             let (theirs, ours) = (saved.home.display(), root.display());

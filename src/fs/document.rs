@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::paths::{check_writable, mount_of, parent, read_if_present};
+use super::read;
 use super::style::{self, FileStyle};
 use super::write::{self, step};
 use crate::base::error::{Error, ErrorKind, IoContext, Result, if_present};
@@ -83,7 +84,7 @@ struct Base {
 
 impl Base {
     fn read(path: &Path) -> Result<Self> {
-        let file = if_present(File::open(path)).cannot("read", path)?;
+        let file = if_present(read::open(path)).cannot("read", path)?;
         let base = Self { file, text: None }.read_again(path)?;
         // An empty file is valid YAML, and is also what a writer that truncates leaves at first.
         if base.text.as_deref() == Some("") {

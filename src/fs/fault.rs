@@ -3,13 +3,24 @@
 //! `HERMESCTL_FAULT` is `crash:N` or `error:N` for the Nth step, or `pause:VERB:SUFFIX` to print
 //! `paused` and wait for a line on stdin before the first such step on a path with that ending.
 //! `trace` prints each step as `step:VERB:PATH`.
+//!
+//! Those steps change the disk. Reads are counted apart: each file that `read.rs` opens and each
+//! directory that it lists is one. `read-error:N` fails the Nth, `read-error-at:SUFFIX` fails every
+//! read of a path with that ending, and `trace-reads` prints each as `read:PATH`, so that a sweep
+//! can count them first. Reads run in parallel, so the Nth is not always the same one.
+//!
 //! `HERMESCTL_NO_EXCHANGE` makes every file system look like NFS.
 
 #[cfg(debug_assertions)]
-pub use injected::{before, forbids_exchange};
+pub use injected::{before, before_read, forbids_exchange};
 
 #[cfg(not(debug_assertions))]
 pub fn before(_verb: &str, _path: &std::path::Path) -> std::io::Result<()> {
+    Ok(())
+}
+
+#[cfg(not(debug_assertions))]
+pub fn before_read(_path: &std::path::Path) -> std::io::Result<()> {
     Ok(())
 }
 
@@ -27,6 +38,7 @@ mod injected {
     use rustix::process::{Signal, getpid, kill_process};
 
     static STEPS: AtomicUsize = AtomicUsize::new(0);
+    static READS: AtomicUsize = AtomicUsize::new(0);
     static PAUSED: AtomicBool = AtomicBool::new(false);
 
     pub fn before(verb: &str, path: &Path) -> io::Result<()> {
@@ -50,6 +62,25 @@ mod injected {
             }
             _ => Ok(()),
         }
+    }
+
+    pub fn before_read(path: &Path) -> io::Result<()> {
+        let Ok(fault) = env::var("HERMESCTL_FAULT") else {
+            return Ok(());
+        };
+        let read = (READS.fetch_add(1, SeqCst) + 1).to_string();
+        let fails = match fault.split_once(':') {
+            Some(("read-error", at)) => at == read,
+            Some(("read-error-at", suffix)) => path.ends_with(suffix),
+            _ => false,
+        };
+        if fails {
+            return Err(io::Error::other("injected fault"));
+        }
+        if fault == "trace-reads" {
+            eprintln!("read:{}", path.display());
+        }
+        Ok(())
     }
 
     pub fn forbids_exchange() -> bool {

@@ -1,9 +1,10 @@
-//! Every write to a home goes through here, so that each one can be made to fail in a test.
+//! Reads and writes go through here, so that each one can be made to fail in a test.
 
 mod document;
 mod fault;
 mod lock;
 mod paths;
+mod read;
 mod style;
 pub mod versioned;
 mod write;
@@ -11,5 +12,6 @@ mod write;
 pub use document::{discard_draft, edit_document};
 pub use lock::Lock;
 pub use paths::*;
+pub use read::*;
 pub use style::FileStyle;
 pub use write::*;

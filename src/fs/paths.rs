@@ -1,11 +1,11 @@
 //! Questions about paths and files. Nothing here changes the disk.
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
 
+use super::read::{read_dir, read_to_string};
 use crate::base::error::{IoContext, Result, if_present};
 
 pub fn exists(path: &Path) -> Result<bool> {
@@ -14,7 +14,7 @@ pub fn exists(path: &Path) -> Result<bool> {
 
 /// Reads a UTF-8 file, or `None` if there is none.
 pub fn read_if_present(path: &Path) -> Result<Option<String>> {
-    if_present(fs::read_to_string(path)).cannot("read", path)
+    if_present(read_to_string(path)).cannot("read", path)
 }
 
 /// The path itself if it exists, else its closest ancestor that does.
@@ -43,7 +43,7 @@ pub fn parent(path: &Path) -> &Path {
 
 /// The entries of a directory, sorted; none if it is missing.
 pub fn children(dir: &Path) -> Result<Vec<PathBuf>> {
-    let entries = if_present(fs::read_dir(dir)).cannot("read", dir)?.into_iter().flatten();
+    let entries = if_present(read_dir(dir)).cannot("read", dir)?.into_iter().flatten();
     let paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
     let mut paths = paths.cannot("read", dir)?;
     paths.sort();

@@ -11,14 +11,19 @@ use crate::base::text::without_bom;
 
 /// `None` if there is no such file. A newer version than `known` is refused before anything else.
 pub fn read<T: DeserializeOwned>(path: &Path, known: u32) -> Result<Option<T>> {
+    match read_if_present(path)? {
+        Some(text) => parse(&text, path, known),
+        None => Ok(None),
+    }
+}
+
+/// Like [`read`], for the `text` that the caller has read from `path`.
+pub fn parse<T: DeserializeOwned>(text: &str, path: &Path, known: u32) -> Result<T> {
     #[derive(Deserialize)]
     struct Header {
         version: u32,
     }
-    let Some(text) = read_if_present(path)? else {
-        return Ok(None);
-    };
-    let text = without_bom(&text);
+    let text = without_bom(text);
     let damaged = |cause: serde_json::Error| {
         let (line, column) = (cause.line(), cause.column());
         let place = format!("line {line}, column {column}");

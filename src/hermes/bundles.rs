@@ -61,7 +61,7 @@ pub fn read(home: &Path) -> Result<BTreeMap<String, BundleFile>> {
             .iter()
             .filter(|path| path.extension() == Some(extension.as_ref()) && path.is_file())
         {
-            let bytes = if_present(std::fs::read(path)).cannot("read", path)?.unwrap_or_default();
+            let bytes = if_present(fs::read(path)).cannot("read", path)?.unwrap_or_default();
             if let Some(file) = parse(&bytes, path).filter(|file| !slug(&file.name).is_empty()) {
                 bundles.entry(slug(&file.name)).or_insert(file);
             }

@@ -58,7 +58,7 @@ impl DotEnv {
 
     /// One entry of the `.env` in `dir`, if that can be read.
     pub fn entry_in(dir: &Path, name: &str) -> Option<Variable> {
-        Self::parse(&std::fs::read_to_string(super::home::env_path(dir)).ok()?).get(name)
+        Self::parse(&crate::fs::read_to_string(&super::home::env_path(dir)).ok()?).get(name)
     }
 
     pub fn get(&self, name: &str) -> Option<Variable> {

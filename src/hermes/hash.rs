@@ -50,7 +50,7 @@ impl Hashes {
         let mut pending = vec![PathBuf::new()];
         while let Some(below) = pending.pop() {
             let directory = dir.join(&below);
-            for entry in fs::read_dir(&directory).cannot("read", &directory)? {
+            for entry in crate::fs::read_dir(&directory).cannot("read", &directory)? {
                 let entry = entry.cannot("read", &directory)?;
                 let (path, relative) = (entry.path(), below.join(entry.file_name()));
                 if entry.file_type().cannot("read", &path)?.is_dir() {
@@ -59,7 +59,7 @@ impl Hashes {
                     bytes += fs::metadata(&path).cannot("read", &path)?.len();
                     tree::check_size(files.len() + 1, bytes)
                         .map_err(|error| error.about(dir.display()))?;
-                    files.push((relative, fs::read(&path).cannot("read", &path)?));
+                    files.push((relative, crate::fs::read(&path).cannot("read", &path)?));
                 }
             }
         }

@@ -42,7 +42,7 @@ pub fn files(home: &Path) -> Result<Vec<PathBuf>> {
 
 impl Pending {
     pub fn read(path: &Path) -> Result<Self> {
-        json::parse(&std::fs::read_to_string(path).cannot("read", path)?, path)
+        json::parse(&fs::read_to_string(path).cannot("read", path)?, path)
     }
 }
 

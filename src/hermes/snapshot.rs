@@ -37,7 +37,7 @@ fn default_tap_path() -> String {
 
 impl Snapshot {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(path).cannot("read", path)?;
+        let text = crate::fs::read_to_string(path).cannot("read", path)?;
         json::parse(&text, path).map_err(|error| {
             error.of_kind(ErrorKind::Invalid).help("make one with `hermes skills snapshot export`")
         })

@@ -16,7 +16,7 @@ pub struct Patches {
 
 impl Patches {
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
-        let read = |path: &PathBuf| Ok((path.clone(), std::fs::read(path).cannot("read", path)?));
+        let read = |path: &PathBuf| Ok((path.clone(), crate::fs::read(path).cannot("read", path)?));
         Ok(Self { files: paths.iter().map(read).collect::<Result<_>>()?, prefix: String::new() })
     }
 

@@ -1,7 +1,7 @@
 //! Trees on disk. Reading one follows no link, and checks its paths and size.
 
 use std::collections::BTreeSet;
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::files::LONE_FILE;
 use super::{Digest, EntryKind, File, Tree, TreeHasher, check_size, is_cache};
 use crate::base::error::{Error, IoContext, Result, if_present};
-use crate::fs::FileStyle;
+use crate::fs::{self, FileStyle};
 
 /// Where package managers install.
 const INSTALL_DIRS: [&str; 3] = ["node_modules", ".venv", "venv"];
@@ -128,7 +128,7 @@ fn hash(hasher: &mut TreeHasher, entry: &WalkedPath, location: &Path) -> io::Res
         return Ok(());
     }
     let kind = if entry.is_executable() { EntryKind::Executable } else { EntryKind::File };
-    let mut file = fs::File::open(location)?.take(entry.metadata.len());
+    let mut file = fs::open(location)?.take(entry.metadata.len());
     hasher.entry(name, kind, entry.metadata.len());
     let mut buffer = [0; 16 * 1024];
     loop {
@@ -176,18 +176,18 @@ pub fn read_lone_file(path: &Path) -> Result<Tree> {
 /// Writes the tree at `root`, which must not exist. Returns every path that it made, to be flushed.
 pub fn write(root: &Path, tree: &Tree, style: FileStyle) -> Result<Vec<PathBuf>> {
     if let Some(file) = tree.as_lone_file() {
-        crate::fs::create_file(root, &file.bytes, file.executable, style)?;
+        fs::create_file(root, &file.bytes, file.executable, style)?;
         return Ok(vec![root.to_owned()]);
     }
     let dirs = tree.iter().flat_map(|(path, _)| Path::new(path).ancestors().skip(1));
     let mut made: Vec<_> =
         BTreeSet::from_iter(dirs).into_iter().map(|dir| root.join(dir)).collect();
     for dir in &made {
-        crate::fs::create_dir(dir, style)?;
+        fs::create_dir(dir, style)?;
     }
     for (path, file) in tree.iter() {
         let path = root.join(path);
-        crate::fs::create_file(&path, &file.bytes, file.executable, style)?;
+        fs::create_file(&path, &file.bytes, file.executable, style)?;
         made.push(path);
     }
     Ok(made)

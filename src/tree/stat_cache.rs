@@ -43,7 +43,7 @@ type Status = [i64; 7];
 
 impl StatCache {
     pub fn load(file: PathBuf) -> Self {
-        let bytes = std::fs::read(&file).unwrap_or_default();
+        let bytes = crate::fs::read(&file).unwrap_or_default();
         let known = postcard::from_bytes(&bytes).unwrap_or_default();
         Self { file: Some(file), known, learned: Mutex::default() }
     }
