@@ -12,9 +12,9 @@ use super::{documents, ledger, swap};
 use crate::base::error::Result;
 use crate::fs;
 use crate::kinds;
-use crate::model::LONGEST_SHOWN;
+use crate::model::{Action, LONGEST_SHOWN};
 use crate::plan::Plan;
-use crate::resource::{Backup, Change, Editing, Ledger, Phase, Raced, SharedDocument};
+use crate::resource::{Backup, Change, Editing, Ledger, Ownership, Phase, Raced, SharedDocument};
 use crate::survey::{Record, Survey};
 
 #[derive(Default)]
@@ -131,13 +131,24 @@ fn displaced_value<'a>(change: &Change<'a>, last: &Ledger) -> Option<&'a Value> 
         return None;
     }
     let value = change.observed.value()?;
-    let is_edited = change.replaces() && !change.observed.is_as_applied(change.last);
+    let is_edited = change.replaces()
+        && !change.observed.is_as_applied(change.last)
+        && change.observed.ownership != Ownership::Replaceable;
     let is_displaced = match change.resource()?.info().backup {
         Backup::Copy => {
-            is_edited || (change.action.writes() && last.claimed.contains(change.address))
+            let goes = change.replaces() || change.action == Action::Delete;
+            is_edited || (goes && last.claimed.contains(change.address) && !is_empty(value))
+        }
+        Backup::CopyIfRemoved if change.action == Action::Delete => {
+            return change.observed.foreign_record.as_ref();
         }
         Backup::CopyIfLong => is_edited && value.to_string().chars().count() > LONGEST_SHOWN,
-        Backup::InPlace | Backup::NotNeeded => false,
+        Backup::CopyIfRemoved | Backup::InPlace | Backup::NotNeeded => false,
     };
     is_displaced.then_some(value)
+}
+
+/// A profile or board may have been claimed with nothing declared of it.
+fn is_empty(value: &Value) -> bool {
+    value.is_null() || value.as_object().is_some_and(|fields| fields.is_empty())
 }

@@ -10,8 +10,10 @@ use crate::base::error::Result;
 use crate::kinds;
 use crate::model::{Action, Reason};
 use crate::plan::Plan;
-use crate::resource::{Change, Ledger, Raced, Resource, SharedDocument, WhenUndeclared, task_id};
-use crate::state::{Generation, Intent};
+use crate::resource::{
+    Change, Ledger, Raced, Released, Resource, SharedDocument, WhenUndeclared, task_id,
+};
+use crate::state::{Generation, Intent, StateDir};
 use crate::survey::{Goal, Record, Survey};
 
 pub fn intent(run: Run, record: &Record, staged: &Staged, documents: &[SharedDocument]) -> Intent {
@@ -74,6 +76,7 @@ pub fn successor(run: Run, record: &Record, raced: &[Raced]) -> Generation {
     let mut next = record.latest.successor(&run.goal.cause.description());
     if state_dir.volume.is_none() {
         next.ledger = last.clone();
+        next.ledger.released.retain(|_, released| state_dir.root.join(&released.path).exists());
         next.manifest = run.goal.manifest.clone().or(next.manifest);
     }
     let raced: HashSet<_> = raced.iter().map(|raced| &raced.address).collect();
@@ -98,8 +101,22 @@ pub fn successor(run: Run, record: &Record, raced: &[Raced]) -> Generation {
             Some(desired) => next.ledger.record(address, desired),
             None => next.ledger.forget(address),
         }
+        if let Some(released) = released(change, state_dir) {
+            next.ledger.released.insert(address.clone(), released);
+        }
     }
     next
+}
+
+fn released(change: &Change, state_dir: &StateDir) -> Option<Released> {
+    if change.action != Action::Forget || change.reason != Reason::Edited {
+        return None;
+    }
+    Some(Released {
+        source: change.last?.origin()?.source.clone(),
+        digest: change.last?.digest()?,
+        path: state_dir.relative(change.observed.path()?),
+    })
 }
 
 /// The same content can be declared differently: by another commit, or with another `on_edit`.

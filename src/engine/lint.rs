@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 use super::subjects::{self, Subject};
 use super::workspace::{Workspace, manifest_in};
 use crate::base::error::Result;
+use crate::base::warning::Warning;
 use crate::fs;
 use crate::hermes::discovery;
 use crate::manifest::{FILE_NAMES, Manifest};
+use crate::model::Request;
 use crate::repo::drafts::Drafts;
 use crate::report::lint::{LintReport, Linted};
-use crate::resolve::PinningMode;
+use crate::resolve::{self, PinningMode, Resolved};
 use crate::scan::lint::{self, Level, Problem};
+use crate::survey::Goal;
 use crate::tree::Tree;
 
 /// `paths` are manifests, skills, or directories of skills. Without any, it checks the workspace's
@@ -69,19 +72,39 @@ fn add_manifest(report: &mut LintReport, workspace: &Workspace, manifest: &Manif
     if workspace.locked {
         resolved.lock.check_current()?;
     }
-    let stale =
-        resolved.lock.changes.iter().map(|change| {
-            Problem::warning("stale-lock", format!("{change}; run `hermesctl lock`"))
-        });
-    report.manifests.push(Linted {
-        name: manifest.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        path: manifest.path.to_string_lossy().into_owned(),
-        problems: stale.collect(),
-    });
+    let mut problems = Vec::new();
+    for change in &resolved.lock.changes {
+        problems.push(Problem::warning("stale-lock", format!("{change}; run `hermesctl lock`")));
+    }
     let mut own = subjects::declared(workspace, &resolved);
     own.retain(|(subject, _)| subject.path.is_some());
     add_skills(report, subjects::examine_declared(own, &resolved.content, lint_skill)?);
+
+    match plan_warnings(workspace, manifest, resolved) {
+        Ok(warnings) => {
+            problems.extend(warnings.iter().map(|warning| Problem::warning(warning.code, warning)));
+        }
+        Err(error) => problems.push(Problem::warning("cannot-plan", error)),
+    }
+    report.manifests.push(Linted {
+        name: manifest.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        path: manifest.path.to_string_lossy().into_owned(),
+        problems,
+    });
     Ok(())
+}
+
+/// What a plan would say will be installed in this home and yet not work. It reads no secret, so
+/// it also runs where those are not to be had.
+fn plan_warnings(
+    workspace: &Workspace,
+    manifest: &Manifest,
+    resolved: Resolved,
+) -> Result<Vec<Warning>> {
+    let mut goal = Goal::of_manifest(&manifest.path, resolved, Request::default());
+    goal.desired.secrets = resolve::secrets(manifest, &workspace.environment, |_| false)?;
+    goal.warnings.clone_from(&manifest.declared.warnings);
+    Ok(workspace.survey(&goal)?.warnings)
 }
 
 /// Leaves out those that the report has already, by whatever path.

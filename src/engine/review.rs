@@ -87,14 +87,21 @@ fn item(change: &Change, survey: &Survey) -> Option<Item> {
     }
     let SkillHistory { maker, installed_by_us, counts } =
         SkillHistory::of(change, survey.context());
+    let released = survey.last.released.get(change.address);
     let base = change.last.map_or(installed_by_us, Resource::digest);
+    let base = base.or(released.map(|released| released.digest));
     let declared_source =
         change.last.and_then(Resource::origin).map(|origin| origin.source.clone());
-    let declared_source = declared_source.unwrap_or("the manifest".into());
+    let declared_source = declared_source
+        .or(released.map(|released| released.source.clone()))
+        .unwrap_or("the manifest".into());
 
     let (status, origin) = match maker {
         _ if change.action == Action::Create => (Status::Removed, declared_source),
         _ if is_edited => (Status::Edited, declared_source),
+        Maker::Unknown | Maker::BackgroundReview if released.is_some() => {
+            (Status::Edited, declared_source)
+        }
         // Without a state, only Hermes's record says that it is ours.
         _ if base.is_some() && base == change.observed.digest() => return None,
         Maker::Hub(source) if base.is_some() => (Status::Edited, source),
@@ -114,6 +121,7 @@ fn item(change: &Change, survey: &Survey) -> Option<Item> {
     };
     let summary = match files {
         None if is_value && status == Status::Edited => edited_value(change),
+        _ if released.is_some() => Some("no longer declared".into()),
         None if base.is_some() && change.last.is_none() => Some(NO_BASE.into()),
         _ => None,
     };
@@ -134,7 +142,7 @@ fn edited_fields(change: &Change) -> Option<Vec<tree::diff::FileChange>> {
 
 fn edited_value(change: &Change) -> Option<String> {
     let last = change.last?;
-    Some(format!("{} → {}", last.show(last.state().value()?), last.show(change.observed.value()?)))
+    Some(describe::difference(last, last.state().value()?, change.observed.value()?))
 }
 
 fn add_pending_writes(

@@ -102,6 +102,13 @@ impl Approved {
         self.users().any(|listed| normal_user_id(platform, listed) == id)
     }
 
+    /// What the file has of one user, under each spelling of the id.
+    pub fn records(&self, platform: &str, id: &str) -> Object {
+        let id = normal_user_id(platform, id);
+        let theirs = self.users.iter().filter(|(listed, _)| normal_user_id(platform, listed) == id);
+        theirs.map(|(listed, record)| (listed.clone(), record.clone())).collect()
+    }
+
     /// A user who is approved already keeps their record.
     pub fn approve(&mut self, platform: &str, id: &str, now: Timestamp) {
         if !self.contains(platform, id) {

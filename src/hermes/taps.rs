@@ -56,6 +56,10 @@ impl Taps {
         self.position(repo, path).map(|index| path_of(&self.taps[index]))
     }
 
+    pub fn record(&self, repo: &str, path: &str) -> Option<&Object> {
+        self.position(repo, path).map(|index| &self.taps[index])
+    }
+
     /// Makes `repo` listed at `path`, by moving its entry at `old_path` or else by adding one.
     pub fn set(&mut self, repo: &str, old_path: &str, path: &str) {
         if self.get(repo, path).as_deref() == Some(path) {

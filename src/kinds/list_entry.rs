@@ -30,7 +30,7 @@ const INFO: &KindInfo = &KindInfo {
     ids: &[TRUSTED, EXTERNAL, DISABLED],
     when_different: WhenDifferent::Overwrite,
     when_undeclared: WhenUndeclared::Remove,
-    backup: Backup::NotNeeded,
+    backup: Backup::CopyIfRemoved,
     secrets: Secrets::None,
     adoption: Adoption::Allowed,
 };
@@ -186,6 +186,9 @@ impl Entry for ListEntry {
     ) -> Result<()> {
         let (list, member) = (list_of(subject.address.kind), &subject.address.name);
         observation.note = config.repairs(&[list]);
+        if context.is_leaving_and_claimed(subject.address) {
+            observation.foreign_record = Some(json!({ list.path().join("."): [member] }));
+        }
         observation.blocked =
             setting::read_only_advice(&context.layout.home(subject.address), || {
                 let name = list.path().join(".");

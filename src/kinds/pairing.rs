@@ -13,7 +13,8 @@ use crate::hermes::pairing::{self, Approved, HomeOf};
 use crate::model::{Address, KindId, Naming, Profile, Reason, State};
 use crate::resource::{
     Adoption, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, ItemShape, Kind,
-    KindInfo, Layering, Level, Need, Resource, Secrets, Section, WhenDifferent, WhenUndeclared,
+    KindInfo, Layering, Level, Need, Observation, Resource, Secrets, Section, Subject,
+    WhenDifferent, WhenUndeclared,
 };
 use crate::syntax::{Node, schema};
 
@@ -25,7 +26,7 @@ const INFO: &KindInfo = &KindInfo {
     ids: &[KIND],
     when_different: WhenDifferent::Overwrite,
     when_undeclared: WhenUndeclared::Remove,
-    backup: Backup::NotNeeded,
+    backup: Backup::CopyIfRemoved,
     secrets: Secrets::None,
     adoption: Adoption::Allowed,
 };
@@ -113,6 +114,21 @@ impl Entry for ApprovedUser {
 
     fn remove(&self, approved: &mut Approved, address: &Address) {
         approved.revoke(address.container(), address.member());
+    }
+
+    fn inspect(
+        &self,
+        approved: &Approved,
+        subject: Subject,
+        context: Context,
+        observation: &mut Observation,
+    ) -> Result<()> {
+        let address = subject.address;
+        if context.is_leaving_and_claimed(address) {
+            observation.foreign_record =
+                Some(approved.records(address.container(), address.member()).into());
+        }
+        Ok(())
     }
 
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::base::error::Result;
 use crate::fs::{self, FileStyle};
@@ -12,17 +12,17 @@ use crate::hermes::home::{self, ProfileYaml};
 use crate::model::{self, Address, KindId, PROFILE, Profile, Reason, State};
 use crate::resource::{
     Adoption, Advisor, Backup, Candidate, Context, Declarer, Editing, FileEdit, Handler, Inventory,
-    Item, ItemShape, Kind, KindInfo, Layering, Level, Need, Observation, Phase, Resource, Secrets,
-    Section, Subject, WhenDifferent, WhenUndeclared,
+    Item, ItemShape, Kind, KindInfo, Layering, Level, Need, Observation, Ownership, Phase,
+    Resource, Secrets, Section, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::syntax::{Node, Trimmed, schema};
 
 const INFO: &KindInfo = &KindInfo {
     tag: "profile",
     ids: &[PROFILE],
-    when_different: WhenDifferent::Overwrite,
+    when_different: WhenDifferent::Conflict,
     when_undeclared: WhenUndeclared::Keep,
-    backup: Backup::NotNeeded,
+    backup: Backup::Copy,
     secrets: Secrets::Detected,
     adoption: Adoption::ByHand,
 };
@@ -117,16 +117,20 @@ impl Handler for Profiles {
             return Ok(Observation::default());
         }
         let dir = context.layout.home(subject.address);
+        let mut observation = Observation::of(Some(State::of(None::<String>)));
         // A description is compared only where one is declared.
-        let seen_by = |side: Option<&DeclaredProfile>| -> Result<Option<State>> {
-            let Some(side) = side else { return Ok(None) };
-            if side.description.is_none() {
-                return Ok(Some(side.state()));
-            }
+        if subject.get::<DeclaredProfile>().is_some_and(|profile| profile.description.is_some()) {
             let file = context.files.read::<ProfileYaml>(home::profile_yaml(&dir))?;
-            Ok(Some(State::of(file.description())))
-        };
-        let mut observation = Observation::of(seen_by(subject.get())?);
+            observation.state = Some(State::of(file.description()));
+            if file.description().is_none_or(|description| description.is_empty()) {
+                observation.ownership = Ownership::Replaceable;
+            } else if subject
+                .last_as()
+                .is_none_or(|last: &DeclaredProfile| last.description.is_none())
+            {
+                observation.ownership = Ownership::TakenOver;
+            }
+        }
         if !home::is_complete(&dir) {
             observation.repair = Some("lacks files that Hermes needs".into());
         }
@@ -165,7 +169,11 @@ impl Handler for Profiles {
             if let Some(description) = revealed.state().parse::<String>() {
                 let path = home::profile_yaml(&editing.context.layout.home(change.address));
                 let edit = move |file: &mut ProfileYaml| file.set_description(&description);
-                edits.push(FileEdit::new(path, edit).in_phase(Phase::First));
+                let check = move |file: &ProfileYaml| {
+                    let now = file.description().filter(|description| !description.is_empty());
+                    editing.context.check_as_planned(change, now.map(Value::from))
+                };
+                edits.push(FileEdit::new(path, edit).checked_by(check).in_phase(Phase::First));
             }
         }
         Ok(edits)

@@ -13,8 +13,8 @@ use crate::hermes::taps::{self, Taps};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
     Adoption, Backup, Candidate, Context, Declarations, Declarer, Entry, Inventory, Item,
-    ItemShape, Kind, KindInfo, Layering, Level, Need, Phase, Resource, Secrets, Section,
-    WhenDifferent, WhenUndeclared,
+    ItemShape, Kind, KindInfo, Layering, Level, Need, Observation, Phase, Resource, Secrets,
+    Section, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::syntax::{Node, Reader, Trimmed, schema};
 
@@ -25,7 +25,7 @@ const INFO: &KindInfo = &KindInfo {
     ids: &[KIND],
     when_different: WhenDifferent::Overwrite,
     when_undeclared: WhenUndeclared::RestoreOrRemove,
-    backup: Backup::NotNeeded,
+    backup: Backup::CopyIfRemoved,
     secrets: Secrets::None,
     adoption: Adoption::Allowed,
 };
@@ -170,6 +170,23 @@ impl Entry for Tap {
 
     fn remove(&self, taps: &mut Taps, address: &Address) {
         taps.remove(&address.name, &self.path);
+    }
+
+    /// A tap that we add has a `repo` and a `path`, so any third field is somebody else's.
+    fn inspect(
+        &self,
+        taps: &Taps,
+        subject: Subject,
+        context: Context,
+        observation: &mut Observation,
+    ) -> Result<()> {
+        if subject.desired.is_none()
+            && let Some(record) = taps.record(&subject.address.name, &self.path)
+            && (record.len() > 2 || context.is_leaving_and_claimed(subject.address))
+        {
+            observation.foreign_record = Some(record.clone().into());
+        }
+        Ok(())
     }
 
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {

@@ -58,9 +58,9 @@ fn when_declared(
     if observed.state.is_none() || observed.state == desired.absent_state() {
         return to(Action::Create, Reason::Absent);
     }
-    let holds_no_work = observed.ownership == Ownership::Replaceable
+    let gives_way = matches!(observed.ownership, Ownership::Replaceable | Ownership::TakenOver)
         || desired.info().when_different == WhenDifferent::Overwrite;
-    if holds_no_work || observed.is_as_applied(last) {
+    if gives_way || observed.is_as_applied(last) {
         return to(Action::Update, Reason::Outdated);
     }
     when_work_is_in_the_way(desired, last, observed, rules)
@@ -131,7 +131,8 @@ fn recorded_origin(resource: &Resource) -> Option<(&str, Option<&str>)> {
 }
 
 /// It was applied, and has left the manifest. It is deleted only if it is still as we wrote it:
-/// a skill that the agent has edited since is forgotten, and stays.
+/// a skill that the agent has edited since is forgotten and stays, unless edits to it were to be
+/// overwritten.
 fn when_undeclared(last: &Resource, observed: &Observation, rules: &Rules) -> Decision {
     let rule = last.info().when_undeclared;
     let forget = |reason| to(Action::Forget, reason);
@@ -151,6 +152,9 @@ fn when_undeclared(last: &Resource, observed: &Observation, rules: &Rules) -> De
         return forget(Reason::LeftAlone);
     }
     if rule != WhenUndeclared::Archive && !observed.is_as_applied(Some(last)) {
+        if last.on_edit() == OnEdit::Overwrite && !observed.is_link {
+            return to(Action::Delete, Reason::Edited);
+        }
         // Once forgotten it would be unmanaged, and the next apply would remove it.
         if rule == WhenUndeclared::RemoveByPolicy && rules.unmanaged == Unmanaged::Remove {
             return to(Action::Delete, Reason::Unmanaged);

@@ -9,8 +9,8 @@ use petgraph::visit::{Dfs, Reversed};
 use tracing::debug;
 
 use crate::base::error::{Error, Result};
-use crate::model::{Action, Address, KindId, PROFILE, Profile, Request};
-use crate::resource::{Change, Need, Ownership, Resource};
+use crate::model::{Action, Address, KindId, PROFILE, Profile, Reason, Request};
+use crate::resource::{Change, Need, Ownership, Resource, WhenUndeclared};
 
 type Graph = DiGraph<(), ()>;
 
@@ -191,6 +191,8 @@ fn hold_back(graph: &Graph, order: &[NodeIndex], changes: &mut [Change]) {
         let mut earlier = graph.neighbors_directed(*node, Incoming);
         let inherited = earlier.find_map(|before| conflict_before[before.index()]);
         conflict_before[node.index()] = match change.action {
+            // A profile or board is there for its contents, whatever its description says.
+            Action::Conflict if is_container(change) => inherited,
             Action::Conflict => Some(change.address),
             _ if change.observed.ownership == Ownership::Settled => None,
             _ => inherited,
@@ -202,4 +204,9 @@ fn hold_back(graph: &Graph, order: &[NodeIndex], changes: &mut [Change]) {
             change.held_by = Some(conflict);
         }
     }
+}
+
+fn is_container(change: &Change) -> bool {
+    let rule = change.resource().map(|resource| resource.info().when_undeclared);
+    rule == Some(WhenUndeclared::Keep) && change.reason != Reason::Blocked
 }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::change::Change;
 use super::file_cache::FileCache;
 use super::kind::Resource;
 use super::sides::{Desired, Ledger, Resources, volumes};
 use crate::base::environment::Environment;
-use crate::base::error::Result;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::hermes::home;
 use crate::model::{Address, Profile, State, VOLUME};
 use crate::secret::{Known, Sealer, Secret};
@@ -75,6 +76,23 @@ impl Context<'_> {
         };
         let sealer = Sealer::new(&self.last.salt, self.known);
         sealer.seal_like(&model.keys(address), &Secret::new(found), extent, &sealed)
+    }
+
+    /// Fails if the home has something `now` that the plan did not see, and so keeps no copy of.
+    pub fn check_as_planned(&self, change: &Change, now: Option<Value>) -> Result<()> {
+        let (Some(model), Some(now)) = (change.resource(), now) else { return Ok(()) };
+        if change.observed.value() == Some(&self.seal_like(model, change.address, now)) {
+            return Ok(());
+        }
+        Err(Error::new("somebody changed it since the plan was made")
+            .of_kind(ErrorKind::Busy)
+            .about(change.address)
+            .help("run again"))
+    }
+
+    /// Whether it has left the manifest, and was in the home before we managed it.
+    pub fn is_leaving_and_claimed(&self, address: &Address) -> bool {
+        !self.desired.resources.contains_key(address) && self.last.claimed.contains(address)
     }
 
     /// No apply removes a profile, so one that is there stays.

@@ -17,7 +17,7 @@ use super::kind::{Backup, Kind, KindInfo, Resource, WhenDifferent, WhenUndeclare
 use super::observation::Observation;
 use super::section::Section;
 use super::sides::Ledger;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::hermes::shared_file::SharedFile;
 use crate::model::{Action, Address, KindId, State};
 
@@ -199,15 +199,8 @@ fn is_copied_when_planned(info: &KindInfo) -> bool {
 }
 
 fn check_unchanged<K: Entry>(file: &K::File, change: &Change, context: Context) -> Result<()> {
-    let now =
-        change.resource().and_then(|model| present::<K>(file, change.address, model, context));
-    if now.is_none() || now == change.observed.state {
-        return Ok(());
-    }
-    Err(Error::new("somebody changed it since the plan was made")
-        .of_kind(ErrorKind::Busy)
-        .about(change.address)
-        .help("run again"))
+    let now = change.subject().get::<K>().and_then(|entry| entry.get(file, change.address));
+    context.check_as_planned(change, now)
 }
 
 /// What the file holds now, to be compared with the state of `model`.

@@ -61,6 +61,9 @@ pub enum Backup {
     Copy,
     /// The same, unless the value is so short that the plan shows all of it.
     CopyIfLong,
+    /// The same, but only when it is removed: see [`super::Observation::foreign_record`]. The plan's
+    /// line shows all of a value that is replaced.
+    CopyIfRemoved,
     /// It stays in its own file, where Hermes no longer reads it: see [`super::Entry::keep`].
     InPlace,
     /// The plan's line says all that there is to know of it.

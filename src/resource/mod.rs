@@ -41,5 +41,5 @@ pub use package::{
 pub use section::{
     Declaration, Declarations, Declarer, Layering, Level, SecretSource, Section, Spec,
 };
-pub use sides::{Desired, Ledger, Resources, of_kind, task_id, volumes};
+pub use sides::{Desired, Ledger, Released, Resources, of_kind, task_id, volumes};
 pub use source_dir::{Item, ItemShape, SourceDir};

@@ -19,6 +19,8 @@ pub struct Observation {
     pub as_last: Option<State>,
     /// For a file that we render: the digest that we would give its present state, secrets and all.
     pub rendered: Option<Digest>,
+    /// For one that has left the manifest: all that its file has of it, unless we wrote all that.
+    pub foreign_record: Option<serde_json::Value>,
     pub ownership: Ownership,
     /// Set for a directory or file of its own, which an apply swaps whole.
     pub location: Option<Location>,
@@ -58,6 +60,8 @@ pub enum Ownership {
     Usual,
     /// It holds nobody's work, such as a skill exactly as Hermes installed it.
     Replaceable,
+    /// A field of a profile or board that is declared for the first time. It gives way, with a copy.
+    TakenOver,
     /// A task that has started or is over. It is Hermes's now.
     Settled,
     /// Nobody declared it, and the policy has a say in such things.

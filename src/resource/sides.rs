@@ -1,7 +1,7 @@
 //! Two of the three sides that a plan compares: what is desired, and what was last applied.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,6 +10,7 @@ use super::kind::{Resource, Secrets};
 use crate::base::error::{Error, Result};
 use crate::model::{Address, KindId, Profile, State, Unmanaged, VOLUME};
 use crate::secret::{Extent, Sealer, Secret};
+use crate::tree::Digest;
 
 pub type Resources = BTreeMap<Address, Resource>;
 
@@ -122,6 +123,19 @@ pub struct Ledger {
     pub spent_tasks: BTreeSet<String>,
     /// For the seals of secrets.
     pub salt: String,
+    /// Skills and plugins that left the manifest, and stayed in the home because they were edited.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub released: BTreeMap<Address, Released>,
+}
+
+/// Where a package that is no longer managed came from, for `review` to say.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Released {
+    pub source: String,
+    /// What we had installed.
+    pub digest: Digest,
+    /// Relative to the home. Once nothing is there, the record goes.
+    pub path: PathBuf,
 }
 
 /// A task's entry in [`Ledger::spent_tasks`].
@@ -135,6 +149,7 @@ impl Ledger {
             self.spent_tasks.insert(task_id(address, key));
         }
         self.resources.insert(address.clone(), resource.clone());
+        self.released.remove(address);
     }
 
     pub fn set_claimed(&mut self, address: &Address, is_claimed: bool) {
@@ -148,6 +163,7 @@ impl Ledger {
     pub fn forget(&mut self, address: &Address) {
         self.resources.remove(address);
         self.priors.remove(address);
+        self.released.remove(address);
         self.claimed.remove(address);
     }
 }

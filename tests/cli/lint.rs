@@ -113,3 +113,20 @@ fn the_projects_own_skills_are_clean() {
         sandbox.finish(sandbox.command(command).arg(checkout().join("skills"))).code(0);
     }
 }
+
+#[test]
+fn strict_fails_on_what_a_plan_warns_of_and_needs_no_secret() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest("bundles.daily.skills = ['nowhere']");
+    let plan = sandbox.run("plan --format json").code(0).json();
+    let warning = &plan["warning_details"][0];
+
+    sandbox.project.append("hermes.toml", "\nenv.API_KEY = { from_env = 'NOT_SET' }");
+    sandbox.run("lint").code(0);
+    let lint = sandbox.run("lint --strict --format json").code(2).json();
+    let problems = lint["manifests"][0]["problems"].as_array().unwrap();
+    assert_eq!(problems.len(), 1, "{problems:?}");
+    assert_eq!(problems[0]["rule"], warning["code"]);
+    assert_eq!(problems[0]["message"], warning["message"]);
+    assert!(!sandbox.home.exists(""));
+}

@@ -215,3 +215,20 @@ fn files_may_not_leave_the_home_or_replace_what_is_hermes_own() {
             .says("hermes.toml:1");
     }
 }
+
+#[test]
+fn an_address_is_in_the_chosen_profile_unless_it_names_another() {
+    let sandbox = Sandbox::new();
+    sandbox.project.skill("top/notes", "notes").skill("work/notes", "notes");
+    sandbox.manifest("skills.notes = './top/notes'\nprofiles.work.skills.notes = './work/notes'");
+    sandbox.apply();
+    sandbox.home.append("skills/notes/SKILL.md", "At the top.\n");
+    sandbox.home.append("profiles/work/skills/notes/SKILL.md", "At work.\n");
+
+    let plan = sandbox.run("-p work plan --target skill.notes --format json").code(0);
+    assert_eq!(plan.actions().into_keys().collect::<Vec<_>>(), ["work:skill.notes"]);
+
+    sandbox.run("-p work adopt default:skill.notes").code(0);
+    assert_eq!(sandbox.project.files_with("At the top."), ["top/notes/SKILL.md"]);
+    sandbox.assert_plan(&[("work:skill.notes", "conflict")]);
+}

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
+use serde_json::Value;
 
+use super::values;
 use crate::base::error::Result;
 use crate::model::{Action, Reason, State};
 use crate::resolve::content::Content;
@@ -125,13 +127,18 @@ pub fn edits_since(
     Some(compare(change, &base, &present(change)?, hunks))
 }
 
-/// A record such as a job, as a diff of its fields. For a conflict, that is the edit in the home.
+/// A record such as a job, or a value too long for its line, as a diff. For a conflict, that is
+/// the edit in the home.
 pub fn fields_changed(change: &Change) -> Files {
-    change.resource()?.state().value()?.as_object()?;
-    let as_file = |state: Option<&State>| {
-        let fields = state?.value()?;
-        let has_fields = fields.as_object().is_some_and(|fields| !fields.is_empty());
-        has_fields.then(|| File::plain(yaml::dump(&secret::masked(fields))))
+    let declared = change.resource()?.state();
+    let is_long = declared.value().into_iter().chain(change.observed.value()).any(values::is_long);
+    if !declared.value()?.is_object() && !is_long {
+        return None;
+    }
+    let as_file = |state: Option<&State>| match secret::masked(state?.value()?) {
+        Value::Object(fields) if fields.is_empty() => None,
+        Value::String(text) => Some(File::plain(text + "\n")),
+        other => Some(File::plain(yaml::dump(&other))),
     };
     let desired = as_file(change.desired.map(|desired| desired.state()).as_ref());
     let present = as_file(change.observed.state.as_ref());

@@ -2,8 +2,10 @@
 
 mod files;
 mod reasons;
+mod values;
 mod view;
 
 pub use files::{Hunks, edits_since, fields_changed, mask};
 pub use reasons::adoption_hint;
+pub use values::difference;
 pub use view::{Detail, describe};

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::files::Files;
+use super::values;
 use crate::base::text::{count, shell_word, some_of};
 use crate::hermes::json::differing_keys;
 use crate::model::{Action, Reason, State};
@@ -85,7 +86,7 @@ fn difference(change: &Change, files: &Files) -> String {
         }
         (_, State::Value(new)) => {
             let old = present.value().unwrap_or(&Value::Null);
-            format!("{} → {}", desired.show(old), desired.show(&new))
+            values::difference(desired, old, &new)
         }
         (_, State::Content(_)) => {
             let files = match files.as_deref() {
@@ -118,6 +119,7 @@ fn somebody_elses(change: &Change, files: &Files) -> String {
     let what = if change.reason == Reason::Edited { "edited here" } else { "not ours" };
     match change.action {
         Action::Forget => "no longer declared; it was edited here, and stays".into(),
+        Action::Delete => "no longer declared; it was edited here, and a copy is kept".into(),
         Action::Update => format!("{what}; overwritten, and a copy is kept"),
         _ if change.reason == Reason::NotOurs => "not ours: something else is there".into(),
         _ => {
@@ -146,6 +148,8 @@ fn undeclared(change: &Change, ledger: &Ledger) -> String {
         "no longer declared; archived".into()
     } else if last.info().backup == Backup::InPlace && ledger.claimed.contains(change.address) {
         "no longer declared; it stays as a comment".into()
+    } else if change.observed.foreign_record.is_some() {
+        "no longer declared; a copy is kept".into()
     } else {
         "no longer declared".into()
     }

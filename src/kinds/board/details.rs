@@ -7,10 +7,11 @@ use serde_json::{Map, Value};
 use super::kind::{BOARD_INFO, DeclaredBoard};
 use super::{declare, import, live};
 use crate::base::error::Result;
-use crate::hermes::kanban::BoardMetadata;
+use crate::hermes::kanban::{BoardMetadata, new_metadata};
 use crate::model::{Address, KindId, State};
 use crate::resource::{
-    Advisor, Candidate, Context, Entry, Inventory, KindInfo, Observation, Section, Subject,
+    Advisor, Candidate, Context, Entry, Inventory, KindInfo, Observation, Ownership, Section,
+    Subject,
 };
 
 impl DeclaredBoard {
@@ -19,6 +20,26 @@ impl DeclaredBoard {
         let mut fields = metadata.fields(slug);
         fields.retain(|field, _| self.0.contains_key(field));
         fields
+    }
+
+    /// The declared fields that somebody else has set: they hold neither Hermes's default nor what
+    /// we declare or last applied.
+    fn set_by_others(
+        &self,
+        metadata: &BoardMetadata,
+        subject: Subject,
+        context: Context,
+    ) -> Map<String, Value> {
+        let address = subject.address;
+        let defaults = new_metadata(&address.name, 0);
+        let mut edited = self.seen_in(metadata, &address.name);
+        edited.retain(|field, value| defaults.get(field) != Some(value));
+        for side in [subject.desired, subject.last].into_iter().flatten() {
+            let Some(Self(declared)) = side.get() else { continue };
+            let seen = context.seal_like(side, address, edited.clone().into());
+            edited.retain(|field, _| declared.get(field) != seen.get(field));
+        }
+        edited
     }
 }
 
@@ -66,6 +87,17 @@ impl Entry for DeclaredBoard {
             observation.state = Some(State::of(self.seen_in(metadata, slug)));
             observation.as_last =
                 subject.last_as::<Self>().map(|last| State::of(last.seen_in(metadata, slug)));
+        }
+        let theirs = self.set_by_others(metadata, subject, context);
+        let was_applied = |field: &String| {
+            subject.last_as::<Self>().is_some_and(|last| last.0.contains_key(field))
+        };
+        if theirs.is_empty() {
+            observation.ownership = Ownership::Replaceable;
+        } else if !theirs.keys().any(was_applied) {
+            observation.ownership = Ownership::TakenOver;
+            // In the fields that were declared last time, it may well be as applied.
+            observation.as_last = None;
         }
         Ok(())
     }

@@ -18,9 +18,9 @@ pub const TASK: &KindId =
 pub const BOARD_INFO: &KindInfo = &KindInfo {
     tag: "board",
     ids: &[BOARD],
-    when_different: WhenDifferent::Overwrite,
+    when_different: WhenDifferent::Conflict,
     when_undeclared: WhenUndeclared::Keep,
-    backup: Backup::NotNeeded,
+    backup: Backup::Copy,
     secrets: Secrets::Detected,
     adoption: Adoption::ByHand,
 };

@@ -32,7 +32,7 @@ pub const TOGGLE_INFO: &KindInfo = &KindInfo {
     ids: &[KIND],
     when_different: WhenDifferent::Overwrite,
     when_undeclared: WhenUndeclared::RestoreOrRemove,
-    backup: Backup::NotNeeded,
+    backup: Backup::CopyIfRemoved,
     secrets: Secrets::None,
     adoption: Adoption::Allowed,
 };

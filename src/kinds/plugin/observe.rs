@@ -1,5 +1,7 @@
 //! Looks at a plugin: its files, if they are ours, and whether it is turned on.
 
+use serde_json::json;
+
 use super::kind::{KIND, Plugin, Switch};
 use crate::base::error::Result;
 use crate::hermes::config::{self, Config};
@@ -57,6 +59,9 @@ pub fn observe(subject: Subject, context: Context) -> Result<Observation> {
         observation.blocked = observation.blocked.or_else(|| read_only_advice(&home, by_hand));
     } else if subject.desired.is_none() && last.is_none() {
         observation.blocked = read_only_advice(&home, || format!("remove `{key}` from {name}"));
+        if context.is_leaving_and_claimed(subject.address) {
+            observation.foreign_record = Some(json!({ name: [key] }));
+        }
     }
     Ok(observation)
 }

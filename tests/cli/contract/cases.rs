@@ -38,8 +38,8 @@ cases! {
         sources: &[],
         values: WORDS,
         storage: Storage::Text("profiles/work/profile.yaml"),
-        hand_edit: HandEdit::Overwritten,
-        copy: SHOWN_IN_THE_PLAN,
+        hand_edit: HandEdit::Conflict,
+        copy: Required,
         adopt: COPIED_BY_HAND,
         import: Required,
         rollback: Required,
@@ -332,8 +332,8 @@ cases! {
         sources: &[],
         values: WORDS,
         storage: Storage::Text("kanban/boards/ops/board.json"),
-        hand_edit: HandEdit::Overwritten,
-        copy: SHOWN_IN_THE_PLAN,
+        hand_edit: HandEdit::Conflict,
+        copy: Required,
         adopt: COPIED_BY_HAND,
         import: Required,
         rollback: Required,
@@ -357,11 +357,8 @@ cases! {
 
 #[test]
 fn every_section_of_the_schema_has_a_case() {
-    const DECLARE_NOTHING: [&str; 6] =
-        ["version", "include", "os", "hosts", "policy", "registries"];
-    let schema = Sandbox::new().run("schema").code(0).json();
-    let keys = schema["properties"].as_object().unwrap().keys().map(String::as_str);
-    let sections: BTreeSet<&str> = keys.filter(|key| !DECLARE_NOTHING.contains(key)).collect();
-    let covered: BTreeSet<&str> = CASES.iter().flat_map(|case| case.sections).copied().collect();
+    let sections = Sandbox::new().declaring_sections();
+    let covered: BTreeSet<String> =
+        CASES.iter().flat_map(|case| case.sections).map(ToString::to_string).collect();
     assert_eq!(sections, covered, "each kind needs a case in this file");
 }

@@ -1,6 +1,6 @@
 //! A user's machine in a temporary directory, with an emptied environment and no network.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::net::TcpListener;
 use std::os::unix::fs::lchown;
@@ -186,6 +186,14 @@ impl Sandbox {
     pub fn assert_plan(&self, expected: &[(&str, &str)]) {
         let expected = expected.iter().map(|&(address, action)| (address.into(), action.into()));
         assert_eq!(self.actions(), expected.collect());
+    }
+
+    /// The keys of a manifest that declare resources, by the schema.
+    pub fn declaring_sections(&self) -> BTreeSet<String> {
+        let others = ["version", "include", "os", "hosts", "policy", "registries"];
+        let schema = self.run("schema").code(0).json();
+        let keys = schema["properties"].as_object().unwrap().keys();
+        keys.filter(|key| !others.contains(&key.as_str())).cloned().collect()
     }
 
     #[track_caller]
