@@ -49,7 +49,7 @@ pub fn write(document: &SharedDocument, run: Run) -> Result<()> {
     let _lock = match document.lock_path() {
         Some(path) => {
             let say_so = |_holder: &str| (run.note)(&format!("Waiting for {}", path.display()));
-            Some(Lock::take(&path, style, Lock::FOR_HERMES, say_so)?)
+            Some(Lock::take_from_hermes(&path, style, run.interrupted, say_so)?)
         }
         None => None,
     };

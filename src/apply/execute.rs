@@ -1,29 +1,21 @@
 //! The steps of an apply, in their order.
 
-use std::path::PathBuf;
-
 use serde_json::Value;
 
+use super::outcome::Outcome;
 use super::recover::{self, recover};
 use super::rescue::Rescue;
 use super::run::Run;
 use super::stage::{self, Placement, Staged};
 use super::{documents, ledger, swap};
 use crate::base::error::Result;
+use crate::base::warning::Warning;
 use crate::fs;
 use crate::kinds;
 use crate::model::{Action, LONGEST_SHOWN};
 use crate::plan::Plan;
 use crate::resource::{Backup, Change, Editing, Ledger, Ownership, Phase, Raced, SharedDocument};
 use crate::survey::{Record, Survey};
-
-#[derive(Default)]
-pub struct Outcome {
-    /// The home's new generation.
-    pub generation: Option<u64>,
-    pub rescued: Vec<PathBuf>,
-    pub raced: Vec<Raced>,
-}
 
 /// The states that the plan changes. The caller of [`execute`] holds their locks.
 pub fn written_records<'a>(survey: &'a Survey, plan: &Plan) -> Vec<&'a Record> {
@@ -39,21 +31,24 @@ pub fn execute(run: Run, outcome: &mut Outcome) -> Result<()> {
     if result.is_err() {
         // If this fails as well, the intent stays for the next apply.
         for record in records {
-            let _ = recover(&record.state_dir, &run.survey.layout, &mut outcome.rescued);
+            if let Err(error) = recover(&record.state_dir, &run.survey.layout, outcome) {
+                let text = format!("{error}; the next apply tidies up");
+                outcome.warnings.push(Warning::new("unfinished-apply", text));
+            }
         }
     }
     result
 }
 
 fn prepare_and_commit(run: Run, records: &[&Record], outcome: &mut Outcome) -> Result<()> {
-    let staged = stage::stage(run)?;
+    let staged = stage::stage(run, outcome)?;
     let changes: Vec<_> = run.plan.applied().collect();
     let editing = Editing {
         context: run.survey.context(),
         changes: &changes,
         hub_contents: &staged.hub_contents,
     };
-    let documents = prepare(run, editing).inspect_err(|_| staged.discard())?;
+    let documents = prepare(run, editing).inspect_err(|_| staged.discard(outcome))?;
 
     let mut started = Vec::new();
     for record in records {
@@ -70,12 +65,13 @@ fn prepare_and_commit(run: Run, records: &[&Record], outcome: &mut Outcome) -> R
         }
     }
 
+    staged.begin_swaps()?;
     outcome.raced = commit(run, editing, &staged, &documents)?;
     for (record, rescue, intent) in &started {
         swap::rescue_leftovers(&intent.swaps, rescue, &mut outcome.rescued)?;
         record.state_dir.publish(&ledger::successor(run, record, &outcome.raced))?;
         outcome.generation = outcome.generation.or(Some(intent.number));
-        recover::finish(&record.state_dir, intent)?;
+        recover::finish(&record.state_dir, intent, outcome)?;
     }
     Ok(())
 }
@@ -107,13 +103,13 @@ fn commit(
     let swap = |placements: Vec<&Placement>| {
         swap::perform_all(placements.iter().map(|placement| (placement.state_dir, &placement.swap)))
     };
-    let (removals, additions) = staged.placements.iter().partition(|one| one.is_removal());
+    let (early_swaps, removals) = staged.in_two_phases();
 
     for handler in kinds::ALL {
         fs::flush(&handler.create_dirs(editing, style)?)?;
     }
     edit_files(Phase::First)?;
-    swap(additions)?;
+    swap(early_swaps)?;
     edit_files(Phase::Middle)?;
     let mut raced = Vec::new();
     for handler in kinds::ALL {

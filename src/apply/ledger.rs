@@ -135,7 +135,7 @@ fn note_redeclared(change: &Change, ledger: &mut Ledger) {
     }
 }
 
-/// After a run that changed nothing, brings the home's latest generation up to date with how it is
+/// After a run that changed nothing, records how the home's latest generation is now
 /// declared. It writes only if that differs. The caller holds the home's lock.
 pub fn refresh(goal: &Goal, survey: &Survey, plan: &Plan) -> Result<()> {
     let Record { state_dir, latest, .. } = &survey.home;
@@ -151,5 +151,5 @@ pub fn refresh(goal: &Goal, survey: &Survey, plan: &Plan) -> Result<()> {
     for change in own() {
         note_redeclared(change, &mut amended.ledger);
     }
-    state_dir.publish(&amended)
+    state_dir.amend_latest(&amended)
 }

@@ -6,15 +6,20 @@
 mod documents;
 mod execute;
 mod ledger;
+mod mend;
+mod outcome;
 mod recover;
 mod rescue;
 mod run;
 mod stage;
+mod staging;
 mod swap;
 
 pub use documents::dry_run;
-pub use execute::{Outcome, execute, written_records};
+pub use execute::{execute, written_records};
 pub use ledger::refresh;
+pub use mend::mend_store;
+pub use outcome::Outcome;
 pub use recover::recover;
 pub use rescue::{Rescue, rescues_since};
 pub use run::Run;

@@ -1,10 +1,10 @@
 //! Tidies up after an apply, whether it finished or not. Nothing is ever replayed.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
+use super::outcome::Outcome;
 use super::rescue::Rescue;
-use super::swap;
+use super::{staging, swap};
 use crate::base::error::Result;
 use crate::fs;
 use crate::resource::Layout;
@@ -13,32 +13,30 @@ use crate::survey::Record;
 
 /// Rescues what an unfinished apply took out, and records what it got done. The caller holds the
 /// lock.
-pub fn recover(state_dir: &StateDir, layout: &Layout, rescued: &mut Vec<PathBuf>) -> Result<()> {
+pub fn recover(state_dir: &StateDir, layout: &Layout, outcome: &mut Outcome) -> Result<()> {
     let Some(intent) = state_dir.intent()? else {
-        return fs::remove(&state_dir.staging());
+        return staging::clear_abandoned(state_dir, &state_dir.staging(), outcome);
     };
     intent.swaps.iter().try_for_each(|swap| swap::undo_half(state_dir, swap))?;
-    swap::rescue_leftovers(&intent.swaps, &Rescue::new(state_dir, intent.number), rescued)?;
+    swap::rescue_leftovers(
+        &intent.swaps,
+        &Rescue::new(state_dir, intent.number),
+        &mut outcome.rescued,
+    )?;
     intent.documents.iter().try_for_each(|path| fs::discard_draft(&state_dir.root.join(path)))?;
 
     let Record { latest, completed, .. } = Record::read(state_dir.clone(), layout)?;
     if latest.number < intent.number && (completed > 0 || !intent.retired_tasks.is_empty()) {
         state_dir.publish(&latest.successor(RECOVERY))?;
     }
-    finish(state_dir, &intent)
+    finish(state_dir, &intent, outcome)
 }
 
 /// Removes the staging directories, from which all is rescued, and then the intent.
-pub fn finish(state_dir: &StateDir, intent: &Intent) -> Result<()> {
+pub fn finish(state_dir: &StateDir, intent: &Intent, outcome: &mut Outcome) -> Result<()> {
     let dirs: BTreeSet<_> = intent.swaps.iter().map(|swap| fs::parent(&swap.slot)).collect();
     for dir in dirs.into_iter().map(|dir| state_dir.root.join(dir)) {
-        // A tree that is half removed would look like somebody's edit, so it first loses its name.
-        let trash = dir.with_extension("trash");
-        fs::remove(&trash)?;
-        if fs::exists(&dir)? {
-            fs::rename(&dir, &trash)?;
-            fs::remove(&trash)?;
-        }
+        staging::throw_away(&dir, outcome)?;
         fs::prune(fs::parent(&dir), fs::parent(fs::parent(&dir)));
     }
     state_dir.clear_intent()

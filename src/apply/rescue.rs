@@ -64,12 +64,9 @@ impl<'a> Rescue<'a> {
     }
 
     fn free_place(&self, name: &Path) -> Result<PathBuf> {
-        let mut place = self.dir.join(name);
+        let place = self.dir.join(name);
         fs::create_dirs(fs::parent(&place), self.state_dir.state_style())?;
-        while fs::exists(&place)? {
-            place.as_mut_os_string().push("~");
-        }
-        Ok(place)
+        fs::free_name(&place)
     }
 
     fn flush(&self, place: PathBuf) -> Result<PathBuf> {

@@ -1,9 +1,11 @@
 //! Turns changes to directories and files into swaps, and writes what they will put in place.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::outcome::Outcome;
 use super::run::Run;
+use super::staging;
 use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::{hub, plugins};
@@ -21,7 +23,11 @@ pub struct Placement<'a> {
 }
 
 impl Placement<'_> {
-    pub fn is_removal(&self) -> bool {
+    fn target(&self) -> PathBuf {
+        self.state_dir.root.join(&self.swap.target)
+    }
+
+    fn is_removal(&self) -> bool {
         self.swap.after.is_none() && self.swap.from.is_none()
     }
 
@@ -53,39 +59,87 @@ pub struct Staged<'a> {
     dirs: BTreeSet<PathBuf>,
 }
 
-impl Staged<'_> {
+impl<'a> Staged<'a> {
     /// Before an intent is declared, nothing in here has come out of a home. What cannot be removed
     /// now is removed by the next apply.
-    pub fn discard(&self) {
+    pub fn discard(&self, outcome: &mut Outcome) {
         for dir in &self.dirs {
-            let _ = fs::remove(dir);
+            if let Err(error) = staging::throw_away(dir, outcome) {
+                outcome.warn_of_leftover(&error);
+            }
         }
+    }
+
+    pub fn begin_swaps(&self) -> Result<()> {
+        self.dirs.iter().try_for_each(|dir| staging::begin_swaps(dir))
+    }
+
+    /// The swaps that come before the shared files are edited, and the removals that come after.
+    ///
+    /// A removal comes early if it makes room, as when the file `scripts/x` gives way to
+    /// `scripts/x/run.sh`, or if it is the first half of a move. Moves can make room too.
+    pub fn in_two_phases(&self) -> (Vec<&Placement<'a>>, Vec<&Placement<'a>>) {
+        let (removals, mut additions): (Vec<_>, Vec<_>) =
+            self.placements.iter().partition(|placement| placement.is_removal());
+        additions.sort_by_key(|addition| addition.swap.from.is_none());
+        let added: HashSet<_> = additions.iter().map(|addition| addition.address).collect();
+        let targets: HashSet<_> = additions.iter().map(|addition| addition.target()).collect();
+        let parents: HashSet<&Path> = targets.iter().flat_map(|path| path.ancestors()).collect();
+        let (mut early, late): (Vec<_>, Vec<_>) = removals.into_iter().partition(|removal| {
+            let path = removal.target();
+            added.contains(removal.address)
+                || parents.contains(path.as_path())
+                || path.ancestors().any(|dir| targets.contains(dir))
+        });
+        early.extend(additions);
+        (early, late)
     }
 }
 
 /// Stages, stores and flushes. The home looks the same to Hermes afterwards.
-pub fn stage<'a>(run: Run<'a>) -> Result<Staged<'a>> {
+pub fn stage<'a>(run: Run<'a>, outcome: &mut Outcome) -> Result<Staged<'a>> {
+    let mut placements = Vec::new();
+    for change in run.plan.applied() {
+        if let Some(mut placement) = placement(run, change)? {
+            placements.extend(split_move_across_mounts(&mut placement)?);
+            placements.push(placement);
+        }
+    }
     let mut staged = Staged::default();
     let mut staging_dirs = HashMap::new();
-    for change in run.plan.applied() {
-        let Some(mut placement) = placement(run, change)? else { continue };
+    for mut placement in placements {
         let state_dir = placement.state_dir;
-        let parent = fs::parent(&state_dir.root.join(&placement.swap.target)).to_owned();
+        let parent = fs::parent(&placement.target()).to_owned();
         if !staging_dirs.contains_key(&parent) {
             fs::check_writable(&parent)?;
             staging_dirs.insert(parent.clone(), state_dir.staging_for(&parent)?);
         }
         let dir = &staging_dirs[&parent];
         if staged.dirs.insert(dir.clone()) {
-            fs::remove(dir)?;
-            fs::create_dirs(fs::parent(dir), state_dir.style)?;
-            fs::create_dir(dir, state_dir.state_style())?;
+            staging::create(state_dir, dir, outcome)?;
         }
         placement.swap.slot = state_dir.relative(&dir.join(staged.placements.len().to_string()));
         staged.placements.push(placement);
     }
-    staged.hub_contents = write(run, &staged).inspect_err(|_| staged.discard())?;
+    staged.hub_contents = write(run, &staged).inspect_err(|_| staged.discard(outcome))?;
     Ok(staged)
+}
+
+/// No rename crosses mounts, so there a move becomes a new copy, and the removal that is returned.
+fn split_move_across_mounts<'a>(moving: &mut Placement<'a>) -> Result<Option<Placement<'a>>> {
+    let Some(from) = moving.swap.from.clone() else { return Ok(None) };
+    let old_place = moving.state_dir.root.join(&from);
+    if fs::mount_of(fs::parent(&old_place))? == fs::mount_of(fs::parent(&moving.target()))? {
+        return Ok(None);
+    }
+    if moving.swap.after.is_none() {
+        let tree = disk::read_exactly(&old_place, &[])?;
+        moving.swap.after = Some(Version { digest: tree.digest(), copies: Vec::new() });
+        moving.made = Some(tree);
+    }
+    moving.swap.from = None;
+    let swap = Swap { target: from, after: None, ..moving.swap.clone() };
+    Ok(Some(Placement { address: moving.address, state_dir: moving.state_dir, swap, made: None }))
 }
 
 /// What we write for a resource, if that is a directory or file of its own.
@@ -156,6 +210,7 @@ fn write<'a>(run: Run<'a>, staged: &Staged<'a>) -> Result<HashMap<&'a Address, h
     let packs: Vec<_> =
         state_dirs.iter().map(|dir| dir.store().writer(dir.state_style())).collect();
     let mut unflushed = Vec::from_iter(staged.dirs.iter().cloned());
+    unflushed.extend(staged.dirs.iter().map(|dir| staging::unused_mark(dir)));
     let mut to_fill = HashMap::new();
     for placement in staged.placements.iter().filter(|placement| placement.swap.after.is_some()) {
         if let Some(tree) = &placement.made {
@@ -170,9 +225,13 @@ fn write<'a>(run: Run<'a>, staged: &Staged<'a>) -> Result<HashMap<&'a Address, h
     for change in run.plan.applied().filter(|change| change.action != Action::Forget) {
         let Some(digest) = change.desired.and_then(Resource::digest) else { continue };
         let holder = state_dirs.iter().position(|state_dir| state_dir.holds(change.address));
-        let store = holder.filter(|index| {
-            !content.stores[*index].contains(&digest) && to_store.insert((*index, digest))
-        });
+        let mut store = None;
+        if let Some(index) = holder
+            && to_store.insert((index, digest))
+            && !content.stores[index].has_intact(&digest)?
+        {
+            store = Some(index);
+        }
         let placement = to_fill.get(change.address).copied();
         if store.is_some() || placement.is_some() || change.needs_hub_entry() {
             digests.push(digest);

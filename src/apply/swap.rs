@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::rescue::Rescue;
-use crate::base::error::Result;
+use crate::base::error::{IoContext, Result};
 use crate::fs;
 use crate::hermes::plugins::EXAMPLE_SUFFIX;
 use crate::state::{StateDir, Swap, Version};
-use crate::tree::disk;
+use crate::tree::{caches, disk};
 
 /// Where the old content waits on a file system that cannot exchange.
 fn aside(slot: &Path) -> PathBuf {
@@ -37,9 +37,14 @@ pub fn perform_all<'a>(swaps: impl Iterator<Item = (&'a StateDir, &'a Swap)>) ->
 
 fn perform(state_dir: &StateDir, swap: &Swap) -> Result<()> {
     let (target, slot) = (state_dir.root.join(&swap.target), state_dir.root.join(&swap.slot));
-    if swap.after.is_some() || swap.from.is_some() {
+    let is_removal = swap.after.is_none() && swap.from.is_none();
+    if !is_removal {
         fs::create_dirs(fs::parent(&target), state_dir.style)?;
-    } else if fs::exists(&target)? {
+    }
+    if fs::is_mounted_file(&target)? {
+        return perform_in_place(state_dir, swap);
+    }
+    if is_removal && fs::exists(&target)? {
         fs::move_away(&target, &slot)?;
     }
     if let Some(from) = &swap.from {
@@ -59,6 +64,20 @@ fn perform(state_dir: &StateDir, swap: &Swap) -> Result<()> {
         prune(state_dir, swap);
     }
     Ok(())
+}
+
+/// A mounted file can be neither replaced nor removed, so it is rewritten or emptied. A copy of its
+/// old content is set aside first, and is rescued from there like anything else that comes out.
+fn perform_in_place(state_dir: &StateDir, swap: &Swap) -> Result<()> {
+    let (target, slot) = (state_dir.root.join(&swap.target), state_dir.root.join(&swap.slot));
+    fs::copy(&target, &aside(&slot), state_dir.style)?;
+    fs::flush(&[fs::parent(&slot)])?;
+    if swap.after.is_none() {
+        return fs::overwrite(&target, b"");
+    }
+    fs::overwrite(&target, &fs::read(&slot).cannot("read", &slot)?)?;
+    fs::copy_execute_bits(&slot, &target)?;
+    fs::remove(&slot)
 }
 
 fn prune(state_dir: &StateDir, swap: &Swap) {
@@ -98,9 +117,12 @@ pub fn rescue_leftovers(swaps: &[Swap], rescue: &Rescue, rescued: &mut Vec<PathB
 fn is_disposable(path: &Path, swap: &Swap, target: &Path) -> bool {
     let written_before = if swap.is_claimed { None } else { swap.before.as_ref() };
     let mut ours = written_before.into_iter().chain(&swap.after);
-    fs::exists(path).is_ok_and(|exists| !exists)
-        || ours.any(|version| holds_only(path, version, target))
-        || disk::digest(path, &[]).is_ok_and(|digest| digest.is_none())
+    if fs::exists(path).is_ok_and(|exists| !exists) {
+        return true;
+    }
+    let is_ours_or_empty = ours.any(|version| holds_only(path, version, target))
+        || disk::digest(path, &[]).is_ok_and(|digest| digest.is_none());
+    is_ours_or_empty && matches!(caches::hide_other_files(path), Ok(false))
 }
 
 /// A plugin's filled-in example is no loss if the new version has it too, or if it is still the

@@ -37,7 +37,7 @@ pub enum ErrorKind {
     NewerFormat,
     /// The changes needed a yes, and did not get one.
     NotConfirmed,
-    /// A signal stopped the run before it changed anything.
+    /// A signal stopped the run before it changed anything, or while it waited for a lock.
     Interrupted,
 }
 

@@ -50,6 +50,7 @@ pub fn run(
 ) -> Result<ApplyReport> {
     let mut outcome = Outcome::default();
     let result = converge(workspace, goal, consent, options, ui, &mut outcome);
+    outcome.warnings.iter().for_each(|warning| ui.warn(warning));
     if result.is_err() {
         note_rescued(workspace, &outcome.rescued, ui);
     }
@@ -84,7 +85,7 @@ fn converge(
     state_dirs.insert(0, workspace.state_dir()?);
     // A run that finds nothing to do creates nothing, not even a lock.
     let mut locks = Locks { workspace, ui, state_dirs: &state_dirs, held: BTreeMap::new() };
-    locks.take(&[], &layout, &mut outcome.rescued)?;
+    locks.take(&[], &layout, outcome)?;
 
     let detail = Detail { diffs: options.diffs, graph: false };
     let mut was_asked = false;
@@ -118,13 +119,19 @@ fn converge(
         if !written.iter().all(|root| locks.holds(root)) {
             apply::dry_run(&survey, &plan)?;
             debug!("the plan writes where no lock is held: locking, and planning again");
-            locks.take(&written, &layout, &mut outcome.rescued)?;
+            locks.take(&written, &layout, outcome)?;
             continue;
         }
 
         let view = describe(&goal, &survey, &plan, detail)?;
         if !was_asked && options.approval != Approval::NotNeeded {
             ui.show_plan(&view)?;
+        }
+        for record in survey.records().filter(|record| locks.holds(&record.state_dir.root)) {
+            if let Err(error) = apply::mend_store(&record.state_dir, &survey, &plan) {
+                let text = format!("{error}; a rollback may lack stored content");
+                outcome.warnings.push(Warning::new("store-not-checked", text));
+            }
         }
         if written.is_empty() {
             debug!("the plan changes no resource, so there is no new generation");
@@ -161,6 +168,7 @@ fn report(mut view: PlanView, plan: &Plan, outcome: &Outcome) -> ApplyReport {
         differs |= !has_started;
     }
     view.add_warnings(raced.clone());
+    view.add_warnings(outcome.warnings.clone());
 
     let applied = plan.applied().count().saturating_sub(raced.len());
     let needs_restart =
@@ -210,13 +218,13 @@ impl Locks<'_> {
         &mut self,
         must_have: &[PathBuf],
         layout: &Layout,
-        rescued: &mut Vec<PathBuf>,
+        outcome: &mut Outcome,
     ) -> Result<()> {
         self.held.clear();
         for (index, state_dir) in self.state_dirs.iter().enumerate() {
             if state_dir.has_lock() || must_have.contains(&state_dir.root) {
                 self.held.insert(index, lock(self.workspace, state_dir, self.ui)?);
-                apply::recover(state_dir, layout, rescued)?;
+                apply::recover(state_dir, layout, outcome)?;
             } else {
                 debug!("not locking {}: it has no lock file yet", state_dir.root.display());
             }

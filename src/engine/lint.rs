@@ -48,7 +48,7 @@ pub fn run(workspace: &Workspace, paths: &[PathBuf]) -> Result<LintReport> {
 fn manifest_at(workspace: &Workspace, path: &Path) -> Result<Option<PathBuf>> {
     let absolute = workspace.environment.absolute(path)?;
     if path.is_dir() {
-        let has_skills = !discovery::dirs(path, |_| false).is_empty();
+        let has_skills = !discovery::dirs(path, |_| false).is_ok_and(|dirs| dirs.is_empty());
         return if has_skills { Ok(None) } else { manifest_in(&absolute) };
     }
     let has_syntax = path

@@ -59,7 +59,7 @@ pub fn find(path: &Path) -> Result<Vec<OnDisk>> {
         return Ok(vec![alone(dir)]);
     }
     let root = fs::resolved(path);
-    let below = discovery::dirs(path, |_| false).into_iter().map(|dir| {
+    let below = discovery::dirs(path, |_| false)?.into_iter().map(|dir| {
         let dir: PathBuf = path.join(dir).components().collect();
         if fs::resolved(&dir).starts_with(&root) {
             OnDisk { dir, root: root.clone() }

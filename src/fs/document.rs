@@ -1,14 +1,13 @@
 //! Editing a file that Hermes also rewrites, without a lock and sometimes in place.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::paths::{check_writable, mount_of, parent, read_if_present};
 use super::read;
 use super::style::{self, FileStyle};
-use super::write::{self, step};
+use super::write;
 use crate::base::error::{Error, ErrorKind, IoContext, Result, if_present};
 
 const ATTEMPTS: u32 = 40;
@@ -130,12 +129,7 @@ fn replace(
         return Ok(if placed { Outcome::Done } else { Outcome::ChangedBeforeSwap });
     }
     if !can_rename {
-        step("write", target, || {
-            let mut file = File::options().write(true).open(target)?;
-            file.write_all(text.as_bytes())?;
-            file.set_len(text.len() as u64)?;
-            file.sync_all()
-        })?;
+        write::overwrite(target, text.as_bytes())?;
     } else if write::exchange(draft, target)? {
         let swapped_out = Base::read(draft)?;
         if swapped_out.text.as_deref() != expected {

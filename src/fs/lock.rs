@@ -4,10 +4,11 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::style::FileStyle;
-use super::write::create_if_missing;
+use super::write::{create_if_missing, without_waiting};
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::retry::wait_until;
 
@@ -31,10 +32,17 @@ impl Lock {
         limit: Duration,
         waiting: impl FnOnce(&str),
     ) -> Result<Self> {
-        create_if_missing(path, b"", style)?;
-        // NFS grants an exclusive lock only on a file that is open for writing.
-        let file = File::options().write(true).open(path).cannot("lock", path)?;
-        Self::take_open(file, path, limit, waiting)
+        Self::take_open(open_lock_file(path, style)?, path, limit, waiting)
+    }
+
+    /// Like [`Self::take`] for a lock of Hermes's. The wait ends as soon as `interrupted` is set.
+    pub fn take_from_hermes(
+        path: &Path,
+        style: FileStyle,
+        interrupted: &AtomicBool,
+        waiting: impl FnOnce(&str),
+    ) -> Result<Self> {
+        Self::wait_for(open_lock_file(path, style)?, path, Self::FOR_HERMES, interrupted, waiting)
     }
 
     /// Like [`Self::take`], for a caller that has created and opened the file at `path` itself.
@@ -44,9 +52,30 @@ impl Lock {
         limit: Duration,
         waiting: impl FnOnce(&str),
     ) -> Result<Self> {
+        Self::wait_for(file, path, limit, &AtomicBool::new(false), waiting)
+    }
+
+    fn wait_for(
+        file: File,
+        path: &Path,
+        limit: Duration,
+        interrupted: &AtomicBool,
+        waiting: impl FnOnce(&str),
+    ) -> Result<Self> {
+        let try_again = || {
+            if interrupted.load(Ordering::Relaxed) {
+                return Err(Error::new(format!(
+                    "interrupted while waiting for {}",
+                    path.display()
+                ))
+                .of_kind(ErrorKind::Interrupted)
+                .help("run again to apply the rest"));
+            }
+            try_lock(&file, path)
+        };
         if !try_lock(&file, path)? {
             waiting(&signature(path));
-            if !wait_until(limit, || try_lock(&file, path))? {
+            if !wait_until(limit, try_again)? {
                 return Err(still_held(path, limit));
             }
         }
@@ -72,6 +101,12 @@ impl Drop for Lock {
             let _ = self.file.set_len(0);
         }
     }
+}
+
+fn open_lock_file(path: &Path, style: FileStyle) -> Result<File> {
+    create_if_missing(path, b"", style)?;
+    // NFS grants an exclusive lock only on a file that is open for writing.
+    without_waiting().write(true).open(path).cannot("lock", path)
 }
 
 /// Returns false if another process holds the lock.

@@ -69,3 +69,23 @@ pub fn mount_of(path: &Path) -> Result<(u64, u64)> {
     let mount = 0;
     Ok((std::os::unix::fs::MetadataExt::dev(&path.metadata().cannot("read", path)?), mount))
 }
+
+/// Whether `path` is a file that is mounted on its own, as containers do. No rename can replace it.
+pub fn is_mounted_file(path: &Path) -> Result<bool> {
+    let metadata = if_present(path.symlink_metadata()).cannot("read", path)?;
+    if !metadata.is_some_and(|metadata| metadata.is_file()) {
+        return Ok(false);
+    }
+    // The devices say nothing here: on an overlay, a file's can differ from its directory's.
+    let ((_, own_mount), (_, dir_mount)) = (mount_of(path)?, mount_of(parent(path))?);
+    Ok(own_mount != dir_mount)
+}
+
+/// `path`, with as many `~` added as it takes for nothing to be there.
+pub fn free_name(path: &Path) -> Result<PathBuf> {
+    let mut path = path.to_owned();
+    while exists(&path)? {
+        path.as_mut_os_string().push("~");
+    }
+    Ok(path)
+}

@@ -9,6 +9,7 @@ use std::path::Path;
 use rustix::fs::{Mode, OFlags};
 
 use super::fault;
+use crate::base::limits;
 
 /// Opens a file to read it. A named pipe or a device is refused, since reading one may never end.
 pub fn open(path: &Path) -> io::Result<File> {
@@ -32,15 +33,25 @@ fn is_null_device(metadata: &Metadata) -> bool {
         && fs::metadata("/dev/null").is_ok_and(|null| null.rdev() == metadata.rdev())
 }
 
+/// Opens a file that is to be held in memory whole.
+fn open_to_hold(path: &Path) -> io::Result<File> {
+    let file = open(path)?;
+    if file.metadata()?.len() > limits::TREE_BYTES {
+        let limit = limits::mebibytes(limits::TREE_BYTES);
+        return Err(io::Error::other(format!("it is larger than {limit}")));
+    }
+    Ok(file)
+}
+
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    open(path)?.read_to_end(&mut bytes)?;
+    open_to_hold(path)?.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 pub fn read_to_string(path: &Path) -> io::Result<String> {
     let mut text = String::new();
-    open(path)?.read_to_string(&mut text)?;
+    open_to_hold(path)?.read_to_string(&mut text)?;
     Ok(text)
 }
 

@@ -2,11 +2,11 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 
 use rayon::prelude::*;
-use rustix::fs::{CWD, RenameFlags};
+use rustix::fs::{CWD, OFlags, RenameFlags};
 use rustix::io::Errno;
 
 use super::fault;
@@ -71,7 +71,49 @@ pub fn create_if_missing(path: &Path, bytes: &[u8], style: FileStyle) -> Result<
 
 pub fn append(path: &Path, bytes: &[u8], style: FileStyle) -> Result<()> {
     create_if_missing(path, b"", style)?;
-    step("append to", path, || OpenOptions::new().append(true).open(path)?.write_all(bytes))
+    step("append to", path, || without_waiting().append(true).open(path)?.write_all(bytes))
+}
+
+/// With these options, opening a named pipe fails instead of waiting for its other end.
+pub(super) fn without_waiting() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.custom_flags(OFlags::NONBLOCK.bits().cast_signed());
+    options
+}
+
+/// Rewrites a file that no rename can replace. It first grows to its new length with blank lines,
+/// so a full disk is met before any old byte is touched. After a failure the old bytes are put back.
+pub fn overwrite(path: &Path, bytes: &[u8]) -> Result<()> {
+    let old = super::read::read(path).cannot("read", path)?;
+    step("write", path, || {
+        let file = without_waiting().write(true).open(path)?;
+        let fill = |bytes: &[u8]| {
+            file.write_all_at(bytes, 0)?;
+            file.set_len(bytes.len() as u64)?;
+            file.sync_all()
+        };
+        let padding = vec![b'\n'; bytes.len().saturating_sub(old.len())];
+        let grown = file.write_all_at(&padding, old.len() as u64).and_then(|()| file.sync_all());
+        let written = grown.and_then(|()| fill(bytes));
+        if written.is_err() {
+            // The first failure is the one to report.
+            let _ = file.set_len(old.len() as u64).and_then(|()| fill(&old));
+        }
+        written
+    })
+}
+
+/// Gives `path` the execute bits of `model`, if one of the two is executable and the other is not.
+pub fn copy_execute_bits(model: &Path, path: &Path) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let mode_of =
+        |path: &Path| path.metadata().cannot("read", path).map(|file| file.permissions().mode());
+    let (wanted, mode) = (mode_of(model)?, mode_of(path)?);
+    if wanted & 0o100 == mode & 0o100 {
+        return Ok(());
+    }
+    let permissions = fs::Permissions::from_mode((mode & !0o111) | (wanted & 0o111));
+    step("write", path, || fs::set_permissions(path, permissions))
 }
 
 /// Replaces a file that only the holder of our lock writes, whole or not at all.

@@ -1,11 +1,14 @@
 //! How Hermes finds the skills below a directory.
 
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::frontmatter::Frontmatter;
+use crate::base::error::{IoContext, Result};
+use crate::fs;
 
 /// Hermes enters every other directory, dot directories too.
 const SKIPPED_DIRS: [&str; 16] = [
@@ -39,11 +42,19 @@ pub struct FoundSkill {
 }
 
 impl FoundSkill {
-    pub fn read(root: &Path, dir: String) -> Option<Self> {
+    pub fn read(root: &Path, dir: String) -> Result<Option<Self>> {
         let path = root.join(&dir);
-        let frontmatter = Frontmatter::parse(&std::fs::read(path.join("SKILL.md")).ok()?);
-        let name = frontmatter.name.as_deref().or(path.file_name()?.to_str())?.to_owned();
-        Some(Self { path, dir, name, frontmatter })
+        let file = path.join("SKILL.md");
+        if !file.is_file() {
+            return Ok(None);
+        }
+        let Some(bytes) = if_visible(fs::read(&file)).cannot("read", &file)? else {
+            return Ok(None);
+        };
+        let frontmatter = Frontmatter::parse(&bytes);
+        let dir_name = path.file_name().and_then(|name| name.to_str());
+        let name = frontmatter.name.as_deref().or(dir_name).map(str::to_owned);
+        Ok(name.map(|name| Self { path, dir, name, frontmatter }))
     }
 
     pub fn key(&self) -> &str {
@@ -61,20 +72,34 @@ pub fn archived(skills: &Path, key: &str) -> PathBuf {
 }
 
 /// The skills at and below `root` in Hermes's order, less the directories that `leave_out` names.
-/// Like Hermes, this follows links and passes over what it cannot read.
-pub fn find(root: &Path, leave_out: impl Fn(&str) -> bool) -> Vec<FoundSkill> {
-    dirs(root, leave_out).into_par_iter().filter_map(|dir| FoundSkill::read(root, dir)).collect()
+/// Like Hermes, this follows links and passes over what is closed to it.
+pub fn find(root: &Path, leave_out: impl Fn(&str) -> bool) -> Result<Vec<FoundSkill>> {
+    let dirs = dirs(root, leave_out)?.into_par_iter();
+    dirs.filter_map(|dir| FoundSkill::read(root, dir).transpose()).collect()
+}
+
+/// `None` for what Hermes would not see either, such as a volume's `lost+found`. Any other failure
+/// says nothing about whether a skill is there, and stays an error.
+fn if_visible<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
+    match result {
+        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory | PermissionDenied) => {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
 }
 
 /// The directories of [`find`], below `root` and unread.
-pub fn dirs(root: &Path, leave_out: impl Fn(&str) -> bool) -> Vec<String> {
+pub fn dirs(root: &Path, leave_out: impl Fn(&str) -> bool) -> Result<Vec<String>> {
     let mut skills = Vec::new();
     let mut followed = HashSet::new();
     let mut pending = vec![String::new()];
     while let Some(dir) = pending.pop() {
         let path = root.join(&dir);
         let is_skill = path.join("SKILL.md").is_file();
-        for entry in std::fs::read_dir(&path).into_iter().flatten().flatten() {
+        for entry in if_visible(fs::read_dir(&path)).cannot("read", &path)?.into_iter().flatten() {
+            let entry = entry.cannot("read", &path)?;
             let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
                 continue;
             };
@@ -93,7 +118,7 @@ pub fn dirs(root: &Path, leave_out: impl Fn(&str) -> bool) -> Vec<String> {
         }
     }
     skills.sort_by_cached_key(|dir| format!("{dir}/SKILL.md"));
-    skills
+    Ok(skills)
 }
 
 /// Whether `link`, which is in `dir`, leads to a directory that is neither above it nor one that

@@ -38,9 +38,15 @@ pub fn installed(home: &Path) -> Result<Vec<String>> {
     let root = dir(home);
     let mut found = Vec::new();
     for top in fs::children(&root)?.into_iter().filter(|path| path.is_dir()) {
-        let is_plugin = |dir: &PathBuf| PluginYaml::read(dir).is_some();
-        let candidates = if is_plugin(&top) { vec![top] } else { fs::children(&top)? };
-        found.extend(candidates.into_iter().filter(is_plugin));
+        if PluginYaml::read(&top)?.is_some() {
+            found.push(top);
+            continue;
+        }
+        for dir in fs::children(&top)? {
+            if PluginYaml::read(&dir)?.is_some() {
+                found.push(dir);
+            }
+        }
     }
     Ok(found
         .iter()
@@ -87,11 +93,11 @@ impl Identity {
     }
 
     /// For a plugin that we do not install: the user's own if it is there, else a shipped one.
-    pub fn of_existing(home: &Path, key: &str) -> Self {
-        if let Some(name) = PluginYaml::read(&dir(home).join(key)).and_then(|yaml| yaml.name) {
-            return Self::new(key, &name);
+    pub fn of_existing(home: &Path, key: &str) -> Result<Self> {
+        if let Some(name) = PluginYaml::read(&dir(home).join(key))?.and_then(|yaml| yaml.name) {
+            return Ok(Self::new(key, &name));
         }
-        match key.split_once('/') {
+        Ok(match key.split_once('/') {
             Some(("platforms", platform)) => Self::new("", &format!("{platform}-platform")),
             Some((group @ ("web" | "browser"), last)) => {
                 Self::new(key, &format!("{group}-{}", last.replace('_', "-")))
@@ -99,7 +105,7 @@ impl Identity {
             Some(("dashboard_auth", last)) => Self::new(key, &last.replace('_', "-")),
             Some((_, last)) => Self::new(key, last),
             None => Self::new(key, key),
-        }
+        })
     }
 
     pub fn is_called(&self, name: &str) -> bool {

@@ -75,7 +75,7 @@ impl Session<'_> {
         let mut offered: HashMap<String, PathBuf> = HashMap::new();
         let mut listed = Vec::new();
         for (tier, root) in &roots {
-            for skill in discovery::find(root, |_| false) {
+            for skill in discovery::find(root, |_| false).unwrap_or_default() {
                 let name = listed_name(&skill);
                 let mut hidden = match &project {
                     Some(project) if *tier == Tier::Project => self.hidden_by_project(project),

@@ -164,7 +164,7 @@ impl Handler for Markers {
                 continue;
             }
             let edit = FileEdit::new(path, move |seeded: &mut Seeded| {
-                let found = discovery::find(&skills, |_| false);
+                let found = discovery::find(&skills, |_| false)?;
                 let present: HashSet<_> = found.into_iter().map(|skill| skill.name).collect();
                 seeded.retain(|name| present.contains(name));
                 Ok(())
@@ -191,7 +191,7 @@ fn lists_missing_skills(profile: &Profile, context: Context) -> Result<bool> {
     let managed: HashSet<_> = desired.iter().chain(&last).map(|skill| skill.dir.as_str()).collect();
 
     let skills = home::skills_dir(&context.layout.profile_dir(profile));
-    let others = discovery::find(&skills, |dir| managed.contains(dir));
+    let others = discovery::find(&skills, |dir| managed.contains(dir))?;
     let mut present: HashSet<_> = others.iter().map(|skill| skill.name.as_str()).collect();
     present.extend(desired.iter().map(|skill| skill.facts.name.as_str()));
     let seeded = context.files.read::<Seeded>(bundled::manifest_path(&skills))?;

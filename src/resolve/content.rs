@@ -117,17 +117,37 @@ impl Content {
             }
             None => None,
         };
-        let stored = || self.stores.iter().chain([&self.cache]).find_map(|store| store.get(digest));
-        let installed = || {
-            let copy = self.installed.get(digest)?;
-            disk::read(&copy.path, &copy.ignored).ok().filter(|tree| tree.digest() == *digest)
-        };
-        Ok(made.or_else(stored).or_else(installed))
+        if made.is_some() { Ok(made) } else { self.kept_copy(digest) }
+    }
+
+    /// The tree from a store, the cache or a home. One of these that cannot be read is an error,
+    /// unless another has the tree or it can be fetched.
+    fn kept_copy(&self, digest: &Digest) -> Result<Option<Tree>> {
+        let stored = self.stores.iter().chain([&self.cache]).map(|store| store.get(digest));
+        let installed = self.installed.get(digest).into_iter().map(|copy| {
+            let tree = disk::read(&copy.path, &copy.ignored)?;
+            Ok(Some(tree).filter(|tree| tree.digest() == *digest))
+        });
+        let mut failure = None;
+        for result in stored.chain(installed) {
+            match result {
+                Ok(Some(tree)) => return Ok(Some(tree)),
+                Ok(None) => {}
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        let can_fetch = self.recipes.contains_key(digest) && !self.fetcher.is_offline();
+        match failure {
+            Some(error) if !can_fetch => Err(error),
+            _ => Ok(None),
+        }
     }
 
     fn upstream(&self, pinned: &Pinned) -> Result<Option<Tree>> {
         let vendored = self.vendor.as_ref().map(|vendor| vendor.get(&pinned.digest)).transpose()?;
-        if let Some(tree) = vendored.flatten().or_else(|| self.cache.get(&pinned.digest)) {
+        // What cannot be read from the cache is fetched again, and checked against the same pin.
+        let cached = || self.cache.get(&pinned.digest).unwrap_or(None);
+        if let Some(tree) = vendored.flatten().or_else(cached) {
             return Ok(Some(tree));
         }
         let checkouts = self.checkouts.as_ref().zip(pinned.revision.commit.as_ref());
@@ -188,9 +208,9 @@ impl Content {
         }
     }
 
-    /// Whether a home or volume keeps it for its generations.
+    /// Whether a home or volume is known to keep it for its generations.
     pub fn is_stored(&self, digest: &Digest) -> bool {
-        self.stores.iter().any(|store| store.get(digest).is_some())
+        self.stores.iter().any(|store| matches!(store.has_intact(digest), Ok(true)))
     }
 
     pub fn tree(&self, digest: Digest) -> Result<Tree> {

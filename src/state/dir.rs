@@ -126,28 +126,49 @@ impl StateDir {
     }
 
     pub fn generation(&self, number: u64) -> Result<Generation> {
-        let generation = versioned::read(&self.generation_path(number), NEWEST_VERSION)?;
-        let mut generation: Generation = generation.ok_or_else(|| {
+        self.read_generation(&self.generation_path(number))?.ok_or_else(|| {
             Error::new(format!("there is no generation {number}"))
                 .help("`hermesctl history` lists them")
-        })?;
+        })
+    }
+
+    fn read_generation(&self, path: &Path) -> Result<Option<Generation>> {
+        let Some(mut generation) = versioned::read::<Generation>(path, NEWEST_VERSION)? else {
+            return Ok(None);
+        };
         let ledger = &mut generation.ledger;
         ledger.resources = self.with_our_keys(take(&mut ledger.resources));
         ledger.claimed =
             take(&mut ledger.claimed).into_iter().map(|address| self.as_ours(address)).collect();
-        Ok(generation)
+        Ok(Some(generation))
     }
 
-    /// Before the first apply, that is generation 0, which manages nothing.
+    /// The last generation as it is now declared. Before the first apply, that is generation 0,
+    /// which manages nothing.
     pub fn latest(&self) -> Result<Generation> {
-        let number = self.generation_numbers()?.pop();
-        number.map_or_else(|| Ok(Generation::default()), |number| self.generation(number))
+        let Some(number) = self.generation_numbers()?.pop() else {
+            return Ok(Generation::default());
+        };
+        match self.read_generation(&self.amendment_path())? {
+            Some(amended) if amended.number == number => Ok(amended),
+            _ => self.generation(number),
+        }
     }
 
     pub fn publish(&self, generation: &Generation) -> Result<()> {
         let path = self.generation_path(generation.number);
         fs::create_dirs(fs::parent(&path), self.state_style())?;
-        self.write(&path, generation.version_needed(), generation)
+        self.write(&path, generation.version_needed(), generation)?;
+        fs::remove(&self.amendment_path())
+    }
+
+    /// Records how the last generation is now declared. Its own file never changes.
+    pub fn amend_latest(&self, amended: &Generation) -> Result<()> {
+        self.write(&self.amendment_path(), amended.version_needed(), amended)
+    }
+
+    fn amendment_path(&self) -> PathBuf {
+        self.dir.join("amended.json")
     }
 
     fn intent_path(&self) -> PathBuf {

@@ -1,6 +1,6 @@
 //! Reads the content that deciding takes, since the planner can read nothing.
 
-use crate::base::error::Result;
+use crate::base::error::{ErrorKind, Result};
 use crate::model::OnEdit;
 use crate::resolve::content::Content;
 use crate::resource::{Context, Merge, Observation, Observed, Resource};
@@ -44,7 +44,11 @@ fn merged(
     content: &Content,
 ) -> Result<Option<Merge>> {
     let Some(base) = content.cached(&base)? else { return Ok(None) };
-    let edited = observation.path().and_then(|path| disk::read(path, &[]).ok());
+    let edited = match observation.path().map(|path| disk::read(path, &[])) {
+        Some(Ok(tree)) => Some(tree),
+        Some(Err(error)) if error.kind() == ErrorKind::Io => return Err(error),
+        _ => None,
+    };
     let Some(edited) = edited.filter(|edited| Some(edited.digest()) == observation.digest()) else {
         return Ok(None);
     };

@@ -48,7 +48,7 @@ pub fn observe(
     }
     let mut observed = Observed::from_iter(observations);
     note_renames(&mut observed, context);
-    block_places_still_in_use(&subjects, &mut observed);
+    free_vacated_places(&subjects, &mut observed, context)?;
     add_undeclared(&mut observed, context, request)?;
     Ok((observed, skipped))
 }
@@ -90,31 +90,75 @@ fn note_renames(observed: &mut Observed, context: Context) {
     }
 }
 
-/// Deletions come last, so nothing can be put inside or around what leaves in the same apply.
-fn block_places_still_in_use(subjects: &[Subject], observed: &mut Observed) {
-    let mut leaving: BTreeMap<PathBuf, &Address> = BTreeMap::new();
-    for subject in subjects.iter().filter(|subject| subject.desired.is_none()) {
-        if let Some(observation) = observed.get(subject.address)
-            && let Some(path) = observation.path()
-            && observation.is_as_applied(subject.last)
-        {
-            leaving.insert(path.to_owned(), subject.address);
-        }
-    }
+/// Counts a place as free if all that is in its way leaves in the same apply. Examples: the file
+/// `scripts/x` gives way to `scripts/x/run.sh`, or the skill `office/pdf` to the skill `office`.
+fn free_vacated_places(
+    subjects: &[Subject],
+    observed: &mut Observed,
+    context: Context,
+) -> Result<()> {
+    let leaving = vacated_places(subjects, observed, context);
     if leaving.is_empty() {
-        return;
+        return Ok(());
     }
     for subject in subjects.iter().filter(|subject| subject.desired.is_some()) {
         let Some(observation) = observed.get_mut(subject.address) else { continue };
-        let Some(path) = observation.path() else { continue };
-        let around = path.ancestors().skip(1).find_map(|dir| leaving.get(dir));
-        let next = leaving.range::<Path, _>((Excluded(path), Unbounded)).next();
-        let inside = next.filter(|(other, _)| other.starts_with(path)).map(|(_, address)| address);
-        if let Some(leaver) = around.or(inside) {
-            observation.blocked =
-                Some(format!("its place is free once {leaver} is deleted; then apply again"));
+        let Some(location) = observation.location.clone() else { continue };
+        let place = location.moves_to.as_deref().unwrap_or(&location.path);
+        let around = place
+            .ancestors()
+            .skip(1)
+            .find(|dir| leaving.get(*dir).is_some_and(|leaver| *leaver != subject.address));
+        let next = leaving.range::<Path, _>((Excluded(place), Unbounded)).next();
+        if let Some(around) = around {
+            // A kind's complaint about what is on the way to its place starts with that path.
+            let complaint = format!("{} is ", around.display());
+            observation.blocked.take_if(|blocked| blocked.starts_with(&complaint));
+        } else if let Some((_, leaver)) = next.filter(|(other, _)| other.starts_with(place)) {
+            if !holds_only(place, &leaving)? {
+                observation.blocked = Some(format!(
+                    "its place holds more than {leaver}; move the rest, and apply again"
+                ));
+                continue;
+            }
+        } else {
+            continue;
+        }
+        if location.moves_to.is_none() {
+            observation.state = None;
+            observation.as_last = None;
         }
     }
+    Ok(())
+}
+
+/// The present places of the unedited resources that an apply deletes or moves.
+fn vacated_places<'a>(
+    subjects: &[Subject<'a>],
+    observed: &Observed,
+    context: Context,
+) -> BTreeMap<PathBuf, &'a Address> {
+    let mut places = BTreeMap::new();
+    for subject in subjects {
+        let Some(observation) = observed.get(subject.address) else { continue };
+        let Some(location) = &observation.location else { continue };
+        let is_deleted =
+            subject.desired.is_none() && !context.desired.leave_in_place.contains(subject.address);
+        if (is_deleted || location.moves_to.is_some())
+            && observation.blocked.is_none()
+            && observation.is_as_applied(subject.last)
+        {
+            places.insert(location.path.clone(), subject.address);
+        }
+    }
+    places
+}
+
+/// Whether every file below `dir` is at or below one of these places.
+fn holds_only(dir: &Path, places: &BTreeMap<PathBuf, &Address>) -> Result<bool> {
+    let is_covered = |path: PathBuf| path.ancestors().any(|place| places.contains_key(place));
+    let entries = disk::walk(dir, &[])?;
+    Ok(entries.iter().all(|entry| entry.metadata.is_dir() || is_covered(dir.join(&entry.path))))
 }
 
 fn add_undeclared(observed: &mut Observed, context: Context, request: &Request) -> Result<()> {

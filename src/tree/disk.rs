@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use super::files::LONE_FILE;
 use super::{Digest, EntryKind, File, Tree, TreeHasher, check_size, is_cache};
 use crate::base::error::{Error, IoContext, Result, if_present};
+use crate::base::limits;
 use crate::fs::{self, FileStyle};
 
 /// Where package managers install.
@@ -110,19 +111,35 @@ pub fn digest(root: &Path, skip: &[String]) -> Result<Option<Digest>> {
 }
 
 pub fn digest_entries(root: &Path, entries: &[WalkedPath]) -> Result<Option<Digest>> {
+    let files = || entries.iter().filter(|entry| !entry.metadata.is_dir());
+    let bytes = files().fold(0, |sum: u64, entry| sum.saturating_add(entry.metadata.len()));
     let mut hasher = None;
-    for entry in entries.iter().filter(|entry| !entry.metadata.is_dir()) {
-        let location = entry.location(root);
-        let hashed = hash(hasher.get_or_insert_with(TreeHasher::new), entry, &location);
-        if_present(hashed).cannot("read", &location)?;
+    for entry in files() {
+        let (hasher, location) = (hasher.get_or_insert_with(TreeHasher::new), entry.location(root));
+        if bytes > limits::TREE_BYTES {
+            hash_status(hasher, entry);
+        } else {
+            if_present(hash(hasher, entry, &location)).cannot("read", &location)?;
+        }
     }
     Ok(hasher.map(TreeHasher::finish))
+}
+
+/// A tree past the size limit equals none that we wrote, and reading it could take hours. So its
+/// digest only has to differ from every other, and to change when the tree does.
+fn hash_status(hasher: &mut TreeHasher, entry: &WalkedPath) {
+    let file = &entry.metadata;
+    let status = format!("{} {} {}.{}", file.ino(), file.len(), file.mtime(), file.mtime_nsec());
+    hasher.entry(entry.name().as_os_str().as_bytes(), EntryKind::Other, status.len() as u64);
+    hasher.content(status.as_bytes());
 }
 
 fn hash(hasher: &mut TreeHasher, entry: &WalkedPath, location: &Path) -> io::Result<()> {
     let name = entry.name().as_os_str().as_bytes();
     if !entry.metadata.is_file() {
-        let target = location.read_link().unwrap_or_default().into_os_string();
+        let target =
+            if entry.metadata.is_symlink() { location.read_link()? } else { PathBuf::new() };
+        let target = target.into_os_string();
         hasher.entry(name, EntryKind::Other, target.len() as u64);
         hasher.content(target.as_bytes());
         return Ok(());

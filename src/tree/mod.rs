@@ -1,5 +1,6 @@
 //! A tree is the content of one skill or plugin: files whose paths are safe on every system.
 
+pub mod caches;
 pub mod diff;
 mod digest;
 pub mod disk;

@@ -2,19 +2,23 @@
 //!
 //! A pack is its trees, an index of them, the index's length, and `MAGIC`, which holds the
 //! format's version. Trees and the index are in postcard's encoding. A pack never changes.
+//!
+//! Damage and failure differ here. Bytes that were read and are wrong count as a missing tree. A
+//! read that fails is an error, since the tree may well be there.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::base::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result, if_present};
 use crate::fs::{self, FileStyle};
 use crate::tree::{self, Digest, Tree};
 
 const MAGIC: &[u8; 16] = b"hermesctl pack 1";
+const MAGIC_BEFORE_VERSION: &[u8] = b"hermesctl pack ";
 const TRAILER: u64 = 8 + MAGIC.len() as u64;
 
 /// A tree's digest, offset and length.
@@ -32,6 +36,22 @@ struct Index {
     packs: Vec<PathBuf>,
     /// Where each tree is. There can be several copies, of which one may be damaged.
     places: HashMap<Digest, Vec<Place>>,
+    drafts: Vec<PathBuf>,
+    /// Packs whose index makes no sense.
+    damaged: Vec<PathBuf>,
+    /// Why a pack could not be used: it could not be read, or a later release wrote it.
+    unusable: Option<Error>,
+}
+
+/// The result of [`Store::repack`].
+#[derive(Default)]
+pub struct Repacked {
+    /// Files that hold no wanted tree which is not also in another.
+    pub obsolete: Vec<PathBuf>,
+    /// How much smaller the store is once those are deleted.
+    pub bytes_saved: u64,
+    /// Packs that stay, since they may hold what is left of a wanted tree.
+    pub damaged: BTreeSet<PathBuf>,
 }
 
 struct Place {
@@ -46,38 +66,27 @@ impl Store {
         Self { dir, index: Mutex::default() }
     }
 
-    fn index(&self) -> Arc<Index> {
-        let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(index.get_or_insert_with(|| {
-            let mut index = Index::default();
-            for pack in fs::children(&self.dir).unwrap_or_default() {
-                if let Some(entries) = read_index(&pack) {
-                    for (digest, offset, length) in entries {
-                        let place = Place { pack: index.packs.len(), offset, length };
-                        index.places.entry(Digest(digest)).or_default().push(place);
-                    }
-                    index.packs.push(pack);
-                }
-            }
-            Arc::new(index)
-        }))
+    fn index(&self) -> Result<Arc<Index>> {
+        let mut cached = self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*cached {
+            Some(index) => Ok(Arc::clone(index)),
+            None => Ok(Arc::clone(cached.insert(Arc::new(Index::read(&self.dir)?)))),
+        }
     }
 
-    pub fn contains(&self, digest: &Digest) -> bool {
-        self.index().places.contains_key(digest)
+    /// Whether a copy that matches its digest is in a pack that this release can use.
+    pub fn has_intact(&self, digest: &Digest) -> Result<bool> {
+        Ok(self.index()?.tree(digest)?.is_some())
     }
 
-    /// The tree, if a copy that matches its digest is here.
-    pub fn get(&self, digest: &Digest) -> Option<Tree> {
-        let index = self.index();
-        index.places.get(digest)?.iter().find_map(|&Place { pack, offset, length }| {
-            let bytes = read_at(&File::open(&index.packs[pack]).ok()?, offset, length)?;
-            let files: Vec<PackedFile> = postcard::from_bytes(&bytes).ok()?;
-            let files = files.into_iter().map(|(path, executable, Bytes(bytes))| {
-                (path.to_owned(), tree::File { bytes: bytes.to_vec(), executable })
-            });
-            Tree::new(files).ok().filter(|tree| tree.digest() == *digest)
-        })
+    /// The tree, if a copy that matches its digest is here. It is an error if there is none, and a
+    /// pack that might hold one cannot be used.
+    pub fn get(&self, digest: &Digest) -> Result<Option<Tree>> {
+        let index = self.index()?;
+        match (index.tree(digest)?, &index.unusable) {
+            (None, Some(error)) => Err(error.clone()),
+            (tree, _) => Ok(tree),
+        }
     }
 
     /// Starts a pack, which appears in the store once it is finished.
@@ -91,63 +100,147 @@ impl Store {
         self.index.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
-    /// Drops every tree but these, and drafts that a crash left. Returns the bytes freed.
-    pub fn retain(&self, wanted: &[Digest], style: FileStyle) -> Result<u64> {
-        let size = || -> Result<u64> {
-            Ok(fs::children(&self.dir)?
-                .iter()
-                .flat_map(|path| path.metadata())
-                .map(|file| file.len())
-                .sum())
-        };
-        let (index, before) = (self.index(), size()?);
-        let mut old = fs::children(&self.dir)?;
-        let kept = wanted.iter().filter(|digest| self.contains(digest)).count();
-        if kept < index.places.len() {
+    /// Copies the wanted trees into a new pack, if the old ones hold anything else. It deletes
+    /// nothing: the result says what the caller may delete.
+    pub fn repack(&self, wanted: &BTreeSet<Digest>, style: FileStyle) -> Result<Repacked> {
+        let index = self.index()?;
+        if let Some(error) = &index.unusable {
+            return Err(error.clone());
+        }
+        let mut obsolete = index.drafts.clone();
+        let mut damaged = BTreeSet::from_iter(index.damaged.iter().cloned());
+        let mut written = Vec::new();
+        let has_garbage = index
+            .places
+            .iter()
+            .any(|(digest, copies)| copies.len() > 1 || !wanted.contains(digest));
+        if has_garbage {
             let writer = self.writer(style);
             for digest in wanted {
-                if let Some(tree) = self.get(digest) {
-                    writer.add(*digest, &tree)?;
+                let Some(copies) = index.places.get(digest) else { continue };
+                match index.tree(digest)? {
+                    Some(tree) => writer.add(*digest, &tree)?,
+                    None => {
+                        damaged.extend(copies.iter().map(|copy| index.packs[copy.pack].clone()))
+                    }
                 }
             }
-            fs::flush(&writer.finish()?)?;
-            old.retain(|path| index.packs.contains(path) || is_draft(path));
-        } else {
-            old.retain(|path| is_draft(path));
+            written = writer.finish()?;
+            fs::flush(&written)?;
+            obsolete.extend(index.packs.iter().filter(|pack| !damaged.contains(*pack)).cloned());
         }
-        for path in &old {
-            fs::remove(path)?;
+        let bytes_saved = size_of_files(&obsolete)?.saturating_sub(size_of_files(&written)?);
+        Ok(Repacked { obsolete, bytes_saved, damaged })
+    }
+}
+
+impl Index {
+    fn read(dir: &Path) -> Result<Self> {
+        let mut index = Self::default();
+        for path in fs::children(dir)? {
+            match path.extension().and_then(|extension| extension.to_str()) {
+                Some("draft") => index.drafts.push(path),
+                Some("pack") => index.add_pack(path),
+                _ => {}
+            }
         }
-        Ok(before.saturating_sub(size()?))
+        Ok(index)
+    }
+
+    fn add_pack(&mut self, pack: PathBuf) {
+        match if_present(read_index(&pack)).cannot("read", &pack) {
+            Ok(Some(PackIndex::Entries(entries))) => {
+                for (digest, offset, length) in entries {
+                    let place = Place { pack: self.packs.len(), offset, length };
+                    self.places.entry(Digest(digest)).or_default().push(place);
+                }
+                self.packs.push(pack);
+            }
+            Ok(Some(PackIndex::Damaged)) => self.damaged.push(pack),
+            Ok(Some(PackIndex::Newer(version))) => {
+                self.unusable = Some(Error::newer_format(pack.display(), version));
+            }
+            // A `gc` has removed it since the listing.
+            Ok(None) => {}
+            Err(error) => self.unusable = Some(error),
+        }
+    }
+
+    /// The first copy that matches its digest.
+    fn tree(&self, digest: &Digest) -> Result<Option<Tree>> {
+        let mut failure = None;
+        for place in self.places.get(digest).into_iter().flatten() {
+            let pack = &self.packs[place.pack];
+            let bytes = fs::open(pack).and_then(|file| read_at(&file, place.offset, place.length));
+            match if_present(bytes).cannot("read", pack) {
+                Ok(bytes) => {
+                    let tree = bytes.and_then(|bytes| decode_tree(&bytes));
+                    if let Some(tree) = tree.filter(|tree| tree.digest() == *digest) {
+                        return Ok(Some(tree));
+                    }
+                }
+                Err(error) => failure = Some(error),
+            }
+        }
+        failure.map_or(Ok(None), Err)
     }
 }
 
-fn is_draft(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "draft")
+fn size_of_files(paths: &[PathBuf]) -> Result<u64> {
+    let mut size = 0;
+    for path in paths {
+        let metadata = path.symlink_metadata().cannot("read", path)?;
+        if metadata.is_file() {
+            size += metadata.len();
+        }
+    }
+    Ok(size)
 }
 
-/// `None` for a draft, a damaged pack, or a pack in another version of the format.
-fn read_index(pack: &Path) -> Option<Vec<IndexEntry>> {
-    if is_draft(pack) {
-        return None;
-    }
-    let file = File::open(pack).ok()?;
-    let end = file.metadata().ok()?.len().checked_sub(TRAILER)?;
-    let trailer = read_at(&file, end, TRAILER)?;
-    let length = u64::from_le_bytes(trailer.strip_suffix(MAGIC)?.try_into().ok()?);
-    let entries: Vec<IndexEntry> =
-        postcard::from_bytes(&read_at(&file, end.checked_sub(length)?, length)?).ok()?;
-    // A damaged length must not make a reader allocate more than the pack holds.
-    if entries.iter().any(|(_digest, _offset, length)| *length > end) {
-        return None;
-    }
-    Some(entries)
+/// `None` if the bytes are damaged.
+fn decode_tree(bytes: &[u8]) -> Option<Tree> {
+    let files: Vec<PackedFile> = postcard::from_bytes(bytes).ok()?;
+    let files = files.into_iter().map(|(path, executable, Bytes(bytes))| {
+        (path.to_owned(), tree::File { bytes: bytes.to_vec(), executable })
+    });
+    Tree::new(files).ok()
 }
 
-fn read_at(file: &File, offset: u64, length: u64) -> Option<Vec<u8>> {
-    let mut bytes = vec![0; length.try_into().ok()?];
-    file.read_exact_at(&mut bytes, offset).ok()?;
-    Some(bytes)
+/// What the end of a pack turns out to hold.
+enum PackIndex {
+    Entries(Vec<IndexEntry>),
+    Damaged,
+    Newer(char),
+}
+
+fn read_index(pack: &Path) -> io::Result<PackIndex> {
+    let file = fs::open(pack)?;
+    let Some(end) = file.metadata()?.len().checked_sub(TRAILER) else {
+        return Ok(PackIndex::Damaged);
+    };
+    let (mut length, mut magic) = ([0; 8], [0; MAGIC.len()]);
+    file.read_exact_at(&mut length, end)?;
+    file.read_exact_at(&mut magic, end + 8)?;
+    if let Some(&[version @ b'2'..=b'9']) = magic.strip_prefix(MAGIC_BEFORE_VERSION) {
+        return Ok(PackIndex::Newer(version.into()));
+    }
+    let length = u64::from_le_bytes(length);
+    if magic != *MAGIC || length > end {
+        return Ok(PackIndex::Damaged);
+    }
+    let bytes = read_at(&file, end - length, length)?;
+    // A damaged entry must not make a reader allocate or read more than the pack holds.
+    let is_inside = |(_digest, offset, length): &IndexEntry| offset.saturating_add(*length) <= end;
+    match postcard::from_bytes::<Vec<IndexEntry>>(&bytes) {
+        Ok(entries) if entries.iter().all(is_inside) => Ok(PackIndex::Entries(entries)),
+        _ => Ok(PackIndex::Damaged),
+    }
+}
+
+fn read_at(file: &File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length.try_into().map_err(io::Error::other)?];
+    file.read_exact_at(&mut bytes, offset)?;
+    Ok(bytes)
 }
 
 /// Serde would otherwise write a slice one byte at a time.

@@ -190,6 +190,8 @@ fn stop_at_every_step(fault: &str, can_exchange: bool) {
         let mut apply = sandbox.command("apply --yes");
         let stopped = sandbox.finish(apply.env("HERMESCTL_FAULT", format!("{fault}:{step}")));
         match stopped.status {
+            // A clean-up that fails is only a warning.
+            Some(0) if stopped.stderr.contains("nothing there is needed") => {}
             Some(0) => return assert!(step > 100, "only {step} steps"),
             status => assert_eq!(status, (fault == "error").then_some(1), "step {step}\n{stopped}"),
         }

@@ -232,8 +232,8 @@ fn a_file_and_a_directory_can_take_each_others_place() {
     sandbox.manifest("files.scripts = 'scripts'").apply();
     for file in ["scripts/x/inner", "scripts/x"] {
         sandbox.project.remove("scripts/x").write(file, "new");
-        sandbox.run("apply --yes").code(2).says("then apply again").never_says("--force");
-        sandbox.apply();
+        sandbox.apply().never_says("Rescued");
+        sandbox.assert_no_drift();
         assert_eq!(sandbox.home.read(file), "new");
     }
 }

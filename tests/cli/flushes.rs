@@ -44,7 +44,7 @@ fn content_is_flushed_before_the_intent_and_each_name_before_the_generation() {
     let intent = steps.position("rename to", "intent.json");
     let generation = steps.position("rename to", "generations/1.json");
     let pack = steps.0.iter().position(|(_, path)| path.extension() == Some("pack".as_ref()));
-    assert_eq!(steps.staged().len(), 9);
+    assert_eq!(steps.staged().len(), 10);
     for at in steps.staged().into_iter().chain([pack.unwrap()]) {
         assert!(steps.flushes(&steps.0[at].1, at..intent), "{:?}", steps.0[at]);
     }

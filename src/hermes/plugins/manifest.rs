@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, IoContext, Result};
 use crate::tree::Tree;
 use crate::yaml;
 
@@ -40,10 +40,13 @@ impl PluginYaml {
     }
 
     /// `None` for a directory that is no plugin: a category, or some plugin's data.
-    pub fn read(dir: &Path) -> Option<Self> {
-        let text =
-            FILE_NAMES.iter().find_map(|name| std::fs::read_to_string(dir.join(name)).ok())?;
-        Some(Self::parse(&text).unwrap_or_default())
+    pub fn read(dir: &Path) -> Result<Option<Self>> {
+        let Some(file) = FILE_NAMES.iter().map(|name| dir.join(name)).find(|file| file.is_file())
+        else {
+            return Ok(None);
+        };
+        let bytes = crate::fs::read(&file).cannot("read", &file)?;
+        Ok(Some(Self::parse(&String::from_utf8_lossy(&bytes)).unwrap_or_default()))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::kind::{KIND, Switch};
+use crate::base::error::Result;
 use crate::hermes::config::{self, Config, List};
 use crate::hermes::plugins::{Identity, Provenance};
 use crate::model::{Action, Reason, State};
@@ -46,14 +47,12 @@ fn switch_edit<'a>(change: &'a Change<'a>, home: &Path, last: &'a Ledger) -> Opt
         return None;
     }
     let (path, home) = (config::path(home), home.to_owned());
-    let edit = FileEdit::new(path, move |config: &mut Config| {
-        set_switch(change, &home, last, config);
-        Ok(())
-    });
+    let edit =
+        FileEdit::new(path, move |config: &mut Config| set_switch(change, &home, last, config));
     Some(edit.with_role(role))
 }
 
-fn set_switch(change: &Change, home: &Path, ledger: &Ledger, config: &mut Config) {
+fn set_switch(change: &Change, home: &Path, ledger: &Ledger, config: &mut Config) -> Result<()> {
     let key = &change.address.name;
     let mut wanted = change.desired.cloned();
     if change.action == Action::Delete
@@ -61,8 +60,8 @@ fn set_switch(change: &Change, home: &Path, ledger: &Ledger, config: &mut Config
     {
         wanted = change.last.and_then(|last| last.with_state(&State::Value(prior.clone())));
     }
-    let wanted = wanted.and_then(|resource| Switch::of(&resource, home, key));
-    let last = change.last.and_then(|resource| Switch::of(resource, home, key));
+    let wanted = Switch::of(wanted.as_ref(), home, key)?;
+    let last = Switch::of(change.last, home, key)?;
 
     if let Some(last) = &last
         && wanted.as_ref().is_none_or(|wanted| wanted.identity != last.identity)
@@ -77,7 +76,8 @@ fn set_switch(change: &Change, home: &Path, ledger: &Ledger, config: &mut Config
                 config.ensure_list(List::EnabledPlugins);
             }
         }
-        None if last.is_none() => Identity::of_existing(home, key).unlist(config, true),
+        None if last.is_none() => Identity::of_existing(home, key)?.unlist(config, true),
         None => {}
     }
+    Ok(())
 }

@@ -89,7 +89,7 @@ impl Handler for Toggles {
         let (address, key) = (subject.address, &subject.address.name);
         if subject.desired_as::<PluginToggle>().is_some_and(|toggle| toggle.enabled) {
             let dir = plugins::dir(&advisor.context.layout.home(address)).join(key);
-            if let Some(own) = PluginYaml::read(&dir) {
+            if let Ok(Some(own)) = PluginYaml::read(&dir) {
                 env::warn_if_missing(address, &own.requires_env, advisor);
             } else {
                 env::warn_if_missing(address, plugins::shipped_requires_env(key), advisor);

@@ -17,7 +17,8 @@ pub fn list(inventory: &Inventory) -> Result<Vec<Candidate>> {
     let config = inventory.files.read::<Config>(config::path(&home))?;
     let mut keys = plugins::installed(&home)?;
     keys.retain(|key| !plugins::is_nix_link(key));
-    let identities: Vec<_> = keys.iter().map(|key| Identity::of_existing(&home, key)).collect();
+    let identities = keys.iter().map(|key| Identity::of_existing(&home, key));
+    let identities = identities.collect::<Result<Vec<_>>>()?;
 
     let mut candidates = Vec::new();
     for (key, identity) in keys.iter().zip(&identities) {
@@ -36,7 +37,7 @@ pub fn list(inventory: &Inventory) -> Result<Vec<Candidate>> {
         if keys.contains(&name) || identities.iter().any(|identity| identity.is_called(&name)) {
             continue;
         }
-        let enabled = Identity::of_existing(&home, &name).status(&config) == Some(true);
+        let enabled = Identity::of_existing(&home, &name)?.status(&config) == Some(true);
         let item = |address: &Address| Ok(Item::new(address, &["plugins", &name], enabled));
         candidates.push(inventory.candidate(KIND, &name, item));
     }

@@ -130,15 +130,15 @@ pub struct Switch {
 
 impl Switch {
     /// For a [`Plugin`] or a [`PluginToggle`] at `plugins/<key>`.
-    pub fn of(resource: &Resource, home: &Path, key: &str) -> Option<Self> {
-        if let Some(plugin) = resource.get::<Plugin>() {
-            return Some(Self {
-                identity: Identity::new(key, &plugin.facts.name),
-                enabled: plugin.enabled,
-            });
+    pub fn of(resource: Option<&Resource>, home: &Path, key: &str) -> Result<Option<Self>> {
+        if let Some(plugin) = resource.and_then(Resource::get::<Plugin>) {
+            let identity = Identity::new(key, &plugin.facts.name);
+            return Ok(Some(Self { identity, enabled: plugin.enabled }));
         }
-        let enabled = resource.get::<PluginToggle>()?.enabled;
-        Some(Self { identity: Identity::of_existing(home, key), enabled })
+        let Some(toggle) = resource.and_then(Resource::get::<PluginToggle>) else {
+            return Ok(None);
+        };
+        Ok(Some(Self { identity: Identity::of_existing(home, key)?, enabled: toggle.enabled }))
     }
 }
 

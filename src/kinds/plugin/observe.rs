@@ -14,8 +14,7 @@ use crate::resource::{
 
 pub fn observe(subject: Subject, context: Context) -> Result<Observation> {
     let (key, home) = (&subject.address.name, context.layout.home(subject.address));
-    let Some(switch) = subject.resource().and_then(|resource| Switch::of(resource, &home, key))
-    else {
+    let Some(switch) = Switch::of(subject.resource(), &home, key)? else {
         return Ok(Observation::default());
     };
     let config = context.files.read::<Config>(config::path(&home))?;

@@ -48,7 +48,7 @@ impl Handler for Skills {
                     observed,
                 )?);
             }
-            found.extend(observe::undeclared_in_volumes(context, observed));
+            found.extend(observe::undeclared_in_volumes(context, observed)?);
         }
         Ok(found)
     }

@@ -44,7 +44,7 @@ impl SkillHistory {
         let hub = files.read::<hub::Entries>(hub::path(&root)).ok();
         let record = hub.as_ref().and_then(|hub| hub.get(&change.address.name));
         let usage = files.read::<Usage>(usage::path(&root)).ok();
-        let name = match FoundSkill::read(path, String::new()) {
+        let name = match FoundSkill::read(path, String::new()).unwrap_or(None) {
             Some(on_disk) => Some(on_disk.name),
             None => change.subject().last_as::<Skill>().map(|last| last.facts.name.clone()),
         };
@@ -90,7 +90,7 @@ pub fn pending_writes(profile: &Profile, context: Context) -> Result<Vec<Result<
         return Ok(Vec::new());
     }
     let root = home::skills_dir(&home);
-    let skills = discovery::find(&root, |_| false);
+    let skills = discovery::find(&root, |_| false).unwrap_or_default();
     let usage = context.files.read::<Usage>(usage::path(&root)).ok();
     let describe = |file: &Path| {
         let Pending { id, summary, origin, payload } = Pending::read(file)?;
@@ -121,8 +121,10 @@ pub fn index_tokens(change: &Change) -> i64 {
         (None, _) => 0,
         (Some(_), Some(last)) => last.facts.index_tokens,
         (Some(_), None) => {
-            let found =
-                change.observed.path().and_then(|path| FoundSkill::read(path, String::new()));
+            let found = change
+                .observed
+                .path()
+                .and_then(|path| FoundSkill::read(path, String::new()).ok()?);
             found.map_or(0, |skill| skill.frontmatter.index_tokens(&skill.name))
         }
     };

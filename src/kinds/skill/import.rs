@@ -45,7 +45,7 @@ pub fn list(inventory: &Inventory) -> Result<Vec<Candidate>> {
     }
 
     let root = home::skills_dir(&inventory.home());
-    let found = discovery::find(&root, |dir| declared_dirs.contains(dir));
+    let found = discovery::find(&root, |dir| declared_dirs.contains(dir))?;
     let mut candidates = Vec::new();
     for skill in discovery::outermost(&found) {
         let seeded = inventory.files.read::<Seeded>(bundled::manifest_path(&root))?;

@@ -76,7 +76,9 @@ impl Loadable {
         let mut loadable = Self::default();
         let own_dir = home::skills_dir(&context.layout.profile_dir(profile));
         for dir in [&own_dir].into_iter().chain(&external) {
-            for skill in &other_skills(dir.clone(), context, observed).0 {
+            // This only feeds advice, which a directory that cannot be read must not stop.
+            let Ok(others) = other_skills(dir.clone(), context, observed) else { continue };
+            for skill in &others.0 {
                 if !removed.contains(skill.path.as_path()) {
                     loadable.add(&[&skill.name, skill.key(), &skill.dir], &denied);
                     loadable.add_other(&skill.name, skill.path.clone());

@@ -98,7 +98,7 @@ fn locate<'a>(
 /// Whether Hermes's own records show it as unmodified. Our entries do not count, since Hermes's
 /// hash cannot see a changed mode.
 fn is_as_hermes_installed(root: &Path, dir: &str, context: Context) -> Result<bool> {
-    let Some(skill) = FoundSkill::read(root, dir.to_owned()) else {
+    let Some(skill) = FoundSkill::read(root, dir.to_owned())? else {
         return Ok(false);
     };
     let hub = context.files.read::<hub::Entries>(hub::path(root))?;
@@ -114,14 +114,17 @@ fn is_as_hermes_installed(root: &Path, dir: &str, context: Context) -> Result<bo
 /// The skills below one directory that are neither desired nor applied.
 pub struct OtherSkills(pub Vec<FoundSkill>);
 
-pub fn other_skills(root: PathBuf, context: Context, observed: &Observed) -> Arc<OtherSkills> {
-    let found = context.files.remember(root, |root| {
+pub fn other_skills(
+    root: PathBuf,
+    context: Context,
+    observed: &Observed,
+) -> Result<Arc<OtherSkills>> {
+    context.files.remember(root, |root| {
         let prefix = format!("{}/", root.display());
         let paths = observed.values().filter_map(|observation| observation.path()?.to_str());
         let known: HashSet<_> = paths.filter_map(|path| path.strip_prefix(&prefix)).collect();
-        Ok(OtherSkills(discovery::find(root, |dir| known.contains(dir))))
-    });
-    found.unwrap_or_else(|_| Arc::new(OtherSkills(Vec::new())))
+        Ok(OtherSkills(discovery::find(root, |dir| known.contains(dir))?))
+    })
 }
 
 /// A profile's undeclared skills of one sort: an unmodified bundled skill is `Unwanted`, and any
@@ -133,7 +136,7 @@ pub fn undeclared_in(
     observed: &Observed,
 ) -> Result<Vec<Undeclared>> {
     let root = home::skills_dir(&context.layout.profile_dir(profile));
-    let others = other_skills(root.clone(), context, observed);
+    let others = other_skills(root.clone(), context, observed)?;
     let mut found = Vec::new();
     for skill in discovery::outermost(&others.0) {
         let seeded = context.files.read::<Seeded>(bundled::manifest_path(&root))?;
@@ -148,16 +151,16 @@ pub fn undeclared_in(
     Ok(found)
 }
 
-pub fn undeclared_in_volumes(context: Context, observed: &Observed) -> Vec<Undeclared> {
+pub fn undeclared_in_volumes(context: Context, observed: &Observed) -> Result<Vec<Undeclared>> {
     let mut found = Vec::new();
     for (volume, root) in &context.layout.volumes {
-        let others = other_skills(root.clone(), context, observed);
+        let others = other_skills(root.clone(), context, observed)?;
         let address = |name: &str| Address::top_level(VOLUME, format!("{volume}/{name}"));
         for skill in discovery::outermost(&others.0) {
             found.push(undeclared(skill, root, Ownership::Unmanaged, address));
         }
     }
-    found
+    Ok(found)
 }
 
 fn undeclared(
