@@ -27,6 +27,8 @@ pub enum ErrorKind {
     Network,
     /// Another program holds a lock, or changed something during the run.
     Busy,
+    /// A file of the repository is no longer as it was read, so the command starts over.
+    Changed,
     /// A plan or a lock no longer describes what is there.
     Stale,
     /// The policy, the scanner or the rules about secrets forbid it.
@@ -48,7 +50,7 @@ impl ErrorKind {
             Self::Invalid => "invalid",
             Self::Io => "io",
             Self::Network => "network",
-            Self::Busy => "busy",
+            Self::Busy | Self::Changed => "busy",
             Self::Stale => "stale",
             Self::Refused => "refused",
             Self::Damaged => "damaged",
@@ -60,7 +62,7 @@ impl ErrorKind {
 
     /// Whether the same command may succeed later, with nothing changed by hand.
     pub fn is_temporary(self) -> bool {
-        matches!(self, Self::Network | Self::Busy | Self::Interrupted)
+        matches!(self, Self::Network | Self::Busy | Self::Changed | Self::Interrupted)
     }
 }
 

@@ -31,6 +31,7 @@ impl Args {
             None if self.from_home => Contents::Home,
             None => Contents::Starter,
         };
-        self.output.print(&init::run(workspace, contents)?, workspace)
+        let report = init::run(workspace, &contents, &self.output.ui(workspace))?;
+        self.output.print(&report, workspace)
     }
 }

@@ -17,6 +17,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        self.output.print(&vendor::run(workspace)?, workspace)
+        let report = vendor::run(workspace, &self.output.ui(workspace))?;
+        self.output.print(&report, workspace)
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::choice::{self, Choice, NamedSource};
+use super::choice::{Choice, NamedSource};
 use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
@@ -13,6 +13,7 @@ use crate::fs;
 use crate::hermes::frontmatter::Frontmatter;
 use crate::manifest::Manifest;
 use crate::repo::drafts::Drafts;
+use crate::repo::transaction;
 use crate::report::add::AddReport;
 use crate::resource::{BUILTIN_NAME, Owner, Package, PackageKind, check_name};
 use crate::secret::without_credentials;
@@ -46,17 +47,36 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddRe
         Some(name) => name,
         None => name_for(&choice, &manifest, workspace)?,
     };
-    let (kind, profile) = (choice.kind, workspace.profile_or_default());
     let fields = declaration(&choice, &fields, &manifest)?;
+    let report = transaction::retry(|| add(workspace, choice.kind, &name, &fields))?;
 
+    if without_credentials(&choice.spelling.source) != choice.spelling.source {
+        let message = "the manifest now holds the credentials in that URL";
+        ui.warn(&Warning::new("credentials-in-manifest", message));
+    }
+    let profile = workspace.profile_or_default();
+    if !manifest.declares(&profile) {
+        ui.note(&format!("The profile `{profile}` is new to the manifest."));
+    }
+    Ok(report)
+}
+
+/// Declares it in the manifest as that is now.
+fn add(
+    workspace: &Workspace,
+    kind: PackageKind,
+    name: &str,
+    fields: &Map<String, Value>,
+) -> Result<AddReport> {
+    let (manifest, mut drafts) = workspace.manifest_to_edit()?;
+    let profile = workspace.profile_or_default();
     let owner = Owner::Home(profile.clone());
     let is_meant =
         |package: &&Package| package.kind == kind && package.owner == owner && package.name == name;
-    let keys = edit::section(profile.name(), &[&format!("{}s", kind.word()), &name]);
-    let mut drafts = Drafts::default();
+    let keys = edit::section(profile.name(), &[&format!("{}s", kind.word()), name]);
     match manifest.declared.packages.iter().find(is_meant) {
-        Some(package) => check_same(package, &fields)?,
-        None => drafts.edit(&manifest.path, &declare(kind, keys, &fields))?,
+        Some(package) => check_same(package, fields, &mut drafts)?,
+        None => drafts.edit(&manifest.path, &declare(kind, keys, fields))?,
     }
     let edited = workspace.manifest_with(&manifest.path, &drafts)?;
     let package = edited.declared.packages.iter().find(is_meant).ok_or_else(|| {
@@ -64,20 +84,12 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddRe
             .help("remove its `false` under `hosts` or `os`, or choose another `--name`")
     })?;
     let lock = workspace.resolve(&edited, workspace.pinning())?.lock;
-    choice::save(&drafts, &lock)?;
-
-    if without_credentials(&choice.spelling.source) != choice.spelling.source {
-        let message = "the manifest now holds the credentials in that URL";
-        ui.warn(&Warning::new("credentials-in-manifest", message));
-    }
-    if !manifest.declares(&profile) {
-        ui.note(&format!("The profile `{profile}` is new to the manifest."));
-    }
+    workspace.save(&drafts, &lock)?;
     Ok(AddReport {
         address: package.label(),
         source: package.spelling.clone(),
         file: package.place.file.path.clone(),
-        added: !drafts.0.is_empty(),
+        added: !drafts.edited().is_empty(),
         changes: lock.changes,
     })
 }
@@ -183,9 +195,9 @@ fn shortest(fields: &Map<String, Value>) -> Value {
 }
 
 /// Adding what is there already is no error, but a declaration is never replaced.
-fn check_same(package: &Package, fields: &Map<String, Value>) -> Result<()> {
-    let keys = edit::keys_to(&package.place)?;
-    let declared = Drafts::default().value(&package.place.file.path, &keys)?;
+fn check_same(package: &Package, fields: &Map<String, Value>, drafts: &mut Drafts) -> Result<()> {
+    let keys = drafts.keys_to(&package.place)?;
+    let declared = drafts.value(&package.place.file.path, &keys)?;
     if declared.is_some_and(|value| value == shortest(fields) || value.as_object() == Some(fields))
     {
         return Ok(());

@@ -11,6 +11,7 @@ use super::ui::Ui;
 use super::workspace::{Selection, Workspace};
 use crate::base::error::{Error, Result};
 use crate::manifest::{FILE_NAMES, Manifest};
+use crate::repo::transaction;
 use crate::report::apply::ApplyReport;
 use crate::resolve;
 
@@ -20,9 +21,13 @@ pub fn manifest(
     options: converge::Options,
     ui: &dyn Ui,
 ) -> Result<ApplyReport> {
-    let (manifest, resolved) = workspace.load(workspace.pinning())?;
-    let goal = workspace.goal(&manifest, resolved, workspace.request(selection))?;
-    converge::run(workspace, goal, None, options, ui)
+    let request = workspace.request(selection);
+    // The lock is saved before the home is touched. If it has moved, the plan is made again.
+    transaction::retry(|| {
+        let (manifest, resolved) = workspace.load(workspace.pinning())?;
+        let goal = workspace.goal(&manifest, resolved, request.clone())?;
+        converge::run(workspace, goal, None, options, ui)
+    })
 }
 
 /// Carries out exactly the plan at `path`, or nothing.

@@ -1,7 +1,6 @@
-//! What `inspect`, `add` and `remove` share: a source that somebody names, and the saving of an
-//! edited manifest with its lock.
+//! What `inspect` and `add` share: a source that somebody names.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use tracing::debug;
@@ -11,15 +10,12 @@ use super::workspace::Workspace;
 use crate::base::error::{Result, collect_all};
 use crate::base::text::shell_word;
 use crate::base::warning::Warning;
-use crate::fs;
 use crate::kinds;
 use crate::manifest::Manifest;
-use crate::repo::drafts::Drafts;
-use crate::resolve::{self, LockUpdate, gate};
+use crate::resolve::{self, gate};
 use crate::resource::{BUILTIN_NAME, PackageKind};
 use crate::secret::without_credentials;
 use crate::source::{Fetched, Request, Revision, Source, Spelling, local};
-use crate::syntax::read_document;
 
 /// A source as it was typed, which may be a link to a skill.
 pub struct NamedSource {
@@ -107,22 +103,4 @@ impl Choice {
             }
         }
     }
-}
-
-/// Saves both, or neither.
-pub fn save(drafts: &Drafts, lock: &LockUpdate) -> Result<()> {
-    if !lock.changes.is_empty() {
-        fs::check_writable(&lock.path)?;
-    }
-    let original = |(path, _): &(PathBuf, String)| {
-        fs::check_writable(path)?;
-        Ok((path.clone(), read_document(path)?))
-    };
-    let originals = Drafts(collect_all(drafts.0.iter().map(original))?);
-    let saved = drafts.save().and_then(|()| lock.save());
-    if saved.is_err() {
-        // If this fails too, the first error is still the one to report.
-        let _ = originals.save();
-    }
-    saved
 }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::import::Import;
+use super::ui::Ui;
 use super::workspace::{Workspace, manifest_in};
 use crate::base::error::{Error, IoContext, Result};
-use crate::fs;
+use crate::fs::{self, FileStyle};
 use crate::manifest::{self, FILE_NAMES};
 use crate::model::Address;
-use crate::repo::copies::write_copy;
+use crate::repo::transaction;
 use crate::report::init::{InitReport, Skipped};
 use crate::syntax::Syntax;
 
@@ -24,8 +25,13 @@ pub enum Contents {
     Snapshot(PathBuf),
 }
 
-pub fn run(workspace: &Workspace, contents: Contents) -> Result<InitReport> {
+pub fn run(workspace: &Workspace, contents: &Contents, ui: &dyn Ui) -> Result<InitReport> {
+    transaction::retry(|| init(workspace, contents, ui))
+}
+
+fn init(workspace: &Workspace, contents: &Contents, ui: &dyn Ui) -> Result<InitReport> {
     let path = free_path(workspace)?;
+    workspace.repository(&path).settle()?;
     let starter = match Syntax::of(&path) {
         Syntax::Toml => include_str!("../manifest/starter.toml"),
         Syntax::Yaml => include_str!("../manifest/starter.yaml"),
@@ -33,7 +39,7 @@ pub fn run(workspace: &Workspace, contents: Contents) -> Result<InitReport> {
 
     let import = match contents {
         Contents::Starter => None,
-        Contents::Snapshot(snapshot) => Some(Import::of_snapshot(&snapshot, workspace, &path)?),
+        Contents::Snapshot(snapshot) => Some(Import::of_snapshot(snapshot, workspace, &path)?),
         Contents::Home => {
             let root = workspace.root()?;
             root.read_dir().cannot("read", &root)?;
@@ -48,19 +54,36 @@ pub fn run(workspace: &Workspace, contents: Contents) -> Result<InitReport> {
     };
 
     let import = import.unwrap_or_default();
-    for item in &import.items {
-        write_copy(item)?;
-    }
-    fs::save(&path, text.as_bytes())?;
-    let schema = path.with_file_name(SCHEMA_FILE);
-    if !fs::exists(&schema)? {
-        fs::save(&schema, manifest::schema().as_bytes())?;
-    }
+    let dir = fs::parent(&path);
+    let existing = fs::nearest_existing(dir);
+    fs::create_dirs(dir, FileStyle::of_home(existing)?)
+        .and_then(|()| write(workspace, &path, &text, &import, ui))
+        .inspect_err(|_| fs::prune(dir, existing))?;
     Ok(InitReport {
         manifest: path,
         declared: import.items.iter().map(|item| item.address.to_string()).collect(),
         skipped: import.skipped.iter().map(|(address, error)| skipped(address, error)).collect(),
     })
+}
+
+fn write(
+    workspace: &Workspace,
+    path: &Path,
+    text: &str,
+    import: &Import,
+    ui: &dyn Ui,
+) -> Result<()> {
+    let mut transaction = workspace.repository(path).begin()?;
+    let interrupted = ui.catch_interrupts()?;
+    for (copy, tree) in import.items.iter().filter_map(|item| item.copy.as_ref()) {
+        transaction.create_if_missing(copy, tree)?;
+    }
+    let schema = path.with_file_name(SCHEMA_FILE);
+    if !fs::exists(&schema)? {
+        transaction.write_text(&schema, None, &manifest::schema())?;
+    }
+    transaction.write_text(path, None, text)?;
+    transaction.commit_unless(&interrupted)
 }
 
 fn skipped(address: &Address, error: &Error) -> Skipped {

@@ -2,6 +2,7 @@
 
 use super::workspace::Workspace;
 use crate::base::error::Result;
+use crate::repo::transaction;
 use crate::report::lock::LockReport;
 use crate::resolve::{PinningMode, Resolved};
 
@@ -11,18 +12,22 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: Options) -> Result<LockReport> {
-    let mode = match options.upgrade {
-        Some(names) => PinningMode::Upgrade(names),
-        None => workspace.pinning(),
-    };
-    let (_, Resolved { lock, .. }) = workspace.load(mode)?;
-    if workspace.locked {
-        lock.check_current()?;
-    } else if lock.path.exists() {
-        lock.save()?;
-    } else {
-        // `save` would write nothing for a manifest that has no remote source.
-        lock.lockfile.write(&lock.path)?;
-    }
-    Ok(LockReport { lock: lock.path, changes: lock.changes })
+    transaction::retry(|| {
+        let mode = match &options.upgrade {
+            Some(names) => PinningMode::Upgrade(names.clone()),
+            None => workspace.pinning(),
+        };
+        let (_, Resolved { lock, .. }) = workspace.load(mode)?;
+        if workspace.locked {
+            lock.check_current()?;
+        } else if lock.base.is_some() {
+            lock.save()?;
+        } else {
+            // `save` would write nothing for a manifest that has no remote source.
+            let mut transaction = workspace.repository(&lock.path).begin()?;
+            transaction.write_text(&lock.path, None, &lock.lockfile.render()?)?;
+            transaction.commit()?;
+        }
+        Ok(LockReport { lock: lock.path, changes: lock.changes })
+    })
 }

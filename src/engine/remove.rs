@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use glob::Pattern;
 use serde_json::{Value, json};
 
-use super::choice;
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
 use crate::base::text::nearest;
@@ -15,6 +14,7 @@ use crate::manifest::Manifest;
 use crate::model::Profile;
 use crate::repo::drafts::Drafts;
 use crate::repo::lockfile::Lockfile;
+use crate::repo::transaction;
 use crate::report::remove::{RemoveReport, Removed};
 use crate::resource::{Owner, Package, PackageKind};
 use crate::source::local;
@@ -23,15 +23,17 @@ use crate::syntax::edit::{self, Edit};
 
 /// Each name is a key in the manifest or a skill of a collection, or either as a plan names it.
 pub fn run(workspace: &Workspace, names: &[String]) -> Result<RemoveReport> {
-    let mut removal =
-        Removal { workspace, manifest: workspace.manifest()?, drafts: Drafts::default() };
-    let mut removed = Vec::new();
-    for name in names {
-        removed.push(removal.remove(name)?);
-    }
-    let lock = workspace.resolve(&removal.manifest, workspace.pinning())?.lock;
-    choice::save(&removal.drafts, &lock)?;
-    Ok(RemoveReport { removed, changes: lock.changes })
+    transaction::retry(|| {
+        let (manifest, drafts) = workspace.manifest_to_edit()?;
+        let mut removal = Removal { workspace, manifest, drafts };
+        let mut removed = Vec::new();
+        for name in names {
+            removed.push(removal.remove(name)?);
+        }
+        let lock = workspace.resolve(&removal.manifest, workspace.pinning())?.lock;
+        workspace.save(&removal.drafts, &lock)?;
+        Ok(RemoveReport { removed, changes: lock.changes })
+    })
 }
 
 /// A declared package, a plugin that is only enabled or disabled, or a skill of a collection.
@@ -64,9 +66,9 @@ impl Removal<'_> {
         while let Some(entry) =
             entries(&self.manifest, &lock).into_iter().find(|entry| entry.label() == address)
         {
-            let before = self.drafts.0.clone();
+            let before = self.drafts.edited();
             let edited = entry.take_out(&self.manifest, &mut self.drafts)?;
-            if self.drafts.0.iter().all(|draft| before.contains(draft)) {
+            if self.drafts.edited() == before {
                 let error = Error::new(format!("another layer brings {address} back"));
                 return Err(entry.place.point(error.help("edit the manifest by hand")));
             }
@@ -190,7 +192,7 @@ impl Removable<'_> {
         let (file, keys) = if self.is_inherited()? {
             (&manifest.path, [edit::section(self.profile(), &[]), self.keys()?].concat())
         } else {
-            (&self.place.file.path, edit::keys_to(self.place)?)
+            (&self.place.file.path, drafts.keys_to(self.place)?)
         };
         if let Some(collection) = self.collection {
             let edit = self.except(collection, drafts.value(file, &keys)?, keys);

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::base::error::{Error, ErrorKind, IoContext, Result, if_present};
+use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::fs::{self, versioned};
 use crate::model::{Action, Address, Request, State};
 use crate::plan::Plan;
@@ -81,9 +81,8 @@ struct SavedFile {
     base64: String,
 }
 
-fn lock_digest(lock: &LockUpdate) -> Result<Digest> {
-    let bytes = if_present(fs::read(&lock.path)).cannot("read", &lock.path)?;
-    Ok(Digest::of_bytes(&bytes.unwrap_or_default()))
+fn lock_digest(lock: &LockUpdate) -> Digest {
+    Digest::of_bytes(lock.base.as_deref().unwrap_or_default().as_bytes())
 }
 
 impl SavedPlan {
@@ -127,7 +126,10 @@ impl SavedPlan {
             request: Request { only: Some(only), ..goal.request.clone() },
             consent: Consent::of(plan),
             desired,
-            lock: lock.map(|lock| lock_digest(&lock).map(|digest| (lock, digest))).transpose()?,
+            lock: lock.map(|lock| {
+                let digest = lock_digest(&lock);
+                (lock, digest)
+            }),
             trees,
         };
         fs::save(path, &serde_json::to_vec_pretty(&saved).map_err(Error::new)?)
@@ -137,16 +139,17 @@ impl SavedPlan {
         // Not `fs::read_to_string`, since a saved plan may come through a pipe.
         let text = std::fs::read_to_string(path).cannot("read", path)?;
         let saved: Option<Self> = versioned::parse(&text, path, NEWEST_VERSION)?;
-        let saved = saved.ok_or_else(|| stale(path.display()))?;
+        let mut saved = saved.ok_or_else(|| stale(path.display()))?;
         if saved.home != fs::resolved(root) {
             let (theirs, ours) = (saved.home.display(), root.display());
             return Err(Error::new(format!("the plan is for the home {theirs}, not {ours}"))
                 .help("name that home with `--home`, or make a plan for this one"));
         }
-        if let Some((lock, digest)) = &saved.lock
-            && lock_digest(lock)? != *digest
-        {
-            return Err(stale(lock.path.display()));
+        if let Some((lock, digest)) = &mut saved.lock {
+            lock.base = fs::read_if_present(&lock.path)?;
+            if lock_digest(lock) != *digest {
+                return Err(stale(lock.path.display()));
+            }
         }
         let mut resources = saved.desired.resources.iter();
         let checked = resources.try_for_each(|(address, resource)| resource.check_paths(address));

@@ -1,15 +1,22 @@
 //! Copies all pinned content to `vendor/` beside the manifest.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 use tracing::debug;
 
+use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::Result;
+use crate::repo::transaction;
 use crate::repo::vendor::Vendor;
 use crate::report::vendor::VendorReport;
 
-pub fn run(workspace: &Workspace) -> Result<VendorReport> {
+pub fn run(workspace: &Workspace, ui: &dyn Ui) -> Result<VendorReport> {
+    transaction::retry(|| vendor(workspace, ui))
+}
+
+fn vendor(workspace: &Workspace, ui: &dyn Ui) -> Result<VendorReport> {
     let (manifest, mut resolved) = workspace.load(workspace.pinning())?;
     // Nothing is read from `vendor/`, which may hold the very copy that needs restoring.
     resolved.content.vendor = None;
@@ -27,9 +34,19 @@ pub fn run(workspace: &Workspace) -> Result<VendorReport> {
             digests.push(*digest);
         }
     }
-    resolved.content.each(&digests, |index, tree| vendor.put(names[index], &tree))?;
+    // This fetches into the cache, so that nothing is fetched with the repository locked.
+    resolved.content.each(&digests, |_, _| Ok(()))?;
+
+    let transaction = Mutex::new(workspace.repository(&manifest.path).begin()?);
+    let interrupted = ui.catch_interrupts()?;
+    resolved.content.each(&digests, |index, tree| {
+        let mut transaction = transaction.lock().unwrap_or_else(PoisonError::into_inner);
+        vendor.put(names[index], &tree, &mut transaction)
+    })?;
+    let mut transaction = transaction.into_inner().unwrap_or_else(PoisonError::into_inner);
     let trees = pinned.len();
-    let removed = vendor.finish(pinned)?;
-    resolved.lock.save()?;
+    let removed = vendor.finish(pinned, &mut transaction)?;
+    resolved.lock.stage(&mut transaction)?;
+    transaction.commit_unless(&interrupted)?;
     Ok(VendorReport { vendor: vendor.dir, trees, copied: digests.len(), removed })
 }

@@ -11,10 +11,11 @@ use crate::hermes::home;
 use crate::manifest::{FILE_NAMES, Manifest};
 use crate::model::{Profile, Request, TypedAddress};
 use crate::repo::drafts::Drafts;
-use crate::repo::lockfile::Lockfile;
+use crate::repo::lockfile::{Lockfile, StoredLock};
+use crate::repo::transaction::Repository;
 use crate::report::style::Paths;
 use crate::resolve::content::Content;
-use crate::resolve::{self, Gate, Pinning, PinningMode, Resolved};
+use crate::resolve::{self, Gate, LockUpdate, Pinning, PinningMode, Resolved};
 use crate::source::Fetcher;
 use crate::state::StateDir;
 use crate::survey::{Goal, OnUnreadable, ScanOptions, Survey};
@@ -97,9 +98,19 @@ impl Workspace {
         Ok(Some(path))
     }
 
-    /// The manifest, if there is one to be found.
+    /// The manifest, if there is one to be found. Its repository holds no half-made change.
     pub fn find_manifest(&self) -> Result<Option<PathBuf>> {
-        Ok(self.locate_manifest()?.map(through_link))
+        let Some(path) = self.locate_manifest()?.map(through_link) else { return Ok(None) };
+        self.repository(&path).settle()?;
+        Ok(Some(path))
+    }
+
+    pub fn repository(&self, manifest: &Path) -> Repository {
+        let repository = Repository::of(manifest);
+        match self.cache_dir() {
+            Ok(cache_dir) => repository.or_staged_in(&cache_dir),
+            Err(_) => repository,
+        }
     }
 
     fn locate_manifest(&self) -> Result<Option<PathBuf>> {
@@ -136,6 +147,21 @@ impl Workspace {
         self.manifest_with(&self.manifest_path()?, &Drafts::default())
     }
 
+    /// The manifest, and the drafts in which to edit it.
+    pub fn manifest_to_edit(&self) -> Result<(Manifest, Drafts)> {
+        let path = self.manifest_path()?;
+        let drafts = Drafts::of(&path)?;
+        Ok((self.manifest_with(&path, &drafts)?, drafts))
+    }
+
+    /// Saves an edited manifest and its lock, or neither.
+    pub fn save(&self, drafts: &Drafts, lock: &LockUpdate) -> Result<()> {
+        let mut transaction = self.repository(&lock.path).begin()?;
+        lock.stage(&mut transaction)?;
+        drafts.stage(&mut transaction)?;
+        transaction.commit()
+    }
+
     /// The manifest and what it resolves to. It and the lock are parsed side by side.
     pub fn load(&self, mode: PinningMode) -> Result<(Manifest, Resolved)> {
         let path = self.manifest_path()?;
@@ -156,7 +182,7 @@ impl Workspace {
 
     /// The manifest as it will be once the drafts are saved.
     pub fn manifest_with(&self, path: &Path, drafts: &Drafts) -> Result<Manifest> {
-        Manifest::load(path, &self.host, &self.environment, &drafts.0)
+        Manifest::load(path, &self.host, &self.environment, &drafts.texts())
     }
 
     /// Pins what is new, unless `--locked` forbids it.
@@ -173,10 +199,19 @@ impl Workspace {
         self.resolve_with(manifest, lock_of(&manifest.path)?, mode, Gate::Skip)
     }
 
+    /// Resolves from the pins of an earlier result and fetches nothing, as a transaction needs.
+    pub fn resolve_again(&self, manifest: &Manifest, earlier: &LockUpdate) -> Result<Resolved> {
+        let lock = StoredLock { lockfile: earlier.lockfile.clone(), text: earlier.base.clone() };
+        let offline = Self { offline: true, ..self.clone() };
+        let mut resolved = offline.resolve_with(manifest, lock, self.pinning(), Gate::Enforce)?;
+        resolved.lock.changes.extend_from_slice(&earlier.changes);
+        Ok(resolved)
+    }
+
     fn resolve_with(
         &self,
         manifest: &Manifest,
-        lock: Lockfile,
+        lock: StoredLock,
         mode: PinningMode,
         gate: Gate,
     ) -> Result<Resolved> {
@@ -188,7 +223,8 @@ impl Workspace {
             offline,
             environment: &self.environment,
         };
-        let resolved = resolve::resolve(manifest, lock, &pinning)?;
+        let mut resolved = resolve::resolve(manifest, lock.lockfile, &pinning)?;
+        resolved.lock.base = lock.text;
         for change in &resolved.lock.changes {
             debug!("{} is out of date: {change}", resolved.lock.path.display());
         }
@@ -244,8 +280,8 @@ pub struct Selection {
     pub force: bool,
 }
 
-fn lock_of(manifest: &Path) -> Result<Lockfile> {
-    Lockfile::read(&Lockfile::path(manifest))
+fn lock_of(manifest: &Path) -> Result<StoredLock> {
+    StoredLock::read(&Lockfile::path(manifest))
 }
 
 /// A link to another project's manifest stands for that project, with its lock and sources. One

@@ -126,7 +126,7 @@ pub fn publish(path: &Path, bytes: &[u8], style: FileStyle) -> Result<()> {
     flush(&[parent(path)])
 }
 
-/// Replaces a file of the user's, such as a manifest, whole or not at all. A link stays a link.
+/// Replaces a file that the user named, such as a saved plan, whole or not at all. A link stays a link.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {
         let target = resolved(&std::path::absolute(path)?);
@@ -144,7 +144,7 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
         draft.persist(&target)?;
         Ok(())
     };
-    write().cannot("write", path)
+    step("write", path, write)
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {

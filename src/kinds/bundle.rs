@@ -141,7 +141,8 @@ impl Handler for Bundles {
         }
         // Hermes knows a bundle by its slug, so one that is only spelt anew keeps its file.
         for (earlier, last) in of_kind(&context.last.resources, KIND) {
-            if earlier.profile == address.profile && self.is_same_name(&earlier.name, &address.name)
+            if earlier.profile == address.profile
+                && bundles::slug(&earlier.name) == bundles::slug(&address.name)
             {
                 observation.takes_over.push(earlier.clone());
                 let found = observation.value().cloned();
@@ -191,7 +192,7 @@ impl Handler for Bundles {
         Ok(undeclared)
     }
 
-    fn is_same_name(&self, a: &str, b: &str) -> bool {
-        bundles::slug(a) == bundles::slug(b)
+    fn normal_name(&self, name: &str) -> String {
+        bundles::slug(name)
     }
 }

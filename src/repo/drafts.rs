@@ -1,38 +1,150 @@
 //! Edits to manifest files, which can be tried before they are saved.
 
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::transaction::{Transaction, changed};
 use crate::base::error::Result;
-use crate::fs;
-use crate::syntax::edit::{Edit, edit_text};
-use crate::syntax::{Node, read_document};
+use crate::base::text::without_bom;
+use crate::syntax::edit::{self, Edit, edit_text};
+use crate::syntax::{Node, Place, read_document};
+use crate::yaml;
 
-/// The new text of each edited file. `Manifest::load` takes these in place of the files.
+/// The manifest's files that a command has read, each with its edits.
 #[derive(Default)]
-pub struct Drafts(pub Vec<(PathBuf, String)>);
+pub struct Drafts {
+    /// The manifest itself, as opposed to what it includes.
+    main: PathBuf,
+    files: BTreeMap<PathBuf, Draft>,
+}
+
+struct Draft {
+    original: String,
+    text: String,
+    /// The edits that are not yet in `text`. Writing them costs as much for one as for thousands.
+    queued: Vec<Edit>,
+    /// `None` until it is needed, and again once `text` has changed.
+    parsed: Option<Parsed>,
+}
+
+struct Parsed {
+    /// With the queued edits made.
+    value: Value,
+    keys_by_span: HashMap<Range<usize>, Vec<String>>,
+}
+
+impl Draft {
+    fn parsed(&mut self, file: &Path) -> Result<&mut Parsed> {
+        let parsed = match self.parsed.take() {
+            Some(parsed) => parsed,
+            None => {
+                let root = Node::parse(file, &self.text)?;
+                Parsed { value: root.value(), keys_by_span: edit::keys_by_span(&root) }
+            }
+        };
+        Ok(self.parsed.insert(parsed))
+    }
+}
 
 impl Drafts {
-    fn text(&self, file: &Path) -> Result<String> {
-        let draft = self.0.iter().find(|(path, _)| path == file);
-        draft.map_or_else(|| read_document(file), |(_, text)| Ok(text.clone()))
+    /// Reads the manifest now, so that the command decides on the very text that it will replace.
+    pub fn of(manifest: &Path) -> Result<Self> {
+        let mut drafts = Self { main: manifest.to_owned(), files: BTreeMap::new() };
+        drafts.open(manifest)?;
+        Ok(drafts)
+    }
+
+    fn open(&mut self, file: &Path) -> Result<&mut Draft> {
+        use std::collections::btree_map::Entry;
+        Ok(match self.files.entry(file.to_owned()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let text = read_document(file)?;
+                entry.insert(Draft {
+                    original: text.clone(),
+                    text,
+                    queued: Vec::new(),
+                    parsed: None,
+                })
+            }
+        })
+    }
+
+    /// What `Manifest::load` takes in place of the files.
+    pub fn texts(&self) -> Vec<(PathBuf, String)> {
+        self.files.iter().map(|(path, draft)| (path.clone(), draft.text.clone())).collect()
+    }
+
+    /// Those of the [`Self::texts`] that differ from their files.
+    pub fn edited(&self) -> Vec<(PathBuf, String)> {
+        let mut texts = self.texts();
+        texts.retain(|(path, text)| self.files[path].original != *text);
+        texts
+    }
+
+    /// The keys that lead to the entry declared at `place`, within its own file.
+    pub fn keys_to(&mut self, place: &Place) -> Result<Vec<String>> {
+        let file = &place.file.path;
+        let draft = self.open(file)?;
+        // An included file was read once for `place`, and again for its draft.
+        if draft.parsed.is_none() && without_bom(&draft.text) != place.file.text {
+            return Err(changed(file));
+        }
+        let keys = draft.parsed(file)?.keys_by_span.get(&place.span);
+        keys.cloned().ok_or_else(|| edit::not_editable(place))
     }
 
     /// What the file has at `keys`, edits included.
-    pub fn value(&self, file: &Path, keys: &[String]) -> Result<Option<Value>> {
-        let root = Node::parse(file, &self.text(file)?)?;
-        Ok(keys.iter().try_fold(&root, |node, key| node.get(key)).map(Node::value))
+    pub fn value(&mut self, file: &Path, keys: &[String]) -> Result<Option<Value>> {
+        let root = &self.open(file)?.parsed(file)?.value;
+        let value = keys.iter().try_fold(root, Value::get);
+        Ok(value.filter(|value| !value.is_null()).cloned())
     }
 
     pub fn edit(&mut self, file: &Path, edits: &[Edit]) -> Result<()> {
-        let text = edit_text(file, &self.text(file)?, edits)?;
-        self.0.retain(|(path, _)| path != file);
-        self.0.push((file.to_owned(), text));
+        self.queue(file, edits)?;
+        self.write_queued()
+    }
+
+    /// Notes edits that [`Self::value`] shows at once, and the text after [`Self::write_queued`].
+    pub fn queue(&mut self, file: &Path, edits: &[Edit]) -> Result<()> {
+        let draft = self.open(file)?;
+        let parsed = draft.parsed(file)?;
+        for edit in edits {
+            yaml::apply_to(&mut parsed.value, edit);
+        }
+        draft.queued.extend_from_slice(edits);
         Ok(())
     }
 
-    pub fn save(&self) -> Result<()> {
-        self.0.iter().try_for_each(|(path, text)| fs::save(path, text.as_bytes()))
+    pub fn write_queued(&mut self) -> Result<()> {
+        for (file, draft) in &mut self.files {
+            if !draft.queued.is_empty() {
+                draft.text = edit_text(file, &draft.text, &std::mem::take(&mut draft.queued))?;
+                draft.parsed = None;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if any of the files has changed since it was read.
+    pub fn check_current(&self, transaction: &Transaction) -> Result<()> {
+        for (path, draft) in &self.files {
+            transaction.expect(path, Some(draft.original.as_bytes()))?;
+        }
+        Ok(())
+    }
+
+    /// The manifest itself goes last.
+    pub fn stage(&self, transaction: &mut Transaction) -> Result<()> {
+        let mut files = Vec::from_iter(&self.files);
+        files.sort_by_key(|(path, _)| **path == self.main);
+        for (path, draft) in files {
+            transaction.write_text(path, Some(&draft.original), &draft.text)?;
+        }
+        Ok(())
     }
 }

@@ -190,10 +190,7 @@ impl Lockfile {
 
     /// A missing lock is an empty one.
     pub fn read(path: &Path) -> Result<Self> {
-        if !fs::exists(path)? {
-            return Ok(Self::default());
-        }
-        Self::parse(path, without_bom(&read_document(path)?))
+        Ok(StoredLock::read(path)?.lockfile)
     }
 
     fn parse(path: &Path, text: &str) -> Result<Self> {
@@ -226,9 +223,25 @@ impl Lockfile {
         Ok(())
     }
 
-    pub fn write(&self, path: &Path) -> Result<()> {
-        let text = toml::to_string(self).map_err(Error::new)?;
-        fs::save(path, format!("{HEADER}{text}").as_bytes())
+    pub fn render(&self) -> Result<String> {
+        Ok(format!("{HEADER}{}", toml::to_string(self).map_err(Error::new)?))
+    }
+}
+
+/// A lock, and the text that a transaction must still find in order to replace it.
+pub struct StoredLock {
+    pub lockfile: Lockfile,
+    /// `None` if there is no file.
+    pub text: Option<String>,
+}
+
+impl StoredLock {
+    pub fn read(path: &Path) -> Result<Self> {
+        if !fs::exists(path)? {
+            return Ok(Self { lockfile: Lockfile::default(), text: None });
+        }
+        let text = read_document(path)?;
+        Ok(Self { lockfile: Lockfile::parse(path, without_bom(&text))?, text: Some(text) })
     }
 }
 

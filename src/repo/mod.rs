@@ -1,7 +1,9 @@
-//! The files that hermesctl keeps in the user's repository.
+//! The files that hermesctl keeps in the user's repository, and the one way to change them.
 
-pub mod copies;
 pub mod drafts;
+mod journal;
 pub mod lockfile;
 pub mod rewrite;
+mod step;
+pub mod transaction;
 pub mod vendor;

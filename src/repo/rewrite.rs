@@ -1,50 +1,87 @@
-//! Makes a local source hold an edit.
+//! Makes local sources hold edits.
 
-use std::os::unix::fs::PermissionsExt;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{IoContext, Result};
+use super::transaction::Transaction;
+use crate::base::error::{Error, Result};
 use crate::fs;
-use crate::tree::{File, Tree, diff};
+use crate::tree::{File, Tree, diff, merge};
 
-pub struct Rewrite {
-    /// The source's directory or file.
-    pub place: PathBuf,
-    pub old: Tree,
-    pub new: Tree,
-    /// Whether a generation holds all that the edit takes away.
-    pub is_recoverable: bool,
+/// The files of local sources that are to change, by their real paths: links can make one file a
+/// part of several sources.
+#[derive(Default)]
+pub struct Rewrites(BTreeMap<PathBuf, Rewrite>);
+
+/// `None` on either side is no file.
+struct Rewrite {
+    old: Option<File>,
+    new: Option<File>,
+    /// The source's directory, which stays even if it is left empty.
+    top: PathBuf,
 }
 
-impl Rewrite {
-    /// The files that it overwrites or removes, unless they can be had again.
-    pub fn losses(&self) -> Result<Option<Tree>> {
-        let displaced = diff::differing(&self.old, &self.new)
-            .filter_map(|(path, old, _)| Some((path.to_owned(), old?.clone())));
-        let displaced = Tree::new(displaced)?;
-        Ok((!self.is_recoverable && displaced.iter().len() > 0).then_some(displaced))
+/// The files of `old` that `new` overwrites or removes, if there are any.
+pub fn displaced(old: &Tree, new: &Tree) -> Result<Option<Tree>> {
+    let files = diff::differing(old, new);
+    let files =
+        Tree::new(files.filter_map(|(path, old, _)| Some((path.to_owned(), old?.clone()))))?;
+    Ok(if files.iter().len() > 0 { Some(files) } else { None })
+}
+
+impl Rewrites {
+    /// `source` is a directory or a file that holds `old`. Only the files that differ are touched.
+    pub fn add(&mut self, source: &Path, old: &Tree, new: &Tree) -> Result<()> {
+        let is_lone_file = new.as_lone_file().is_some();
+        let source = fs::resolved(source);
+        for (name, old, new) in diff::differing(old, new) {
+            let path = if is_lone_file { source.clone() } else { source.join(name) };
+            // An edit goes through a link, while a removal takes the link itself.
+            let path = if old.is_some() && new.is_some() { fs::resolved(&path) } else { path };
+            let mut new = new.cloned();
+            if let Some(other) = self.0.get(&path)
+                && other.new != new
+            {
+                new = Some(merged(&path, old, other.new.as_ref(), new.as_ref())?);
+            }
+            self.0.insert(path, Rewrite { old: old.cloned(), new, top: source.clone() });
+        }
+        Ok(())
     }
 
-    /// Only the files that differ are touched.
-    pub fn perform(&self) -> Result<()> {
-        let Self { place, old, new, .. } = self;
-        let mut files: Vec<_> = diff::differing(old, new).collect();
-        // A file may give way to a directory of its name.
-        files.sort_by_key(|(_, _, new)| new.is_some());
-        for (name, _, file) in files {
-            let path = if new.as_lone_file().is_some() { place.clone() } else { place.join(name) };
-            match file {
-                Some(file) => save(&path, file)?,
-                None => fs::remove(&path).map(|()| fs::prune(fs::parent(&path), place))?,
+    pub fn stage(&self, transaction: &mut Transaction) -> Result<()> {
+        // Removals go first, as a file may give way to a directory of its name.
+        for (path, Rewrite { old, new, top }) in &self.0 {
+            if let (Some(old), None) = (old, new) {
+                transaction.expect(path, Some(&old.bytes))?;
+                transaction.remove(path, top)?;
+            }
+        }
+        for (path, Rewrite { old, new, .. }) in &self.0 {
+            match (old, new) {
+                (Some(old), Some(new)) => transaction.replace(path, old, new)?,
+                (None, Some(new)) => transaction.create(path, &Tree::lone_file(new.clone()))?,
+                (_, None) => {}
             }
         }
         Ok(())
     }
 }
 
-fn save(path: &Path, file: &File) -> Result<()> {
-    fs::save(path, &file.bytes)?;
-    let mode = path.metadata().cannot("read", path)?.permissions().mode();
-    let mode = if file.executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
-    std::fs::set_permissions(path, PermissionsExt::from_mode(mode)).cannot("write", path)
+/// Two edits of one file, as one.
+fn merged(
+    path: &Path,
+    old: Option<&File>,
+    one: Option<&File>,
+    other: Option<&File>,
+) -> Result<File> {
+    let tree = |file: &File| Tree::lone_file(file.clone());
+    if let (Some(old), Some(one), Some(other)) = (old, one, other)
+        && let Ok(merged) = merge::merge(&tree(old), &tree(one), &tree(other))
+        && let Some(file) = merged.as_lone_file()
+    {
+        return Ok(file.clone());
+    }
+    Err(Error::new(format!("another edit goes to the same lines of {}", path.display()))
+        .help("adopt one of them, and carry the other over by hand"))
 }

@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::transaction::Transaction;
 use crate::base::error::{Error, Result};
-use crate::fs::versioned;
-use crate::fs::{self, FileStyle};
+use crate::fs::{self, versioned};
 use crate::hermes::json;
 use crate::tree::{Digest, Tree, disk};
 
@@ -70,27 +70,33 @@ impl Vendor {
         Ok(disk::digest(&self.dir.join(name), &[])? == Some(*digest))
     }
 
-    pub fn put(&self, name: &str, tree: &Tree) -> Result<()> {
-        let (dir, style) = (self.dir.join(name), FileStyle::of_home(fs::parent(&self.dir))?);
-        fs::create_dirs(&self.dir, style)?;
-        fs::remove(&dir)?;
-        disk::write(&dir, tree, style).map(drop)
+    pub fn put(&self, name: &str, tree: &Tree, transaction: &mut Transaction) -> Result<()> {
+        let dir = self.dir.join(name);
+        transaction.remove(&dir, &self.dir)?;
+        transaction.create(&dir, tree)
     }
 
-    /// Lists these trees, and removes those that were listed before. Returns how many it removed.
-    pub fn finish(&self, trees: BTreeMap<String, Digest>) -> Result<usize> {
-        let old = self.index()?;
+    /// Lists these trees, and removes those that were listed before. Returns how many it removes.
+    pub fn finish(
+        &self,
+        trees: BTreeMap<String, Digest>,
+        transaction: &mut Transaction,
+    ) -> Result<usize> {
+        let index = self.dir.join(INDEX);
+        let (old_text, old) = (fs::read_if_present(&index)?, self.index()?);
         let stale: BTreeSet<_> =
             old.trees.keys().filter(|name| !trees.contains_key(*name)).collect();
-        if old.trees != trees || old.version != VERSION {
-            let text = json::render(&Index { version: VERSION, trees })?;
-            fs::save(&self.dir.join(INDEX), text.as_bytes())?;
+        for name in &stale {
+            transaction.remove(&self.dir.join(name), &self.dir)?;
         }
         let attributes = self.dir.join(".gitattributes");
         if !fs::exists(&attributes)? {
-            fs::save(&attributes, GIT_ATTRIBUTES.as_bytes())?;
+            transaction.write_text(&attributes, None, GIT_ATTRIBUTES)?;
         }
-        stale.iter().try_for_each(|name| fs::remove(&self.dir.join(name)))?;
+        if old.trees != trees || old.version != VERSION {
+            let text = json::render(&Index { version: VERSION, trees })?;
+            transaction.write_text(&index, old_text.as_deref(), &text)?;
+        }
         Ok(stale.len())
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::repo::lockfile::Lockfile;
+use crate::repo::transaction::{Repository, Transaction};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LockUpdate {
@@ -13,6 +14,9 @@ pub struct LockUpdate {
     pub lockfile: Lockfile,
     /// How it differs from the file, a line each.
     pub changes: Vec<String>,
+    /// The text of the file that it was worked out from, if there was one.
+    #[serde(skip)]
+    pub base: Option<String>,
 }
 
 impl LockUpdate {
@@ -21,8 +25,26 @@ impl LockUpdate {
         refuse_changes(&self.changes)
     }
 
+    /// Saves it on its own, unless the file has changed since it was read.
     pub fn save(&self) -> Result<()> {
-        if self.changes.is_empty() { Ok(()) } else { self.lockfile.write(&self.path) }
+        if self.changes.is_empty() {
+            return Ok(());
+        }
+        let mut transaction = Repository::of(&self.path).begin()?;
+        self.stage(&mut transaction)?;
+        transaction.commit()
+    }
+
+    /// Fails if the file has changed since it was read, even if there is nothing to write.
+    pub fn check_base(&self, transaction: &Transaction) -> Result<()> {
+        transaction.expect(&self.path, self.base.as_deref().map(str::as_bytes))
+    }
+
+    pub fn stage(&self, transaction: &mut Transaction) -> Result<()> {
+        if self.changes.is_empty() {
+            return self.check_base(transaction);
+        }
+        transaction.write_text(&self.path, self.base.as_deref(), &self.lockfile.render()?)
     }
 }
 

@@ -53,7 +53,7 @@ impl<'a> Pins<'a> {
     pub fn into_update(self, manifest: &Path) -> LockUpdate {
         let pins = self.slots.into_iter().map(|slot| (slot.package.kind, slot.pin));
         let lockfile = Lockfile::new(pins.filter(|(_, pin)| !pin.trees.is_empty()));
-        LockUpdate { path: Lockfile::path(manifest), lockfile, changes: self.changes }
+        LockUpdate { path: Lockfile::path(manifest), lockfile, changes: self.changes, base: None }
     }
 }
 

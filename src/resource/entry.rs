@@ -67,9 +67,9 @@ pub trait Entry: Kind + DeserializeOwned {
         change.observed.value().cloned()
     }
 
-    /// See [`Handler::is_same_name`].
-    fn is_same_name(a: &str, b: &str) -> bool {
-        a == b
+    /// See [`Handler::normal_name`].
+    fn normal_name(name: &str) -> String {
+        name.to_owned()
     }
 }
 
@@ -115,8 +115,8 @@ impl<K: Entry> Handler for Entries<K> {
         K::list(kind, inventory)
     }
 
-    fn is_same_name(&self, a: &str, b: &str) -> bool {
-        K::is_same_name(a, b)
+    fn normal_name(&self, name: &str) -> String {
+        K::normal_name(name)
     }
 
     fn advise(&self, subject: Subject, advisor: &mut Advisor) {

@@ -40,9 +40,9 @@ pub trait Handler: Sync {
         Ok(Vec::new())
     }
 
-    /// Whether two names mean one resource to Hermes.
-    fn is_same_name(&self, a: &str, b: &str) -> bool {
-        a == b
+    /// The same for any two names that mean one resource to Hermes.
+    fn normal_name(&self, name: &str) -> String {
+        name.to_owned()
     }
 
     /// Warns of what keeps a desired resource of this kind from working.

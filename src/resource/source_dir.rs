@@ -16,6 +16,7 @@ const TOP: &str = "./";
 /// For copies that would be taken for something else at the top.
 const APART: &str = "./sources/";
 
+#[derive(Clone)]
 pub struct Item {
     pub address: Address,
     /// From the manifest's top.

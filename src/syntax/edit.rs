@@ -1,5 +1,7 @@
 //! Edits to manifest files that keep their comments.
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::path::Path;
 
 use serde_json::Value;
@@ -16,9 +18,27 @@ use crate::yaml;
 
 /// The keys that lead to the entry declared at `place`, within its own file.
 pub fn keys_to(place: &Place) -> Result<Vec<String>> {
-    Node::parse(&place.file.path, &place.file.text)?.path_to(&place.span).ok_or_else(|| {
-        place.point(Error::new("this entry cannot be edited in place").help("edit it by hand"))
-    })
+    let root = Node::parse(&place.file.path, &place.file.text)?;
+    root.path_to(&place.span).ok_or_else(|| not_editable(place))
+}
+
+pub fn not_editable(place: &Place) -> Error {
+    place.point(Error::new("this entry cannot be edited in place").help("edit it by hand"))
+}
+
+/// [`keys_to`] for every entry of a file at once, by the span of its key.
+pub fn keys_by_span(root: &Node) -> HashMap<Range<usize>, Vec<String>> {
+    fn visit(table: &Node, above: &[String], found: &mut HashMap<Range<usize>, Vec<String>>) {
+        for (key, node) in table.entries() {
+            let keys = [above, &[key.to_owned()]].concat();
+            // A YAML alias repeats the spans of its anchor, which comes first.
+            found.entry(node.key_place().span).or_insert_with(|| keys.clone());
+            visit(node, &keys, found);
+        }
+    }
+    let mut found = HashMap::new();
+    visit(root, &[], &mut found);
+    found
 }
 
 /// The keys of a section such as `skills`, in a profile or at the top level.
@@ -35,7 +55,7 @@ pub fn edit_text(file: &Path, text: &str, edits: &[Edit]) -> Result<String> {
     let mut document: DocumentMut = without_bom(text).parse().map_err(Error::new)?;
     let original = document.to_string();
     for edit in edits {
-        let before = matches!(edit, Edit::Remove { .. }).then(|| document.to_string());
+        let before = may_remove_comments(&document, edit).then(|| document.to_string());
         edit_toml(&mut document, edit).map_err(|error| error.about(file.display()))?;
         if let Some(before) = before {
             let restored = restore_comments(&before, &document.to_string());
@@ -49,6 +69,20 @@ pub fn edit_text(file: &Path, text: &str, edits: &[Edit]) -> Result<String> {
     } else {
         edited
     })
+}
+
+/// Whether [`restore_comments`], which goes over the whole file, can have anything to do.
+fn may_remove_comments(document: &DocumentMut, edit: &Edit) -> bool {
+    let Edit::Remove { path } = edit else { return false };
+    let Some((key, parents)) = path.split_last() else { return false };
+    let table = parents.iter().try_fold(document.as_item(), Item::get);
+    match table.and_then(Item::as_table).and_then(|table| table.get_key_value(key)) {
+        Some((key, Item::Value(_))) => {
+            let above = key.leaf_decor().prefix().and_then(|prefix| prefix.as_str());
+            above.is_some_and(|above| above.contains('#'))
+        }
+        _ => true,
+    }
 }
 
 /// New tables go after the comments that end the file, which belong to what is above them.

@@ -74,9 +74,14 @@ impl Tree {
     }
 }
 
-/// Whether a name is a cache that Python or the Finder made. Trees and digests leave these out.
+/// How the name starts of a directory in which changes to a repository are staged.
+pub const STAGING_DIR: &str = ".hermesctl-pending";
+
+/// Whether a name is a cache that Python or the Finder made, or a [`STAGING_DIR`].
+/// Trees and digests leave these out.
 pub fn is_cache(name: &str) -> bool {
     matches!(name, "__pycache__" | ".pytest_cache" | ".mypy_cache" | ".ruff_cache" | ".DS_Store")
+        || name.starts_with(STAGING_DIR)
 }
 
 /// Refuses a tree past the limits. Readers call it as they go, before they hold the bytes.

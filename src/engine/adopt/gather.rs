@@ -1,10 +1,12 @@
 //! Works out what the repository needs for it to declare what is in the home now.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::listing::{self, Listing};
+use super::sources::{Destination, Sources};
 use crate::apply::Rescue;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::shell_word;
@@ -13,15 +15,15 @@ use crate::kinds;
 use crate::manifest::Manifest;
 use crate::model::{Address, State};
 use crate::repo::drafts::Drafts;
-use crate::repo::rewrite::Rewrite;
+use crate::repo::rewrite::{self, Rewrites};
+use crate::repo::transaction::Transaction;
 use crate::resource::{
-    self, Candidate, Declaration, Inventory, Item, ItemShape, Observation, Ownership, Package,
-    PackageKind, Purpose, Resource, SourceDir, Spec, check_added_secrets,
+    self, Declaration, Item, ItemShape, Observation, Ownership, Package, PackageKind, Resource,
+    check_added_secrets,
 };
 use crate::secret;
-use crate::source::local;
 use crate::survey::Survey;
-use crate::syntax::edit::{self, Edit};
+use crate::syntax::edit::Edit;
 use crate::tree::{Digest, File, Tree, disk, merge, patch};
 
 /// A patch holds the line endings of the files that it changes, which git must not convert.
@@ -30,10 +32,16 @@ const PATCH_ATTRIBUTES: &str = "*.patch -text";
 pub struct Adoption<'a> {
     manifest: &'a Manifest,
     survey: &'a Survey,
+    sources: Sources<'a>,
+    listings: HashMap<Address, Listing<'a>>,
     pub drafts: Drafts,
-    /// New declarations, and patch files.
-    pub items: Vec<Item>,
-    rewrites: Vec<Rewrite>,
+    /// New sources and patch files.
+    copies: BTreeMap<PathBuf, Tree>,
+    rewrites: Rewrites,
+    /// The packages that get a patch.
+    pub patched: Vec<&'a Package>,
+    /// By source, the files that are replaced and that no generation holds.
+    losses: Vec<(PathBuf, Tree)>,
     /// The declarations that are replaced before they were ever applied.
     unapplied: Vec<(Address, Value)>,
     pub adopted: Vec<Adopted>,
@@ -50,18 +58,22 @@ pub struct Adopted {
     pub patched: Option<Tree>,
 }
 
-/// Where an edit of a declared directory or file has to go.
-enum Destination<'a> {
-    /// A file or directory in the repository that holds exactly what is installed.
-    Source(PathBuf),
-    /// The source is remote, or patched already, so the edit becomes a patch.
-    Patch(&'a Package),
-}
-
 impl<'a> Adoption<'a> {
-    pub fn new(manifest: &'a Manifest, survey: &'a Survey) -> Self {
-        let (drafts, items, rewrites, unapplied, adopted, seen) = Default::default();
-        Self { manifest, survey, drafts, items, rewrites, unapplied, adopted, seen }
+    pub fn new(manifest: &'a Manifest, drafts: Drafts, survey: &'a Survey) -> Self {
+        Self {
+            manifest,
+            survey,
+            sources: Sources::new(manifest),
+            listings: HashMap::new(),
+            drafts,
+            copies: BTreeMap::new(),
+            rewrites: Rewrites::default(),
+            patched: Vec::new(),
+            losses: Vec::new(),
+            unapplied: Vec::new(),
+            adopted: Vec::new(),
+            seen: HashSet::new(),
+        }
     }
 
     /// Adopts all that `target` covers and that differs. Nothing is written yet.
@@ -85,11 +97,9 @@ impl<'a> Adoption<'a> {
     fn add_edited_trees(&mut self, target: &Address) -> Result<bool> {
         let survey = self.survey;
         let mut is_known = false;
-        for (address, resource) in resource::of_kind(&survey.desired.resources, target.kind) {
+        for (address, resource) in listing::covered(&survey.desired.resources, target) {
             let observation = survey.observed.get(address).filter(|found| found.state.is_some());
-            if let Some(observation) = observation
-                && target.covers(address)
-            {
+            if let Some(observation) = observation {
                 is_known = true;
                 if resource.digest().is_some() && self.seen.insert(address.clone()) {
                     self.tree(address, resource, observation)
@@ -102,37 +112,17 @@ impl<'a> Adoption<'a> {
 
     /// Adopts values, and whatever is undeclared. Returns whether `target` covers any.
     fn add_listed(&mut self, target: &Address) -> Result<bool> {
-        let (context, desired) = (self.survey.context(), &self.survey.desired.resources);
-        let packages = &self.manifest.declared.packages;
-        let inventory = Inventory {
-            purpose: Purpose::Adopt,
-            layout: context.layout,
-            profile: &target.profile,
-            files: context.files,
-            known: context.known,
-            sources: &SourceDir::new(&self.manifest.path, &context.layout.root, packages),
-            declared: desired,
-        };
-        let is_same = |a: &Address, b: &Address| {
-            a.profile == b.profile
-                && kinds::handlers_for(target.kind).any(|kind| kind.is_same_name(&a.name, &b.name))
-        };
-
-        let mut is_known = false;
-        for Candidate { address, item } in kinds::list(target.kind, &inventory) {
-            let is_unreadable_file = address.name.is_empty() && item.is_err();
-            if !target.covers(&address) && !is_same(target, &address) && !is_unreadable_file {
-                continue;
-            }
-            is_known = true;
-            // The manifest may spell it another way.
-            let mut declared =
-                resource::of_kind(desired, target.kind).map(|(declared, _)| declared);
-            let address = declared.find(|declared| is_same(declared, &address)).unwrap_or(&address);
-            let is_tree = desired.get(address).and_then(Resource::digest).is_some();
+        let whole_kind = Address::new(&target.profile, target.kind, "");
+        let listing = self.listings.entry(whole_kind);
+        let listing = listing.or_insert_with(|| Listing::new(target, self.manifest, self.survey));
+        let candidates = listing.matching(target);
+        let is_known = !candidates.is_empty();
+        for (address, item) in candidates {
+            let declared = self.survey.desired.resources.get(&address);
+            let is_tree = declared.and_then(Resource::digest).is_some();
             if !is_tree && self.seen.insert(address.clone()) {
-                item.and_then(|item| self.value(address, item))
-                    .map_err(|error| error.about(address))?;
+                item.and_then(|item| self.value(&address, item))
+                    .map_err(|error| error.about(&address))?;
             }
         }
         Ok(is_known)
@@ -163,7 +153,7 @@ impl<'a> Adoption<'a> {
             file.clone_from(&declaration.place.file.path);
             if !matches!(item.shape, ItemShape::Member { .. }) {
                 // What a profile inherits, it overrides: the others are to stay as they are.
-                let keys = edit::keys_to(&declaration.place)?;
+                let keys = self.drafts.keys_to(&declaration.place)?;
                 let is_inherited =
                     !address.profile.is_default() && !keys.iter().any(|key| key == "profiles");
                 if !is_inherited {
@@ -174,11 +164,11 @@ impl<'a> Adoption<'a> {
         }
         edits.extend(item.edits());
         if !edits.is_empty() {
-            self.drafts.edit(&file, &edits)?;
+            self.drafts.queue(&file, &edits)?;
         }
         let file = item.copy.as_ref().map_or(file, |(copy, _)| copy.clone());
         self.adopted.push(Adopted { address: address.clone(), file, present: None, patched: None });
-        self.items.push(item);
+        self.copies.extend(item.copy);
         Ok(())
     }
 
@@ -203,21 +193,21 @@ impl<'a> Adoption<'a> {
         let source = content.tree(wanted)?;
         let edited = match applied {
             Some(base) if base != wanted => self.merged(address, base, &present, &source)?,
+            None if present.as_lone_file().is_none() => return Err(never_applied(address)),
             _ => present.clone(),
         };
         check_added_secrets(&address.name, &source, &edited, self.survey.context().known)?;
 
-        let (file, patched) = match self.destination(address, resource)? {
+        let (file, patched) = match self.sources.destination(address, resource)? {
             Destination::Source(place) => {
                 fs::check_writable(&place)?;
-                if self.rewrites.iter().any(|other| other.place == place && other.new != edited) {
-                    return Err(Error::new("another edit goes to the same source")
-                        .help("adopt them one at a time"));
+                self.rewrites.add(&place, &source, &edited)?;
+                if !applied.is_some_and(|base| content.is_stored(&base))
+                    && let Some(lost) = rewrite::displaced(&source, &edited)?
+                {
+                    self.losses.push((place.clone(), lost));
                 }
-                let is_recoverable = applied.is_some_and(|base| content.is_stored(&base));
-                let file = place.clone();
-                self.rewrites.push(Rewrite { place, old: source, new: edited, is_recoverable });
-                (file, None)
+                (place, None)
             }
             Destination::Patch(package) if edited == source => {
                 (package.place.file.path.clone(), None)
@@ -250,38 +240,11 @@ impl<'a> Adoption<'a> {
             .map_err(|paths| refusal(format!("in the same lines of {}", paths.join(", "))))
     }
 
-    fn destination(&self, address: &Address, resource: &Resource) -> Result<Destination<'a>> {
-        let declared = &self.manifest.declared;
-        if let Some(origin) = resource.origin() {
-            let key =
-                resource.dir().and_then(|dir| dir.rsplit('/').next()).unwrap_or(&address.name);
-            let installs_it = |package: &&Package| {
-                (package.kind == PackageKind::Collection) == origin.collection.is_some()
-                    && package.name == origin.collection.as_deref().unwrap_or(key)
-                    && package.address(key) == *address
-            };
-            if let Some(package) = declared.packages.iter().find(installs_it) {
-                let source = unpatched_local_dir(package, key)?;
-                return Ok(source.map_or(Destination::Patch(package), Destination::Source));
-            }
-        }
-        // A file may be one of a declared directory.
-        for (declared, declaration) in &declared.resources {
-            if let Spec::Copy(source) = &declaration.spec
-                && declared.covers(address)
-                && let Ok(rest) = Path::new(&address.name).strip_prefix(&declared.name)
-            {
-                return Ok(Destination::Source(source.join(rest).components().collect()));
-            }
-        }
-        Err(Error::new("its declaration was not found").help("edit it by hand"))
-    }
-
     /// Adds a patch file to the package's list, and returns its path.
     fn patch(
         &mut self,
         address: &Address,
-        package: &Package,
+        package: &'a Package,
         old: &Tree,
         new: &Tree,
     ) -> Result<PathBuf> {
@@ -294,13 +257,13 @@ impl<'a> Adoption<'a> {
             if package.kind == PackageKind::Collection { format!("{key}/") } else { String::new() };
         let (dir, file) = (package.place.dir(), &package.place.file.path);
         let is_taken =
-            |path: &Path| path.exists() || self.adopted.iter().any(|other| other.file == path);
+            |path: &Path| path.symlink_metadata().is_ok() || self.copies.contains_key(path);
         let names = (1..).map(|n| {
             if n == 1 { format!("patches/{key}.patch") } else { format!("patches/{key}-{n}.patch") }
         });
         let name = names.into_iter().find(|name| !is_taken(&dir.join(name))).unwrap_or_default();
 
-        let keys = edit::keys_to(&package.place)?;
+        let keys = self.drafts.keys_to(&package.place)?;
         let edit = match self.drafts.value(file, &keys)? {
             Some(source @ Value::String(_)) => {
                 Edit::Set { path: keys, value: json!({ "source": source, "patches": [name] }) }
@@ -310,12 +273,10 @@ impl<'a> Adoption<'a> {
                 value: name.as_str().into(),
             },
         };
-        self.drafts.edit(file, &[edit])?;
+        self.drafts.queue(file, &[edit])?;
         let patch = Tree::lone_file(File::plain(patch::create(old, new, &prefix)));
-        self.items.push(Item {
-            copy: Some((dir.join(&name), patch)),
-            ..Item::new(address, &[], Value::Null)
-        });
+        self.copies.insert(dir.join(&name), patch);
+        self.patched.push(package);
         Ok(dir.join(name))
     }
 
@@ -323,12 +284,11 @@ impl<'a> Adoption<'a> {
     pub fn rescue(&self, rescued: &mut Vec<PathBuf>) -> Result<()> {
         let home = &self.survey.home;
         let rescue = Rescue::new(&home.state_dir, home.latest.number + 1);
-        for rewrite in &self.rewrites {
-            let Some(losses) = rewrite.losses()? else { continue };
-            let inside = rewrite.place.strip_prefix(self.manifest.dir()).ok();
-            let name = inside.or(rewrite.place.file_name().map(Path::new));
+        for (source, lost) in &self.losses {
+            let inside = source.strip_prefix(self.manifest.dir()).ok();
+            let name = inside.or(source.file_name().map(Path::new));
             let name: PathBuf = [Path::new("repository")].into_iter().chain(name).collect();
-            rescued.push(rescue.keep_tree(&losses, &name)?);
+            rescued.push(rescue.keep_tree(lost, &name)?);
         }
         for (address, value) in &self.unapplied {
             rescued.push(rescue.keep_value(address, value)?);
@@ -336,22 +296,41 @@ impl<'a> Adoption<'a> {
         Ok(())
     }
 
-    pub fn rewrite_sources(&self) -> Result<()> {
-        self.rewrites.iter().try_for_each(Rewrite::perform)
+    /// Stages all but the manifest and the lock.
+    pub fn stage_sources(&self, transaction: &mut Transaction) -> Result<()> {
+        for (path, tree) in &self.copies {
+            transaction.create_if_missing(path, tree)?;
+        }
+        self.protect_patches(transaction)?;
+        self.rewrites.stage(transaction)
     }
 
     /// Tells git to leave the new patches as they are.
-    pub fn protect_patches(&self) -> Result<()> {
-        for patch in self.adopted.iter().filter(|adopted| adopted.patched.is_some()) {
-            let path = patch.file.with_file_name(".gitattributes");
-            let rules = fs::read_if_present(&path)?.unwrap_or_default();
+    fn protect_patches(&self, transaction: &mut Transaction) -> Result<()> {
+        let patches = self.adopted.iter().filter(|adopted| adopted.patched.is_some());
+        let paths = patches.map(|patch| patch.file.with_file_name(".gitattributes"));
+        for path in BTreeSet::from_iter(paths) {
+            let old = fs::read_if_present(&path)?;
+            let rules = old.as_deref().unwrap_or_default();
             if !rules.lines().any(|rule| rule == PATCH_ATTRIBUTES) {
                 let gap = if rules.is_empty() || rules.ends_with('\n') { "" } else { "\n" };
-                fs::save(&path, format!("{rules}{gap}{PATCH_ATTRIBUTES}\n").as_bytes())?;
+                let new = format!("{rules}{gap}{PATCH_ATTRIBUTES}\n");
+                transaction.write_text(&path, old.as_deref(), &new)?;
             }
         }
         Ok(())
     }
+}
+
+/// The directory in the home is no edit of the declared one. The two may share only their name, as
+/// when each of two machines has made a skill `notes`.
+fn never_applied(address: &Address) -> Error {
+    let target = shell_word(&address.to_string());
+    Error::new("it conflicts with the declared one of that name, which was never installed here")
+        .help(format!(
+            "rename one of them; or `hermesctl apply --force --target {target}` installs the \
+             declared one and keeps a copy of this one, to carry over by hand"
+        ))
 }
 
 fn check_adoptable(target: &Address) -> Result<()> {
@@ -390,16 +369,4 @@ fn check_no_secret_is_replaced(
             .help(format!("edit {} by hand", declaration.place.position())));
     }
     Ok(())
-}
-
-/// The directory that holds exactly what `package` installs under `key`, if there is one.
-fn unpatched_local_dir(package: &Package, key: &str) -> Result<Option<PathBuf>> {
-    match &package.local_dir {
-        Some(_) if !package.options.patches.is_empty() => Ok(None),
-        Some(dir) if package.kind == PackageKind::Collection => {
-            let mut members = local::skills_below(dir)?.into_iter();
-            Ok(members.find(|(name, _)| name == key).map(|(_, dir)| dir))
-        }
-        dir => Ok(dir.clone()),
-    }
 }

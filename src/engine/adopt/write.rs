@@ -1,45 +1,74 @@
 //! Writes an adoption to the repository, and records the result as applied.
 
-use std::path::{Path, PathBuf};
-
-use tracing::debug;
+use std::collections::HashSet;
+use std::path::PathBuf;
 
 use super::gather::{Adopted, Adoption};
 use crate::base::error::{Error, Result, collect_all};
 use crate::engine::converge;
 use crate::engine::ui::Ui;
 use crate::engine::workspace::{Selection, Workspace};
-use crate::fs;
 use crate::manifest::Manifest;
 use crate::model::{Request, State, TypedAddress};
-use crate::repo::copies::write_copy;
+use crate::repo::lockfile::PinnedTree;
+use crate::repo::transaction;
 use crate::report::adopt::{AdoptReport, AdoptedResource};
-use crate::resolve::content::Recipe;
+use crate::resolve::content::{Content, Recipe};
+use crate::resolve::{LockUpdate, Resolved};
 use crate::resource::Resource;
 use crate::survey::{Cause, Goal};
 
 pub fn run(workspace: &Workspace, targets: Vec<TypedAddress>, ui: &dyn Ui) -> Result<AdoptReport> {
-    let manifest = workspace.manifest()?;
     // An address that names its own profile wins over `-p`.
     let request =
         Request { profile: None, ..workspace.request(Selection { targets, force: false }) };
-    let resolved = workspace.resolve_ungated(&manifest, workspace.pinning())?;
-    let goal = workspace.goal(&manifest, resolved, request)?;
-    let survey = workspace.survey(&goal)?;
-    let mut adoption = Adoption::new(&manifest, &survey);
-    collect_all(goal.request.targets.iter().map(|address| adoption.add(address)))?;
-
     let mut rescued = Vec::new();
-    if !adoption.adopted.is_empty() {
-        write(workspace, &adoption, &manifest, &mut rescued)
-            .and_then(|goal| converge::claim(workspace, as_present(goal, &adoption.adopted), ui))
-            .inspect_err(|_| converge::note_rescued(workspace, &rescued, ui))?;
-    }
-    let adopted = adoption.adopted.iter().map(|adopted| AdoptedResource {
+    let adopted = transaction::retry(|| adopt(workspace, &request, &mut rescued, ui))
+        .inspect_err(|_| converge::note_rescued(workspace, &rescued, ui))?;
+    let adopted = adopted.into_iter().map(|adopted| AdoptedResource {
         address: adopted.address.to_string(),
-        file: adopted.file.clone(),
+        file: adopted.file,
     });
     Ok(AdoptReport { adopted: adopted.collect(), rescued })
+}
+
+fn adopt(
+    workspace: &Workspace,
+    request: &Request,
+    rescued: &mut Vec<PathBuf>,
+    ui: &dyn Ui,
+) -> Result<Vec<Adopted>> {
+    let (manifest, drafts) = workspace.manifest_to_edit()?;
+    let resolved = workspace.resolve_ungated(&manifest, workspace.pinning())?;
+    let lock = resolved.lock.clone();
+    let goal = workspace.goal(&manifest, resolved, request.clone())?;
+    let survey = workspace.survey(&goal)?;
+    let mut adoption = Adoption::new(&manifest, drafts, &survey);
+    collect_all(goal.request.targets.iter().map(|address| adoption.add(address)))?;
+    if adoption.adopted.is_empty() {
+        return Ok(Vec::new());
+    }
+    adoption.drafts.write_queued()?;
+    fetch_what_is_patched(&adoption, &lock, &goal.content)?;
+
+    let (edited, resolved) = write(workspace, &adoption, &manifest, &lock, rescued, ui)?;
+    // The repository is unlocked by now: a home is never locked after it.
+    let only = Some(adoption.adopted.iter().map(|adopted| adopted.address.clone()).collect());
+    let goal = workspace.goal(&edited, resolved, Request { only, ..Request::default() })?;
+    let goal = Goal { lock: None, cause: Cause::Adopt, ..goal };
+    converge::claim(workspace, as_present(goal, &adoption.adopted), ui)?;
+    Ok(adoption.adopted)
+}
+
+/// A new patch is pinned by applying it to the source's own trees. This gets them into the cache,
+/// since nothing is fetched with the repository locked.
+fn fetch_what_is_patched(adoption: &Adoption, lock: &LockUpdate, content: &Content) -> Result<()> {
+    let patched: HashSet<_> =
+        adoption.patched.iter().map(|package| (package.kind, &package.name)).collect();
+    let pins = lock.lockfile.pins().filter(|(kind, pin)| patched.contains(&(*kind, &pin.name)));
+    let digests: Vec<_> = pins.flat_map(|(_, pin)| &pin.trees).map(PinnedTree::unpatched).collect();
+    content.each(&digests, |_, _| Ok(()))?;
+    Ok(())
 }
 
 /// Writes to the repository, and returns what that then declares. If the edited manifest does not
@@ -48,63 +77,31 @@ fn write(
     workspace: &Workspace,
     adoption: &Adoption,
     manifest: &Manifest,
+    lock: &LockUpdate,
     rescued: &mut Vec<PathBuf>,
-) -> Result<Goal> {
-    let mut copies = Vec::new();
-    let goal = match write_sources(workspace, adoption, manifest, &mut copies, rescued) {
-        Ok(goal) => goal,
-        Err(error) => {
-            for path in copies {
-                debug!("the adoption failed, so its copy {} is removed", path.display());
-                let _ = fs::remove(path);
-                fs::prune(fs::parent(path), manifest.dir());
-            }
-            return Err(error);
-        }
-    };
-    adoption.drafts.save()?;
-    goal.save_lock()?;
-    // Resolved again, since a local source has only now changed.
-    let edited = workspace.manifest_with(&manifest.path, &adoption.drafts)?;
-    let resolved = workspace.resolve(&edited, workspace.pinning())?;
-    let only = Some(adoption.adopted.iter().map(|adopted| adopted.address.clone()).collect());
-    let goal = workspace.goal(&edited, resolved, Request { only, ..Request::default() })?;
-    Ok(Goal { lock: None, cause: Cause::Adopt, ..goal })
-}
-
-/// Writes all but the manifest and the lock. Each new path is added to `copies`, even on failure.
-fn write_sources<'a>(
-    workspace: &Workspace,
-    adoption: &'a Adoption,
-    manifest: &Manifest,
-    copies: &mut Vec<&'a Path>,
-    rescued: &mut Vec<PathBuf>,
-) -> Result<Goal> {
-    for item in &adoption.items {
-        copies.extend(write_copy(item)?);
-    }
-    let goal = resolve_edited(workspace, adoption, manifest)?;
-    for adopted in &adoption.adopted {
-        check_patch_takes_effect(adopted, &goal)?;
-    }
+    ui: &dyn Ui,
+) -> Result<(Manifest, Resolved)> {
+    let mut transaction = workspace.repository(&manifest.path).begin()?;
+    let interrupted = ui.catch_interrupts()?;
+    adoption.drafts.check_current(&transaction)?;
+    lock.check_base(&transaction)?;
+    adoption.stage_sources(&mut transaction)?;
     adoption.rescue(rescued)?;
-    adoption.protect_patches()?;
-    adoption.rewrite_sources()?;
-    Ok(goal)
-}
+    transaction.try_out()?;
 
-/// What the manifest declares with the adoption's edits in it.
-fn resolve_edited(workspace: &Workspace, adoption: &Adoption, manifest: &Manifest) -> Result<Goal> {
     let edited = workspace.manifest_with(&manifest.path, &adoption.drafts)?;
-    Ok(Goal::of_manifest(
-        &edited.path,
-        workspace.resolve(&edited, workspace.pinning())?,
-        Request::default(),
-    ))
+    let resolved = workspace.resolve_again(&edited, lock)?;
+    for adopted in &adoption.adopted {
+        check_patch_takes_effect(adopted, &resolved)?;
+    }
+    resolved.lock.stage(&mut transaction)?;
+    adoption.drafts.stage(&mut transaction)?;
+    transaction.commit_unless(&interrupted)?;
+    Ok((edited, resolved))
 }
 
-fn check_patch_takes_effect(adopted: &Adopted, goal: &Goal) -> Result<()> {
-    let declared = goal.desired.resources.get(&adopted.address).and_then(Resource::digest);
+fn check_patch_takes_effect(adopted: &Adopted, resolved: &Resolved) -> Result<()> {
+    let declared = resolved.desired.resources.get(&adopted.address).and_then(Resource::digest);
     match &adopted.patched {
         Some(patched) if declared != Some(patched.digest()) => Err(Error::new(
             "its patch would not take effect, as another layer or patch overrides it",

@@ -1,0 +1,81 @@
+//! Finds where a declared directory or file comes from.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::base::error::{Error, Result};
+use crate::manifest::Manifest;
+use crate::model::Address;
+use crate::resource::{Package, PackageKind, Resource, Spec};
+use crate::source::local;
+
+/// Where an edit of a declared directory or file has to go.
+pub enum Destination<'a> {
+    /// A file or directory in the repository that holds exactly what is installed.
+    Source(PathBuf),
+    /// The source is remote, or patched already, so the edit becomes a patch.
+    Patch(&'a Package),
+}
+
+pub struct Sources<'a> {
+    manifest: &'a Manifest,
+    packages_by_name: HashMap<&'a str, Vec<&'a Package>>,
+    /// The skills of each local collection that has been looked into, by their names.
+    members: HashMap<&'a Path, HashMap<String, PathBuf>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(manifest: &'a Manifest) -> Self {
+        let mut packages_by_name: HashMap<_, Vec<_>> = HashMap::new();
+        for package in &manifest.declared.packages {
+            packages_by_name.entry(package.name.as_str()).or_default().push(package);
+        }
+        Self { manifest, packages_by_name, members: HashMap::new() }
+    }
+
+    pub fn destination(
+        &mut self,
+        address: &Address,
+        resource: &Resource,
+    ) -> Result<Destination<'a>> {
+        if let Some(origin) = resource.origin() {
+            let key =
+                resource.dir().and_then(|dir| dir.rsplit('/').next()).unwrap_or(&address.name);
+            let installs_it = |package: &&Package| {
+                (package.kind == PackageKind::Collection) == origin.collection.is_some()
+                    && package.address(key) == *address
+            };
+            let namesakes = self.packages_by_name.get(origin.collection.as_deref().unwrap_or(key));
+            if let Some(package) = namesakes.into_iter().flatten().copied().find(installs_it) {
+                let source = self.unpatched_local_dir(package, key)?;
+                return Ok(source.map_or(Destination::Patch(package), Destination::Source));
+            }
+        }
+        // A file may be one of a declared directory.
+        let name = Path::new(&address.name);
+        for outer in name.ancestors() {
+            let declared = Address::new(&address.profile, address.kind, &*outer.to_string_lossy());
+            if let Some(declaration) = self.manifest.declared.resources.get(&declared)
+                && let Spec::Copy(source) = &declaration.spec
+                && let Ok(rest) = name.strip_prefix(outer)
+            {
+                return Ok(Destination::Source(source.join(rest).components().collect()));
+            }
+        }
+        Err(Error::new("its declaration was not found").help("edit it by hand"))
+    }
+
+    /// The directory that holds exactly what `package` installs under `key`, if there is one.
+    fn unpatched_local_dir(&mut self, package: &'a Package, key: &str) -> Result<Option<PathBuf>> {
+        match package.local_dir.as_deref() {
+            Some(_) if !package.options.patches.is_empty() => Ok(None),
+            Some(dir) if package.kind == PackageKind::Collection => {
+                if !self.members.contains_key(dir) {
+                    self.members.insert(dir, local::skills_below(dir)?.into_iter().collect());
+                }
+                Ok(self.members[dir].get(key).cloned())
+            }
+            dir => Ok(dir.map(Path::to_owned)),
+        }
+    }
+}
