@@ -157,6 +157,7 @@ impl Workspace {
     /// Saves an edited manifest and its lock, or neither.
     pub fn save(&self, drafts: &Drafts, lock: &LockUpdate) -> Result<()> {
         let mut transaction = self.repository(&lock.path).begin()?;
+        drafts.check(&transaction)?;
         lock.stage(&mut transaction)?;
         drafts.stage(&mut transaction)?;
         transaction.commit()

@@ -1,5 +1,6 @@
 //! Edits to manifest files, which can be tried before they are saved.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use serde_json::Value;
 use super::transaction::{Transaction, changed};
 use crate::base::error::Result;
 use crate::base::text::without_bom;
+use crate::fs;
 use crate::syntax::edit::{self, Edit, edit_text};
 use crate::syntax::{Node, Place, read_document};
 use crate::yaml;
@@ -58,7 +60,6 @@ impl Drafts {
     }
 
     fn open(&mut self, file: &Path) -> Result<&mut Draft> {
-        use std::collections::btree_map::Entry;
         Ok(match self.files.entry(file.to_owned()) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
@@ -130,10 +131,13 @@ impl Drafts {
         Ok(())
     }
 
-    /// Fails if any of the files has changed since it was read.
-    pub fn check_current(&self, transaction: &Transaction) -> Result<()> {
+    /// Fails if any of the files has changed since it was read, or cannot take its edit.
+    pub fn check(&self, transaction: &Transaction) -> Result<()> {
         for (path, draft) in &self.files {
             transaction.expect(path, Some(draft.original.as_bytes()))?;
+            if draft.text != draft.original {
+                fs::check_writable(path)?;
+            }
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! One change to one path of the repository: how it is made, recognised and undone.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -120,7 +121,7 @@ impl Step {
 
 /// Makes the steps' renames durable, and the directories that were made for them.
 pub fn flush(steps: &[Step]) -> Result<()> {
-    let mut dirs = std::collections::BTreeSet::new();
+    let mut dirs = BTreeSet::new();
     for step in steps {
         let parents = fs::parent(&step.path).ancestors();
         dirs.extend(parents.take_while(|dir| dir.starts_with(&step.top) && *dir != step.top));

@@ -182,8 +182,10 @@ fn source_files_that_no_generation_holds_are_rescued_before_they_are_overwritten
     let sandbox = Sandbox::new();
     sandbox.project.skill("notes", "notes").write("notes/a.md", "only here");
     sandbox.project.write("notes/b.md", "also only here").write("soul.md", "my soul");
+    sandbox.manifest("skills.notes = './notes'").apply();
     sandbox.manifest("skills.notes = './notes'\nsoul = 'soul.md'\nconfig.display.skin = 'mono'");
-    sandbox.home.skill("skills/notes", "notes").write("skills/notes/a.md", "theirs");
+    sandbox.home.remove(".hermesctl").remove("skills/notes/b.md");
+    sandbox.home.write("skills/notes/a.md", "theirs");
     sandbox.home.write("SOUL.md", "theirs").write("config.yaml", "display: {skin: slate}\n");
 
     let report = sandbox.run("adopt skill.notes soul config.display --format json").code(0).json();

@@ -48,6 +48,8 @@ mod races;
 mod read_errors;
 mod registries;
 mod reports;
+mod repository;
+mod repository_crashes;
 mod saved_plans;
 mod sequences;
 mod sources;

@@ -83,7 +83,7 @@ fn write(
 ) -> Result<(Manifest, Resolved)> {
     let mut transaction = workspace.repository(&manifest.path).begin()?;
     let interrupted = ui.catch_interrupts()?;
-    adoption.drafts.check_current(&transaction)?;
+    adoption.drafts.check(&transaction)?;
     lock.check_base(&transaction)?;
     adoption.stage_sources(&mut transaction)?;
     adoption.rescue(rescued)?;
