@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::keep_secrets;
 use super::run::Run;
 use crate::base::error::Result;
 use crate::fs::{self, Lock};
@@ -11,8 +12,12 @@ use crate::plan::Plan;
 use crate::resource::{Editing, SharedDocument};
 use crate::survey::Survey;
 
-pub fn gather(editing: Editing<'_>) -> Result<Vec<SharedDocument<'_>>> {
-    let mut edits = Vec::new();
+pub fn gather<'a>(
+    survey: &Survey,
+    plan: &Plan,
+    editing: Editing<'a>,
+) -> Result<Vec<SharedDocument<'a>>> {
+    let mut edits = keep_secrets::edits(survey, plan);
     for handler in kinds::ALL {
         edits.extend(handler.edits(editing)?);
     }
@@ -24,7 +29,7 @@ pub fn dry_run(survey: &Survey, plan: &Plan) -> Result<()> {
     let changes: Vec<_> = plan.applied().collect();
     let editing =
         Editing { context: survey.context(), changes: &changes, hub_contents: &HashMap::new() };
-    for document in gather(editing)? {
+    for document in gather(survey, plan, editing)? {
         edited_in_memory(&document)?;
     }
     Ok(())

@@ -78,7 +78,7 @@ fn prepare_and_commit(run: Run, records: &[&Record], outcome: &mut Outcome) -> R
 
 /// The last steps that leave the home as it is.
 fn prepare<'a>(run: Run, editing: Editing<'a>) -> Result<Vec<SharedDocument<'a>>> {
-    let documents = documents::gather(editing)?;
+    let documents = documents::gather(run.survey, run.plan, editing)?;
     documents.iter().try_for_each(documents::check)?;
     for handler in kinds::ALL {
         handler.check_commit(editing)?;

@@ -5,6 +5,7 @@
 
 mod documents;
 mod execute;
+mod keep_secrets;
 mod ledger;
 mod mend;
 mod outcome;
@@ -17,6 +18,7 @@ mod swap;
 
 pub use documents::dry_run;
 pub use execute::{execute, written_records};
+pub use keep_secrets::warnings as kept_secret_warnings;
 pub use ledger::refresh;
 pub use mend::mend_store;
 pub use outcome::Outcome;

@@ -153,6 +153,13 @@ impl Error {
         self
     }
 
+    /// Passes the message and the help through `change`.
+    pub fn reworded(mut self, change: impl Fn(&str) -> String) -> Self {
+        self.0.message = change(&self.0.message);
+        self.0.help = self.0.help.as_deref().map(change);
+        self
+    }
+
     /// Names a line, counted from one, without quoting it: `hermes.toml:3: …`.
     pub fn at(mut self, file: impl Display, line: usize) -> Self {
         self.0.position = Some(Position { file: file.to_string(), line });

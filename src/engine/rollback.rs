@@ -59,7 +59,12 @@ fn leave_secrets_alone(goal: &mut Goal, latest: &Generation) {
         }
         if latest.ledger.resources.get(address) != Some(resource) && goal.request.includes(address)
         {
-            let text = format!("{address}: a secret cannot be rolled back, and stays as it is");
+            let fate = if latest.ledger.resources.contains_key(address) {
+                "and stays as it is"
+            } else {
+                "so if it was deleted, take it from the comments in .env"
+            };
+            let text = format!("{address}: a secret cannot be rolled back, {fate}");
             goal.warnings.push(Warning::new("secret-not-restored", text));
         }
         goal.request.frozen.insert(address.clone());

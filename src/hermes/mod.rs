@@ -13,6 +13,7 @@ pub mod home;
 pub mod hub;
 pub mod json;
 pub mod kanban;
+pub mod kept_secrets;
 pub mod pairing;
 pub mod pending;
 pub mod plugins;

@@ -15,10 +15,10 @@ use crate::hermes::webhooks::{self, Webhooks};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
     Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, ItemShape,
-    Kind, KindInfo, Layering, Level, Need, Resource, SecretSource, Secrets, Section, Spec,
-    WhenDifferent, WhenUndeclared,
+    Kind, KindInfo, Layering, Level, Need, Observation, Resource, SecretSource, Secrets, Section,
+    Spec, Subject, WhenDifferent, WhenUndeclared,
 };
-use crate::secret::MASK;
+use crate::secret::{MASK, Secret};
 use crate::syntax::{Name, Node, Reader, schema};
 
 const KIND: &KindId = &KindId { word: "webhook", order: 152, naming: Naming::Text, format: 2 };
@@ -187,6 +187,20 @@ impl Entry for Webhook {
             }));
         }
         Ok(candidates)
+    }
+
+    /// A route that is deleted takes along its generated secret, which no state shows.
+    fn inspect(
+        &self,
+        routes: &Webhooks,
+        subject: Subject,
+        _context: Context,
+        observation: &mut Observation,
+    ) -> Result<()> {
+        if subject.desired.is_none() {
+            observation.plain = routes.get(&subject.address.name).map(Secret::new);
+        }
+        Ok(())
     }
 
     fn advise(&self, address: &Address, advisor: &mut Advisor) {

@@ -1,13 +1,13 @@
 //! Turns every declaration but the packages into resources, and reads the secrets.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::content::{Content, Recipe};
 use crate::base::environment::Environment;
-use crate::base::error::{Error, IoContext, Result, collect_all};
+use crate::base::error::{Error, ErrorKind, IoContext, Result, collect_all};
 use crate::base::text::without_bom;
 use crate::manifest::Manifest;
 use crate::model::{Address, State};
@@ -94,13 +94,14 @@ pub fn secrets(
     environment: &Environment,
     is_selected: impl Fn(&Address) -> bool,
 ) -> Result<BTreeMap<Address, Secret>> {
+    let mut reader = SecretReader { environment, files: HashMap::new() };
     let mut results = Vec::new();
     for (address, declaration) in &manifest.declared.resources {
         let Some(plain) = plain_state(&declaration.resource) else { continue };
         if is_selected(address) {
             // The line is not quoted, since it may hold the value.
             let at_place = |error: Error| declaration.place.name_only(error.about(address));
-            let revealed = reveal(address, declaration, plain, environment).map_err(at_place);
+            let revealed = reveal(address, declaration, plain, &mut reader).map_err(at_place);
             results.push(revealed.map(|secret| (address.clone(), secret)));
         } else if matches!(declaration.spec, Spec::Complete) {
             results.push(Ok((address.clone(), Secret::new(plain))));
@@ -114,11 +115,11 @@ fn reveal(
     address: &Address,
     declaration: &Declaration,
     mut plain: Value,
-    environment: &Environment,
+    reader: &mut SecretReader,
 ) -> Result<Secret> {
     let mut resource = declaration.resource.clone();
     if let Spec::Secret { field, source } = &declaration.spec {
-        let text = Value::from(read_secret(source, environment)?);
+        let text = Value::from(reader.read(source)?);
         match field {
             Some(field) => plain[field] = text,
             None => plain = text,
@@ -129,19 +130,45 @@ fn reveal(
     Ok(Secret::new(plain))
 }
 
-fn read_secret(source: &SecretSource, environment: &Environment) -> Result<String> {
-    match source {
-        SecretSource::File(path) => {
-            let text = std::fs::read_to_string(path).cannot("read", path)?;
-            let text = without_bom(&text);
-            Ok(text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).to_owned())
-        }
-        SecretSource::Variable(name) => {
-            match environment.variable(name).and_then(|text| text.to_str()) {
-                Some(text) => Ok(text.to_owned()),
-                None => Err(Error::new(format!("the variable {name} is not set, or is not UTF-8"))
-                    .help("set it for this command")),
+struct SecretReader<'a> {
+    environment: &'a Environment,
+    /// Each file is read once, however many profiles name it: it may be a pipe, or `/dev/stdin`.
+    files: HashMap<PathBuf, Result<String>>,
+}
+
+impl SecretReader<'_> {
+    fn read(&mut self, source: &SecretSource) -> Result<String> {
+        let (text, origin) = match source {
+            SecretSource::File(path) => {
+                let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+                let text = self.files.entry(real).or_insert_with(|| read_secret_file(path));
+                (text.clone()?, path.display().to_string())
             }
+            SecretSource::Variable(name) => (self.variable(name)?, format!("the variable {name}")),
+        };
+        // `KEY=$(command)` and `command > key` leave nothing when the command fails.
+        if text.trim().is_empty() {
+            return Err(Error::new(format!("{origin} is empty, which would wipe the secret"))
+                .of_kind(ErrorKind::Refused)
+                .help(
+                    "check the command that fills it; for an empty variable, declare it as \"\"",
+                ));
+        }
+        Ok(text)
+    }
+
+    fn variable(&self, name: &str) -> Result<String> {
+        match self.environment.variable(name).and_then(|text| text.to_str()) {
+            Some(text) => Ok(text.to_owned()),
+            None => Err(Error::new(format!("the variable {name} is not set, or is not UTF-8"))
+                .help("set it for this command")),
         }
     }
+}
+
+/// The file's text, without its last line ending.
+fn read_secret_file(path: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(path).cannot("read", path)?;
+    let text = without_bom(&text);
+    Ok(text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text).to_owned())
 }

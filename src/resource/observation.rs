@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::kind::Resource;
 use crate::base::error::Result;
 use crate::model::{Address, State};
+use crate::secret::Secret;
 use crate::tree::{Digest, Tree, disk};
 
 pub type Observed = BTreeMap<Address, Observation>;
@@ -17,6 +18,9 @@ pub struct Observation {
     pub state: Option<State>,
     /// The state in the terms of the last applied resource, where those differ.
     pub as_last: Option<State>,
+    /// The state before it was sealed, where it holds a secret. A kind sets it itself if a change
+    /// takes more away than the state shows.
+    pub plain: Option<Secret>,
     /// For a file that we render: the digest that we would give its present state, secrets and all.
     pub rendered: Option<Digest>,
     /// For one that has left the manifest: all that its file has of it, unless we wrote all that.

@@ -9,6 +9,7 @@ use super::credentials::without_credentials;
 use super::detect::{self, Confidence, Finding, Form};
 use super::names::is_secret_name;
 use super::place::Place;
+use super::seal::MASK;
 use super::shape::{is_example, looks_generated};
 
 /// What the first secret in `value` looks like, such as "a password in a URL". This guards the
@@ -91,4 +92,29 @@ pub fn may_hold_secret(line: &str) -> bool {
     line.split_inclusive(signs).any(|piece| piece.ends_with(signs) && is_secret_key(piece))
         || without_credentials(line) != line
         || detect::find(line).iter().any(|finding| finding.confidence >= Confidence::Possible)
+}
+
+/// Whether a secret in `line` shows only with the line before it, as where a list of arguments has
+/// `"--token",` on one line and the token on the next.
+pub fn continues_secret(previous: &str, line: &str) -> bool {
+    let bare = |line: &str| {
+        let item = line.trim_start().strip_prefix("- ").unwrap_or(line);
+        item.replace(['"', '\'', ',', '[', '|', '>'], " ").trim().to_owned()
+    };
+    let previous = bare(previous);
+    let joined = format!("{previous} {}", bare(line));
+    detect::find(&joined).iter().any(|finding| {
+        finding.confidence >= Confidence::Likely && finding.range.end > previous.len()
+    })
+}
+
+/// Masks in `message` whatever it quotes of the secrets in `line`.
+pub fn without_secrets_of(line: &str, message: &str) -> String {
+    let mut message = message.to_owned();
+    for finding in detect::find(line) {
+        if finding.confidence == Confidence::Sure {
+            message = message.replace(&line[finding.range], MASK);
+        }
+    }
+    message
 }

@@ -170,31 +170,34 @@ impl<'a> Template<'a> {
             let first = rest.chars().next()?.len_utf8();
             Some(first + rest[first..].find(hole.after)?)
         };
-        self.matches(text, length, |_, part| !part.is_empty())
+        self.matches(text, length, |_, part| !part.is_empty()).is_some()
     }
 
-    /// Whether `text` matches, with each seal being that of the part in its place.
-    pub fn seals(&self, text: &str, salt: &str) -> bool {
+    /// The parts of `text` in the places of the seals, if each seal is that of its part.
+    pub fn sealed_parts<'t>(&self, text: &'t str, salt: &str) -> Option<Vec<&'t str>> {
         let length = |hole: &Hole, rest: &str| hole.seal?.length_in(rest, hole.after, salt);
         self.matches(text, length, |hole, part| hole.seal == Some(Seal::of(part, salt)))
     }
 
     /// `length` says how much of the remaining text a hole takes. The last hole has no choice: it
-    /// takes what is left, and `accepts` judges that.
-    fn matches(
+    /// takes what is left, and `accepts` judges that. Returns what each hole took.
+    fn matches<'t>(
         &self,
-        text: &str,
+        text: &'t str,
         length: impl Fn(&Hole, &str) -> Option<usize>,
         accepts: impl Fn(&Hole, &str) -> bool,
-    ) -> bool {
-        let Some(mut rest) = text.strip_prefix(self.start) else { return false };
-        let Some((last, others)) = self.holes.split_last() else { return rest.is_empty() };
+    ) -> Option<Vec<&'t str>> {
+        let mut rest = text.strip_prefix(self.start)?;
+        let mut parts = Vec::new();
+        let Some((last, others)) = self.holes.split_last() else {
+            return if rest.is_empty() { Some(parts) } else { None };
+        };
         for hole in others {
-            match length(hole, rest).and_then(|taken| rest[taken..].strip_prefix(hole.after)) {
-                Some(remaining) => rest = remaining,
-                None => return false,
-            }
+            let (part, after) = rest.split_at(length(hole, rest)?);
+            parts.push(part);
+            rest = after.strip_prefix(hole.after)?;
         }
-        rest.strip_suffix(last.after).is_some_and(|part| accepts(last, part))
+        parts.push(rest.strip_suffix(last.after).filter(|part| accepts(last, part))?);
+        Some(parts)
     }
 }

@@ -20,6 +20,13 @@ pub enum Extent {
     Detected,
 }
 
+/// One secret inside a value.
+pub struct HiddenPart {
+    /// Where in the value it is, such as `.args[2]`. The second in one text is `.args[2] (2)`.
+    pub path: String,
+    pub secret: Secret,
+}
+
 /// In each method, `keys` lead to the value, as `["mcp_servers", "docs", "env", "DB_PASS"]` do.
 #[derive(Clone, Copy)]
 pub struct Sealer<'a> {
@@ -64,23 +71,45 @@ impl<'a> Sealer<'a> {
         }
     }
 
-    /// The texts that [`Sealer::seal`] hides.
-    pub fn secret_parts(&self, keys: &[String], plain: &Secret, extent: Extent) -> Vec<Secret> {
-        if extent == Extent::Whole {
-            return vec![Secret::new(text_of(plain.expose()))];
-        }
+    /// What each seal in `sealed` stands for, given the `plain` value that it was made from.
+    pub fn hidden_parts(&self, sealed: &Value, plain: &Secret) -> Vec<HiddenPart> {
         let mut parts = Vec::new();
-        Place::at(keys).each_scalar(plain.expose(), &mut |place, scalar| match scalar {
-            Value::String(text) => {
-                let ranges = self.secret_ranges(place, text, Confidence::Likely);
-                parts.extend(ranges.into_iter().map(|range| Secret::new(&text[range])));
+        self.add_hidden_parts("", sealed, plain.expose(), &mut parts);
+        parts
+    }
+
+    fn add_hidden_parts(
+        &self,
+        path: &str,
+        sealed: &Value,
+        plain: &Value,
+        parts: &mut Vec<HiddenPart>,
+    ) {
+        match sealed {
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.add_hidden_parts(&format!("{path}[{index}]"), item, &plain[index], parts);
+                }
             }
-            Value::Number(number) if place.is_secret_number(number) => {
-                parts.push(Secret::new(number.to_string()));
+            Value::Object(entries) => {
+                for (key, entry) in entries {
+                    self.add_hidden_parts(&format!("{path}.{key}"), entry, &plain[key], parts);
+                }
+            }
+            Value::String(sealed) if markers(sealed).next().is_some() => {
+                let text = text_of(plain);
+                let hidden = Template::parse(sealed).sealed_parts(&text, self.salt);
+                for (index, part) in hidden.unwrap_or(vec![&text]).into_iter().enumerate() {
+                    let path = if index == 0 {
+                        path.to_owned()
+                    } else {
+                        format!("{path} ({})", index + 1)
+                    };
+                    parts.push(HiddenPart { path, secret: Secret::new(part) });
+                }
             }
             _ => {}
-        });
-        parts
+        }
     }
 
     fn seal_whole(&self, plain: &Value) -> Value {
@@ -134,7 +163,7 @@ impl<'a> Sealer<'a> {
             Value::String(model) => {
                 let template = Template::parse(model);
                 (plain.is_string() || template.is_one_marker())
-                    && template.seals(&text_of(plain), self.salt)
+                    && template.sealed_parts(&text_of(plain), self.salt).is_some()
             }
             Value::Number(_) => model == plain,
             _ => false,

@@ -5,6 +5,7 @@ mod advice;
 mod goal;
 mod merges;
 mod observe;
+mod other_manifest;
 mod record;
 mod sides;
 

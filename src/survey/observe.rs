@@ -10,6 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::kinds;
 use crate::model::{Address, Request, State, VOLUME};
 use crate::resource::{Context, Observation, Observed, Resource, Secrets, Subject, Undeclared};
+use crate::secret::{Secret, is_sealed};
 use crate::tree::disk;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +72,15 @@ fn observe_one(subject: Subject, context: Context) -> Result<Observation> {
         let as_last = observation.as_last.take().or_else(|| observation.state.clone());
         observation.as_last = as_last.map(|state| seal(last, state));
     }
+    let plain = observation.value().cloned();
     observation.state = observation.state.take().map(|state| seal(resource, state));
+    let has_seal =
+        |state: &Option<State>| state.as_ref().and_then(State::value).is_some_and(is_sealed);
+    if observation.plain.is_none()
+        && (has_seal(&observation.state) || has_seal(&observation.as_last))
+    {
+        observation.plain = plain.map(Secret::new);
+    }
     Ok(observation)
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::goal::Goal;
 use super::observe::{OnUnreadable, observe};
 use super::record::{Record, combined_ledger};
-use super::{advice, merges};
+use super::{advice, merges, other_manifest};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
@@ -41,6 +41,8 @@ pub struct Survey {
     /// The goal's, and what the home and its volumes hold.
     pub content: Content,
     pub warnings: Vec<Warning>,
+    /// The goal comes from another manifest than the one that manages the home.
+    pub has_other_manifest: bool,
     /// Under [`OnUnreadable::Skip`], why some resources were not observed.
     pub unreadable: Vec<Error>,
     files: FileCache,
@@ -86,6 +88,10 @@ impl Survey {
         merges::prepare(&mut observed, &mut content, context)?;
 
         let mut warnings = goal.warnings.clone();
+        let other_manifest =
+            other_manifest::warning(goal, home.latest.manifest.as_deref(), &desired, &last);
+        let has_other_manifest = other_manifest.is_some();
+        warnings.extend(other_manifest);
         warnings.extend(records().filter_map(Record::warning));
         warnings.extend(advice::warnings(context, &observed, &content));
         if let Some(stats) = stats {
@@ -100,6 +106,7 @@ impl Survey {
             observed,
             content,
             warnings,
+            has_other_manifest,
             unreadable,
             files,
             known,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::base::error::{Error, Line};
 use crate::base::text::is_unprintable;
-use crate::secret::may_hold_secret;
+use crate::secret::{continues_secret, may_hold_secret, without_secrets_of};
 
 const LONGEST_QUOTED_LINE: usize = 400;
 
@@ -53,6 +53,8 @@ impl Place {
 
     /// Makes the error name this file and line, without quoting it.
     pub fn name_only(&self, error: Error) -> Error {
+        let line = self.file.text[self.line_start()..].lines().next().unwrap_or_default();
+        let error = error.reworded(|text| without_secrets_of(line, text));
         error.at(self.file_name(), self.line_number() + 1)
     }
 
@@ -63,6 +65,7 @@ impl Place {
         if line.len() > LONGEST_QUOTED_LINE
             || line.contains(is_unprintable)
             || may_hold_secret(line)
+            || continues_secret(self.file.text[..start].lines().next_back().unwrap_or(""), line)
             || self.is_among_variables(line)
         {
             return self.name_only(error);

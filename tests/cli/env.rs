@@ -53,7 +53,8 @@ fn only_the_declared_entries_change() {
     sandbox.assert_plan(&[("env.KEY", "update")]);
     sandbox.apply();
     sandbox.manifest("").apply();
-    assert_eq!(sandbox.home.read(".env"), theirs);
+    let kept = "# hermesctl rotated env.KEY: from-file\n# hermesctl kept env.KEY: rotated\n";
+    assert_eq!(sandbox.home.read(".env"), format!("{theirs}{kept}"));
     assert_eq!(sandbox.home.mode(".env"), 0o640);
 }
 
@@ -102,7 +103,8 @@ fn a_planted_secret_reaches_no_output_and_no_file_but_dotenv() {
             assert_eq!(sandbox.root.files_with(SECRET), holders);
         }
     }
-    assert_eq!(sandbox.root.files_with(SECRET), ["user/.hermes/.env", "user/key.txt"]);
+    let holders = ["user/.hermes/.env", "user/.hermes/profiles/work/.env", "user/key.txt"];
+    assert_eq!(sandbox.root.files_with(SECRET), holders);
 }
 
 #[test]

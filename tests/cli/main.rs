@@ -51,6 +51,7 @@ mod reports;
 mod repository;
 mod repository_crashes;
 mod saved_plans;
+mod secrets;
 mod sequences;
 mod sources;
 mod status_cache;

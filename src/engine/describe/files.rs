@@ -97,14 +97,14 @@ fn present(change: &Change) -> Option<Tree> {
 
 fn compare(change: &Change, old: &Tree, new: &Tree, hunks: Hunks) -> Vec<FileChange> {
     let mut files = diff::compare(old, new, hunks == Hunks::Shown);
+    secret::hide_in_trees(&mut files, old, new);
     if let ([file], Some(path)) = (&mut files[..], change.observed.path())
         && old.as_lone_file().or(new.as_lone_file()).is_some()
     {
         file.path = path.file_name().unwrap_or_default().display().to_string();
-    }
-    // People keep keys in a `.env` beside a skill's or plugin's code.
-    for file in files.iter_mut().filter(|file| secret::is_secret_file(&file.path)) {
-        file.hide_hunks();
+        if secret::is_secret_file(&file.path) {
+            file.hide_hunks();
+        }
     }
     files
 }

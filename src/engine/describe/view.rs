@@ -6,15 +6,14 @@ use rayon::prelude::*;
 
 use super::files::{self, Hunks};
 use super::reasons;
+use crate::apply;
 use crate::base::error::Result;
-use crate::base::warning::Warning;
 use crate::kinds::board::{self, BoardForecast};
 use crate::kinds::skill;
 use crate::model::{Action, Address, Profile};
 use crate::plan::{Edge, Plan};
 use crate::report::view::{BoardView, ChangeView, GraphView, PlanView, Summary, TaskView};
-use crate::resource::{Backup, Change};
-use crate::secret;
+use crate::resource::Change;
 use crate::survey::{Goal, Survey};
 
 /// How much a view shows.
@@ -47,7 +46,7 @@ pub fn describe(goal: &Goal, survey: &Survey, plan: &Plan, detail: Detail) -> Re
         graph,
     };
     view.add_warnings(survey.warnings.iter().cloned());
-    view.add_warnings(plan.applied().filter_map(lost_secret));
+    view.add_warnings(apply::kept_secret_warnings(survey, plan));
     Ok(view)
 }
 
@@ -130,18 +129,4 @@ fn summary(plan: &Plan) -> Summary {
 fn runs_code(change: &Change) -> bool {
     matches!(change.action, Action::Create | Action::Update)
         && change.desired.is_some_and(|desired| desired.runs_code(change.address, change.reason))
-}
-
-/// The copy of a replaced value has seals in place of its secrets.
-fn lost_secret(change: &Change) -> Option<Warning> {
-    let observed = change.observed;
-    let is_kept_whole =
-        observed.location.is_some() || change.resource()?.info().backup == Backup::InPlace;
-    let is_lost = change.replaces()
-        && !is_kept_whole
-        && secret::is_sealed(observed.value()?)
-        && !observed.is_as_applied(change.last);
-    let address = change.address;
-    let text = format!("{address}: no copy is kept of what looks secret in its present value");
-    is_lost.then(|| Warning::new("secret-not-kept", text))
 }

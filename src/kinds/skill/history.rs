@@ -11,6 +11,7 @@ use crate::hermes::usage::{self, Counts, Usage};
 use crate::hermes::{home, hub};
 use crate::model::{Action, Address, Profile, VOLUME};
 use crate::resource::{Change, Context};
+use crate::secret;
 use crate::tree::diff::{self, FileChange};
 use crate::tree::{Digest, Tree, disk};
 
@@ -97,13 +98,15 @@ pub fn pending_writes(profile: &Profile, context: Context) -> Result<Vec<Result<
         let skill = skills.iter().find(|skill| skill.key() == payload.name);
         let tree = skill.map_or(Ok(Tree::default()), |skill| disk::read(&skill.path, &[]))?;
         let (before, after) = payload.effect(tree)?;
+        let mut files = diff::compare(&before, &after, true);
+        secret::hide_in_trees(&mut files, &before, &after);
         Ok(PendingWrite {
             address: Address::new(profile, KIND, &payload.name),
             id,
             summary: if summary.is_empty() { payload.action } else { summary },
             origin,
             counts: skill.zip(usage.as_ref()).map(|(skill, usage)| usage.counts(&skill.name)),
-            files: diff::compare(&before, &after, true),
+            files,
         })
     };
     Ok(files.iter().map(|file| describe(file)).collect())

@@ -90,6 +90,8 @@ impl Label<'_> {
             [":=", "=>", "=", ":"].iter().find(|&sign| rest.starts_with(sign))
         {
             self.assignment(sign, self.text.len() - rest.len() + sign.len())
+        } else if let Some(next) = rest.strip_prefix(',') {
+            self.next_item(next)
         } else if after.starts_with(BLANKS) {
             self.next_word()
         } else {
@@ -173,6 +175,18 @@ impl Label<'_> {
             }
         }
         None
+    }
+
+    /// `["--token", "X"]`, where `next` follows the comma.
+    fn next_item(&self, next: &str) -> Option<Candidate> {
+        if !self.name.starts_with('-') || !is_secret_name(self.name) {
+            return None;
+        }
+        let value = self.value_at(self.text.len() - next.len(), ends_word);
+        if !value.is_quoted || self.text[value.range.clone()].starts_with('-') {
+            return None;
+        }
+        Some(Candidate { value, confidence: Confidence::Likely })
     }
 
     /// `mysql -pX` and `sshpass -p X`.

@@ -9,8 +9,9 @@ mod random;
 mod tokens;
 mod urls;
 
-pub use finding::{Confidence, Finding, Form, merge_ranges};
+pub use finding::{Confidence, Finding, Form, merge_ranges, runs};
 pub use labels::password_of_login;
+pub use tokens::find_private_keys;
 pub use urls::split_user;
 
 /// Every finding in `text`. They come in no order, and may overlap.

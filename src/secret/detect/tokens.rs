@@ -137,9 +137,7 @@ pub fn find_private_keys(text: &str, found: &mut Vec<Finding>) {
         for line in runs(body, b"+/=") {
             let is_full = line.len() >= FULL_LINE;
             if is_full || follows_full_line {
-                // In a diff, a leading `+` marks the line as added.
-                let start = line.start + usize::from(body[line.start..].starts_with('+'));
-                let range = offset + start..offset + line.end;
+                let range = offset + line.start..offset + line.end;
                 found.push(Finding::new(range, Form::PrivateKey, Confidence::Sure));
             }
             follows_full_line = is_full;

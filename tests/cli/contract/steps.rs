@@ -173,7 +173,14 @@ fn assert_token_is_confined(case: &Case, sandbox: &Sandbox, allowed: &[&str]) {
     let mut holders = sandbox.root.files_with(&token());
     holders.retain(|file| !file.starts_with(own));
     holders.retain(|file| !allowed.iter().any(|prefix| file.starts_with(prefix)));
+    holders.retain(|file| !has_it_only_in_comments(sandbox, file));
     assert!(holders.is_empty(), "the secret is in {holders:?}");
+}
+
+/// A secret that is replaced is kept as a comment in `.env`.
+fn has_it_only_in_comments(sandbox: &Sandbox, file: &str) -> bool {
+    let is_fine = |line: &str| line.starts_with("# hermesctl ") || !line.contains(&token());
+    file.ends_with("/.env") && sandbox.root.read(file).lines().all(is_fine)
 }
 
 fn a_declared_secret_goes_nowhere_else(case: &Case) {
