@@ -78,8 +78,7 @@ fn find<'a>(survey: &Survey, plan: &'a Plan) -> Vec<Displaced<'a>> {
         let is_in_env = |value: &str| {
             env.names().any(|name| env.get(name).is_some_and(|entry| entry.value == value))
         };
-        let new_parts = declared_parts(address, context, &sealer);
-        let may_rotate = is_ours(change, context) && !survey.has_other_manifest;
+        let rotated = rotated_paths(change, survey, &sealer);
 
         let mut secrets = Vec::new();
         for part in present_parts(change, context, &sealer) {
@@ -89,9 +88,7 @@ fn find<'a>(survey: &Survey, plan: &'a Plan) -> Vec<Displaced<'a>> {
             if value.is_empty() || exists_elsewhere {
                 continue;
             }
-            let has_successor =
-                new_parts.iter().any(|new| new.path == part.path && !text_of(new).is_empty());
-            let lifetime = if may_rotate && has_successor {
+            let lifetime = if rotated.contains(&part.path) {
                 Lifetime::OneRotation
             } else {
                 Lifetime::Indefinite
@@ -107,6 +104,28 @@ fn find<'a>(survey: &Survey, plan: &'a Plan) -> Vec<Displaced<'a>> {
         }
     }
     found
+}
+
+/// The places in the value where one manifest supplied the present secret, and supplies the next.
+/// A secret that we generated for a webhook is not among them: no manifest ever had it.
+fn rotated_paths(change: &Change, survey: &Survey, sealer: &Sealer) -> Vec<String> {
+    let context = survey.context();
+    let (Some(State::Value(applied)), Some(plain)) =
+        (change.last.map(|last| last.state()), &change.observed.plain)
+    else {
+        return Vec::new();
+    };
+    if survey.has_other_manifest || !is_ours(change, context) {
+        return Vec::new();
+    }
+    let old_parts = sealer.hidden_parts(&applied, plain);
+    let mut paths = Vec::new();
+    for new in declared_parts(change.address, context, sealer) {
+        if !text_of(&new).is_empty() && old_parts.iter().any(|old| old.path == new.path) {
+            paths.push(new.path);
+        }
+    }
+    paths
 }
 
 fn may_lose_secret(change: &Change, context: Context) -> bool {

@@ -20,6 +20,9 @@ use crate::syntax::{FilePath, Name, Node, schema};
 
 const KIND: &KindId = &KindId { word: "cron", order: 150, naming: Naming::Text, format: 1 };
 
+/// Hermes calls a job that was given no name by this many characters of its prompt.
+const DEFAULT_NAME_LENGTH: usize = 50;
+
 const INFO: &KindInfo = &KindInfo {
     tag: "cron",
     ids: &[KIND],
@@ -159,9 +162,13 @@ impl Entry for CronJob {
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {
         let jobs = inventory.files.read::<Jobs>(cron::path(&inventory.home()))?;
         let candidates = jobs.all().into_iter().map(|(name, job)| {
-            inventory.candidate(KIND, &name, |address| {
+            let mut candidate = inventory.candidate(KIND, &name, |address| {
                 Ok(Item::new(address, &[SECTION.key, &name], json!(job?)).shaped(ItemShape::TABLE))
-            })
+            });
+            if candidate.item.is_err() {
+                candidate.address.name = inventory.known.mask_name(&name, DEFAULT_NAME_LENGTH);
+            }
+            candidate
         });
         Ok(candidates.collect())
     }

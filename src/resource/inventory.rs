@@ -57,7 +57,7 @@ impl Inventory<'_> {
 
     /// Refuses an item whose value holds a secret.
     pub fn check_item(&self, item: &Item) -> Result<()> {
-        if let Some(name) = self.known.find(item.value.to_string().as_bytes()) {
+        if let Some(name) = self.known.find_in_value(&item.value) {
             return Err(Error::new(format!("it holds the value of {name}"))
                 .of_kind(ErrorKind::Refused)
                 .help(format!("write ${{{name}}} there")));

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use serde_json::Value;
 
 use super::detect::{self, Confidence, merge_ranges};
 use super::place::Place;
@@ -61,6 +62,34 @@ impl Known {
         let first = self.names.first()?;
         let Some(searcher) = self.searcher() else { return Some(first) };
         Some(&self.names[searcher.find(bytes)?.pattern().as_usize()])
+    }
+
+    /// The same for each text in `value`. As JSON, a secret with a `"` in it is spelled otherwise.
+    pub fn find_in_value(&self, value: &Value) -> Option<&str> {
+        match value {
+            Value::String(text) => self.find(text.as_bytes()),
+            Value::Array(items) => items.iter().find_map(|item| self.find_in_value(item)),
+            Value::Object(entries) => entries.iter().find_map(|(key, entry)| {
+                self.find(key.as_bytes()).or_else(|| self.find_in_value(entry))
+            }),
+            other => self.find(other.to_string().as_bytes()),
+        }
+    }
+
+    /// Masks the secrets in a name that may be the start of a longer text. If it has `cut_at`
+    /// characters, its last word may be half a secret, which nothing would recognise, so that goes.
+    pub fn mask_name(&self, name: &str, cut_at: usize) -> String {
+        let mut ranges = self.ranges(name);
+        ranges.extend(
+            Place::default()
+                .find(name, Confidence::Possible)
+                .into_iter()
+                .map(|finding| finding.range),
+        );
+        if name.chars().count() == cut_at {
+            ranges.push(name.rfind(' ').map_or(0, |space| space + 1)..name.len());
+        }
+        replace_ranges(name, merge_ranges(ranges), |_| MASK.to_owned())
     }
 
     /// Masks the known values, and what the detector is sure of, in some lines of a diff.

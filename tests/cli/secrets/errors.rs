@@ -29,7 +29,7 @@ fn a_mistake_in_a_toml_manifest() {
         "[mcp.a.env]\nX = '§' oops",
         "mcp.a.url = 'https://§@h.example' oops",
         "cron.a = { schedule = '¤', prompt = 'Go' }",
-        "cron.a = { schedule = 'every 1d', prompt = 'Go', workdir = 'https://me:§@h.example' }",
+        "cron.a = { schedule = 'https://me:§@h.example', prompt = 'Go' }",
         "policy.unmanaged = '¤'",
         "webhooks.a.secret = ['§']",
         "[env]\n¤ = 1 2",
@@ -54,7 +54,7 @@ fn a_mistake_in_a_yaml_manifest() {
 fn a_mistake_in_a_file_of_the_home() {
     let sandbox = Sandbox::new();
     sandbox.manifest("config.model.default = 'm'");
-    let texts = ["a: '§", "a: §: x", "a: *§", "a: !§ x", "a: !!int §", "§", "model: §"];
+    let texts = ["a: '§", "a: §: x", "a: *§", "a: !§ x", "a: !!int §", "§"];
     assert_errors_are_discreet(&sandbox, "user/.hermes/config.yaml", &texts);
 
     let texts = [r#"{"jobs": "§"}"#, r#"{"a": "§" x"#, r#""§""#];

@@ -112,6 +112,26 @@ fn a_job_hides_a_password_in_a_url_and_a_value_from_dotenv() {
 }
 
 #[test]
+fn an_import_shows_no_secret_in_a_job_that_is_named_by_its_prompt() {
+    let sandbox = Sandbox::new();
+    sandbox.home.write(".env", "FEED_TOKEN='open\"sesame'\n");
+    let prompts = [
+        "Read https://me:swordfish@h.example",
+        "Every day, sum up the feed at https://me:swordfish@h.example",
+        "Log in with open\"sesame",
+    ];
+    let jobs = prompts.map(|prompt| {
+        let name: String = prompt.chars().take(50).collect();
+        let schedule = json!({ "kind": "interval", "minutes": 60 });
+        json!({ "id": prompt.len().to_string(), "name": name, "prompt": prompt, "schedule": schedule })
+    });
+    sandbox.home.write("cron/jobs.json", json!({ "jobs": jobs }).to_string());
+    let import = sandbox.run("init --from-home").code(0).never_says("sword").never_says("sesame");
+    import.says("cron.Every day, sum up the feed at (secret)").says("the value of FEED_TOKEN");
+    assert_confined(&sandbox, &["sword", "sesame"].map(String::from), &[JOBS, ENV]);
+}
+
+#[test]
 fn a_diff_shows_no_file_of_secrets_and_no_line_of_a_private_key() {
     let key_lines: Vec<String> = (10..30).map(|n| format!("+{n}{RANDOM}/{RANDOM}")).collect();
     let key = format!(

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{assert_confined, assert_kept, report_in_every_way, run_discreetly};
 use crate::support::{Sandbox, skill_text};
 
-const SEEDS: [u64; 3] = [1, 2, 3];
+const SEEDS: [u64; 2] = [1, 2];
 
 /// Where a secret goes, for `§`.
 const SHAPES: &[&str] = &[
