@@ -52,6 +52,7 @@ impl CommonOptions {
             offline: self.offline,
             locked: self.locked,
             environment,
+            secret_files: Default::default(),
         }
     }
 }

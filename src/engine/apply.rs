@@ -54,9 +54,12 @@ pub fn saved_plan(
         };
         debug!("reading the plan's secrets by way of {}", manifest_path.display());
         let manifest = Manifest::load(&manifest_path, &saved.host, &workspace.environment, &[])?;
-        secrets = resolve::secrets(&manifest, &workspace.environment, |address| {
-            wanted.contains(address)
-        })?;
+        secrets = resolve::secrets(
+            &manifest,
+            &workspace.environment,
+            &workspace.secret_files,
+            |address| wanted.contains(address),
+        )?;
         secrets.retain(|address, _| wanted.contains(address));
     }
     let (goal, consent) = saved.into_goal(workspace.stored_content()?, secrets)?;

@@ -102,7 +102,8 @@ fn plan_warnings(
     resolved: Resolved,
 ) -> Result<Vec<Warning>> {
     let mut goal = Goal::of_manifest(&manifest.path, resolved, Request::default());
-    goal.desired.secrets = resolve::secrets(manifest, &workspace.environment, |_| false)?;
+    goal.desired.secrets =
+        resolve::secrets(manifest, &workspace.environment, &workspace.secret_files, |_| false)?;
     goal.warnings.clone_from(&manifest.declared.warnings);
     Ok(workspace.survey(&goal)?.warnings)
 }

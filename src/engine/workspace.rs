@@ -37,6 +37,7 @@ pub struct Workspace {
     /// Fail where the lock would change.
     pub locked: bool,
     pub environment: Environment,
+    pub secret_files: resolve::SecretFiles,
 }
 
 impl Workspace {
@@ -243,7 +244,8 @@ impl Workspace {
     pub fn goal(&self, manifest: &Manifest, resolved: Resolved, request: Request) -> Result<Goal> {
         manifest.check_volumes(&self.root()?)?;
         let is_selected = |address: &_| request.includes(address) && request.targets(address);
-        let secrets = resolve::secrets(manifest, &self.environment, is_selected)?;
+        let secrets =
+            resolve::secrets(manifest, &self.environment, &self.secret_files, is_selected)?;
         let mut goal = Goal::of_manifest(&manifest.path, resolved, request);
         goal.desired.secrets = secrets;
         goal.warnings.clone_from(&manifest.declared.warnings);

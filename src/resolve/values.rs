@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::Value;
 
@@ -92,16 +93,17 @@ fn declare_copies(
 pub fn secrets(
     manifest: &Manifest,
     environment: &Environment,
+    files: &SecretFiles,
     is_selected: impl Fn(&Address) -> bool,
 ) -> Result<BTreeMap<Address, Secret>> {
-    let mut reader = SecretReader { environment, files: HashMap::new() };
+    let reader = SecretReader { environment, files };
     let mut results = Vec::new();
     for (address, declaration) in &manifest.declared.resources {
         let Some(plain) = plain_state(&declaration.resource) else { continue };
         if is_selected(address) {
             // The line is not quoted, since it may hold the value.
             let at_place = |error: Error| declaration.place.name_only(error.about(address));
-            let revealed = reveal(address, declaration, plain, &mut reader).map_err(at_place);
+            let revealed = reveal(address, declaration, plain, &reader).map_err(at_place);
             results.push(revealed.map(|secret| (address.clone(), secret)));
         } else if matches!(declaration.spec, Spec::Complete) {
             results.push(Ok((address.clone(), Secret::new(plain))));
@@ -115,7 +117,7 @@ fn reveal(
     address: &Address,
     declaration: &Declaration,
     mut plain: Value,
-    reader: &mut SecretReader,
+    reader: &SecretReader,
 ) -> Result<Secret> {
     let mut resource = declaration.resource.clone();
     if let Spec::Secret { field, source } = &declaration.spec {
@@ -130,20 +132,28 @@ fn reveal(
     Ok(Secret::new(plain))
 }
 
+/// The secret files that this run has read. Each is read once, however many profiles name it and
+/// however often the manifest is resolved: it may be a named pipe, or `/dev/stdin`.
+#[derive(Default, Clone)]
+pub struct SecretFiles(Arc<Mutex<HashMap<PathBuf, Result<String>>>>);
+
+impl SecretFiles {
+    fn read(&self, path: &Path) -> Result<String> {
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        files.entry(real).or_insert_with(|| read_secret_file(path)).clone()
+    }
+}
+
 struct SecretReader<'a> {
     environment: &'a Environment,
-    /// Each file is read once, however many profiles name it: it may be a pipe, or `/dev/stdin`.
-    files: HashMap<PathBuf, Result<String>>,
+    files: &'a SecretFiles,
 }
 
 impl SecretReader<'_> {
-    fn read(&mut self, source: &SecretSource) -> Result<String> {
+    fn read(&self, source: &SecretSource) -> Result<String> {
         let (text, origin) = match source {
-            SecretSource::File(path) => {
-                let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-                let text = self.files.entry(real).or_insert_with(|| read_secret_file(path));
-                (text.clone()?, path.display().to_string())
-            }
+            SecretSource::File(path) => (self.files.read(path)?, path.display().to_string()),
             SecretSource::Variable(name) => (self.variable(name)?, format!("the variable {name}")),
         };
         // `KEY=$(command)` and `command > key` leave nothing when the command fails.

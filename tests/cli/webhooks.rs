@@ -138,7 +138,11 @@ fn a_secret_comes_from_a_file_or_a_variable_and_reaches_only_the_route() {
         sandbox.run("review").code(0).says("webhook.deploys").never_says("hush");
         sandbox.run("apply --yes --force --diff").code(0).never_says("hush");
         assert_eq!(secret(&sandbox), "hush-two");
-        assert_eq!(sandbox.root.files_with("hush"), ["key", &format!("user/.hermes/{ROUTES}")]);
+        let holders = ["key", "user/.hermes/.env", &format!("user/.hermes/{ROUTES}")];
+        assert_eq!(sandbox.root.files_with("hush"), holders);
+        let comments = "# hermesctl rotated webhook.deploys.secret: hush-one\n\
+                        # hermesctl kept webhook.deploys.secret: hush-by-hand\n";
+        assert_eq!(sandbox.home.read(".env"), comments);
     }
 }
 

@@ -125,7 +125,11 @@ fn placeholders_stay_and_output_shows_only_managed_keys_with_secrets_masked() {
     assert_eq!(config["mcp_servers"]["x"]["token"], "hush-new");
     assert_eq!(
         sandbox.root.files_with("hush"),
-        ["project/hermes.toml", "user/.hermes/config.yaml"]
+        ["project/hermes.toml", "user/.hermes/.env", "user/.hermes/config.yaml"]
+    );
+    assert_eq!(
+        sandbox.home.read(".env"),
+        "# hermesctl kept config.mcp_servers.x.token: hush-old\n"
     );
     assert!(sandbox.root.files_with("hush-variable").is_empty());
 }

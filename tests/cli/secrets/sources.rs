@@ -33,13 +33,28 @@ fn assert_both_have_it(sandbox: &Sandbox) {
     }
 }
 
+#[track_caller]
+fn run_with_input(sandbox: &Sandbox, line: &str) {
+    let mut child = sandbox.command(line).stdin(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(b"piped\n").unwrap();
+    sandbox.wait(child).code(0);
+}
+
+#[test]
+fn standard_input_is_read_once_by_adopt() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest("[webhooks.ci]\nprompt = 'Before'\nsecret = { file = '/dev/stdin' }\n");
+    run_with_input(&sandbox, "apply --yes");
+    sandbox.home.edit("webhook_subscriptions.json", "Before", "After");
+    run_with_input(&sandbox, "adopt webhook.ci");
+    assert!(sandbox.project.read("hermes.toml").contains("After"));
+}
+
 #[test]
 fn standard_input_is_read_once_for_two_profiles() {
     let sandbox = Sandbox::new();
     share_with_a_profile(&sandbox, "/dev/stdin");
-    let mut child = sandbox.command("apply --yes").stdin(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(b"piped\n").unwrap();
-    sandbox.wait(child).code(0);
+    run_with_input(&sandbox, "apply --yes");
     assert_both_have_it(&sandbox);
 }
 
