@@ -1,4 +1,4 @@
-"""Times hermesctl beside its peers, and prints the table in docs/performance.md.
+"""Times hermesctl beside its peers, and prints the tables in docs/performance.md.
 
 Each figure is a ratio of medians of whole processes, run in turn. Without options this builds
 hermesctl, and installs kasetto and Hermes Agent under target/.
@@ -8,14 +8,14 @@ import argparse
 import os
 import random
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+
+import growth
+from timing import Command, in_turn, once
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target")).resolve()
@@ -28,46 +28,8 @@ request response server client config option default example step first next las
 git python cargo make docker json yaml http markdown table schema query index cache log"""
 
 
-@dataclass
-class Command:
-    arguments: list[str | Path]
-    directory: Path
-    # Not timed.
-    before: Callable[[], None] = lambda: None
-
-
-@dataclass
-class Timing:
-    seconds: float
-    megabytes: float
-
-
 def run(*arguments: str | Path, cwd: Path = CHECKOUT) -> None:
     subprocess.run(arguments, cwd=cwd, check=True, stdout=subprocess.DEVNULL)
-
-
-def once(command: Command) -> Timing:
-    command.before()
-    os.sync()
-    start = time.perf_counter()
-    process = subprocess.Popen(command.arguments, cwd=command.directory, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
-        sys.exit(f"{command.arguments} exited with {process.returncode}")
-    return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
-
-
-def in_turn(ours: Command, peer: Command, runs: int) -> tuple[Timing, Timing]:
-    """The first round only warms the caches."""
-    rounds = [(once(ours), once(peer)) for _ in range(runs + 1)][1:]
-
-    def median(side: int) -> Timing:
-        seconds = statistics.median(pair[side].seconds for pair in rounds)
-        return Timing(seconds, max(pair[side].megabytes for pair in rounds))
-
-    return median(0), median(1)
 
 
 def prose(generator: random.Random) -> str:
@@ -275,19 +237,25 @@ def main() -> None:
     parser.add_argument("--only", default="", help="only the measures whose name holds this")
     parser.add_argument("--small", action="store_true", help="leave out the measures at 10,000")
     parser.add_argument("--keep", action="store_true", help="keep the work, to profile with")
+    parser.add_argument("--growth", action="store_true", help="only the table of growth: no peers")
     options = parser.parse_args()
     program = options.hermesctl or built_hermesctl()
-    kasetto, hermes = options.kasetto or installed_kasetto(), options.hermes or installed_hermes()
+    peers = None
+    if not options.growth:
+        peers = options.kasetto or installed_kasetto(), options.hermes or installed_hermes()
 
     root = Path(tempfile.mkdtemp(prefix="bench-", dir=TARGET))
     isolate(root)
     try:
-        print("| Measure | Time | Memory | Against | Its time | Ratio | Target |")
-        print("|---|--:|--:|---|--:|--:|---|")
-        small = Work(root, 1_000, program)
-        report(rows(small, kasetto, hermes), options.only)
-        if not options.small:
-            report(rows_at_scale(small, Work(root, 10_000, program)), options.only)
+        if peers:
+            print("| Measure | Time | Memory | Against | Its time | Ratio | Target |")
+            print("|---|--:|--:|---|--:|--:|---|")
+            small = Work(root, 1_000, program)
+            report(rows(small, *peers), options.only)
+            if not options.small:
+                report(rows_at_scale(small, Work(root, 10_000, program)), options.only)
+            print()
+        growth.report(root, program, options.only)
     finally:
         if not options.keep:
             shutil.rmtree(root)

@@ -7,6 +7,8 @@ pub const DOCUMENT_BYTES: u64 = 16 * MIB;
 pub const NESTING: usize = 64;
 /// Values in one YAML document, with its aliases expanded.
 pub const YAML_NODES: usize = 1_000_000;
+/// Keys, values, punctuation, comments and runs of space in one TOML file.
+pub const TOML_TOKENS: usize = 2_000_000;
 pub const INCLUDED_FILES: usize = 1_000;
 /// Names that are tried to find which host patterns can match one host.
 pub const HOST_NAMES: usize = 20_000;
@@ -23,6 +25,10 @@ pub const DOWNLOAD_BYTES: u64 = 128 * MIB;
 pub const JSON_VALUES: usize = 1_000_000;
 /// A path in an archive. macOS takes no longer one.
 pub const PATH_BYTES: usize = 1024;
+
+/// What a diff shows of one line, and of one file.
+pub const DIFF_LINE_BYTES: usize = 64 * 1024;
+pub const DIFF_BYTES: usize = 4 * MIB as usize;
 
 pub fn mebibytes(bytes: u64) -> String {
     format!("{} MiB", bytes / MIB)

@@ -4,6 +4,7 @@ pub mod environment;
 pub mod error;
 pub mod limits;
 pub mod retry;
+pub mod system;
 #[cfg(test)]
 pub mod testing;
 pub mod text;

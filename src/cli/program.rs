@@ -13,6 +13,7 @@ use super::{
 };
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
+use crate::base::system;
 use crate::engine::workspace::Workspace;
 use crate::report::failure::Failure;
 
@@ -98,6 +99,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 }
 
 fn run_command(Cli { command, options }: Cli) -> Result<Exit> {
+    system::check_clock()?;
+    system::start_workers();
     let is_verbose = options.verbose;
     let workspace = options.into_workspace(Environment::of_process());
     if is_verbose {

@@ -56,7 +56,7 @@ impl Import {
         let snapshot = Snapshot::read(path)?;
         let mut candidates = Vec::new();
         for tap in &snapshot.taps {
-            let address = Address::top_level(kinds::TAP, &tap.repo);
+            let address = Address::top_level(kinds::TAP, taps::normal_repo(&tap.repo));
             let item = Ok(kinds::tap_item(&address, &taps::normal_path(&tap.path)));
             candidates.push(Candidate { address, item });
         }

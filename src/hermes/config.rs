@@ -1,6 +1,9 @@
 //! `config.yaml`, read as Hermes reads it and edited a leaf or a list member at a time.
 
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
@@ -102,7 +105,12 @@ pub struct Config {
     text: String,
     value: Value,
     edits: Vec<Edit>,
+    /// For each [`List`], made when it is first searched.
+    indexes: [OnceLock<MemberIndex>; List::ALL.len()],
 }
+
+/// A list's items, by [`Config::identity`]. One member can be listed in several spellings.
+type MemberIndex = HashMap<OsString, Vec<Value>>;
 
 impl Config {
     pub fn parse(text: Option<&str>, home: &Path) -> Result<Self> {
@@ -112,7 +120,13 @@ impl Config {
             return Err(Error::new(format!("{} is not a mapping", path(home).display()))
                 .help("mend the file: line 1 should start a `key: value` pair"));
         }
-        Ok(Self { home: home.to_owned(), text, value, edits: Vec::new() })
+        Ok(Self {
+            home: home.to_owned(),
+            text,
+            value,
+            edits: Vec::new(),
+            indexes: Default::default(),
+        })
     }
 
     /// The value exactly at `path`, with no shorthand expanded. Null counts as missing.
@@ -166,6 +180,15 @@ impl Config {
     }
 
     fn edit(&mut self, edit: Edit) {
+        // Whoever pushes or pulls a member keeps that list's index up to date.
+        if let Edit::Set { path, .. } | Edit::Remove { path } = &edit {
+            for list in List::ALL {
+                let list_path = list.path();
+                if list_path.starts_with(path) || path.starts_with(&list_path) {
+                    self.indexes[list as usize].take();
+                }
+            }
+        }
         yaml::apply_to(&mut self.value, &edit);
         self.edits.push(edit);
     }
@@ -226,10 +249,14 @@ impl Config {
 
     /// The members as every version of Hermes sees them.
     pub fn members(&self, list: List) -> Vec<String> {
+        self.items(list).iter().map(member_text).collect()
+    }
+
+    fn items(&self, list: List) -> &[Value] {
         match self.raw(&list.path()) {
-            Some(Value::Array(items)) => items.iter().map(member_text).collect(),
-            Some(lone @ Value::String(_)) if !list.holds_plugins() => vec![member_text(lone)],
-            _ => Vec::new(),
+            Some(Value::Array(items)) => items,
+            Some(lone @ Value::String(_)) if !list.holds_plugins() => std::slice::from_ref(lone),
+            _ => &[],
         }
     }
 
@@ -237,13 +264,31 @@ impl Config {
         directory(&self.home, member)
     }
 
-    fn is_same(&self, list: List, a: &str, b: &str) -> bool {
-        let holds_dirs = matches!(list, List::TrustedProjectDirs | List::ExternalDirs);
-        a == b || (holds_dirs && self.directory(a) == self.directory(b))
+    /// What two spellings of one member have in common.
+    fn identity(&self, list: List, member: &str) -> OsString {
+        match list {
+            List::TrustedProjectDirs | List::ExternalDirs => {
+                self.directory(member).components().collect::<PathBuf>().into()
+            }
+            _ => member.into(),
+        }
+    }
+
+    fn index(&self, list: List) -> &MemberIndex {
+        self.indexes[list as usize].get_or_init(|| {
+            let mut index = MemberIndex::new();
+            for item in self.items(list) {
+                index
+                    .entry(self.identity(list, &member_text(item)))
+                    .or_default()
+                    .push(item.clone());
+            }
+            index
+        })
     }
 
     pub fn contains(&self, list: List, member: &str) -> bool {
-        self.members(list).iter().any(|listed| self.is_same(list, listed, member))
+        self.index(list).contains_key(&self.identity(list, member))
     }
 
     /// Makes the value a list, if it is anything else or nothing.
@@ -259,6 +304,10 @@ impl Config {
         }
         if !self.contains(list, member) {
             self.edit(Edit::Push { path: list.path(), value: member.into() });
+            let identity = self.identity(list, member.trim());
+            if let Some(index) = self.indexes[list as usize].get_mut() {
+                index.entry(identity).or_default().push(member.into());
+            }
         }
     }
 
@@ -267,10 +316,12 @@ impl Config {
             return;
         }
         self.ensure_list(list);
-        for value in self.intended(list) {
-            if self.is_same(list, &member_text(&value), member) {
-                self.edit(Edit::Pull { path: list.path(), value });
-            }
+        let identity = self.identity(list, member);
+        for value in self.index(list).get(&identity).cloned().unwrap_or_default() {
+            self.edit(Edit::Pull { path: list.path(), value });
+        }
+        if let Some(index) = self.indexes[list as usize].get_mut() {
+            index.remove(&identity);
         }
     }
 
@@ -296,7 +347,9 @@ impl SharedFile for Config {
         Config::parse(text, fs::parent(path))
     }
 
-    fn into_text(self) -> Result<Option<String>> {
+    fn into_text(mut self) -> Result<Option<String>> {
+        // The edit reads the text anew, and a large file's value is worth freeing first.
+        self.value = Value::Null;
         self.edited()
     }
 

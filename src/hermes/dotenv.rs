@@ -33,7 +33,10 @@ const REFUSED_NAMES: &[&str] = &[
 #[derive(Clone, Default)]
 pub struct DotEnv {
     bom: bool,
-    /// Each with its line ending.
+    /// Whether new lines end in `\r\n`, as the first one does.
+    is_crlf: bool,
+    /// Each with its line ending. A removed line may stay as an empty string, so that the others
+    /// keep their numbers.
     lines: Vec<String>,
     reading: Reading,
 }
@@ -53,7 +56,20 @@ impl DotEnv {
     }
 
     fn new(bom: bool, lines: Vec<String>) -> Self {
-        Self { reading: Reading::new(bom, &lines), bom, lines }
+        let is_crlf = lines.first().is_some_and(|line| line.ends_with("\r\n"));
+        Self { reading: Reading::new(bom, &lines), bom, is_crlf, lines }
+    }
+
+    fn newline(&self) -> &'static str {
+        if self.is_crlf { "\r\n" } else { "\n" }
+    }
+
+    /// Drops the removed lines, and numbers the others anew.
+    fn compact(&mut self) {
+        if self.lines.iter().any(String::is_empty) {
+            self.lines.retain(|line| !line.is_empty());
+            self.reading = Reading::new(self.bom, &self.lines);
+        }
     }
 
     /// One entry of the `.env` in `dir`, if that can be read.
@@ -79,16 +95,52 @@ impl DotEnv {
 
     /// Leaves one line for `name`. The value must have passed [`check_entry`].
     pub fn set(&mut self, name: &str, value: &str) {
-        let wanted = Some(Variable { value: value.to_owned(), portable: true });
-        let old: Vec<usize> = self.reading.lines_of(name).collect();
-        let exported = old.iter().any(|&at| self.lines[at].trim_start().starts_with("export "));
+        let is_exported = |at: usize| self.lines[at].trim_start().starts_with("export ");
+        let exported = self.reading.lines_of(name).any(is_exported);
         let mut line = format!("{name}={}", quote(value));
         if exported || read::may_be_split(&line) {
             line.insert_str(0, "export ");
         }
+        let alone = Self::parse(&line);
+        match alone.get(name) {
+            Some(variable)
+                if self.reading.stands_alone(name) && alone.reading.stands_alone(name) =>
+            {
+                self.set_in_place(name, &line, variable);
+            }
+            _ => self.set_by_trial(name, &line, value),
+        }
+    }
+
+    /// Puts `line` where the last line for `name` stood, or else last. No other line is read.
+    fn set_in_place(&mut self, name: &str, line: &str, variable: Variable) {
+        let (place, newline) = (self.reading.lines_of(name).last(), self.newline());
+        self.remove(name);
+        let at = match place {
+            Some(at) if at < self.lines.len() => at,
+            _ => {
+                if let Some(last) = self.lines.last_mut()
+                    && !last.ends_with(['\r', '\n'])
+                {
+                    last.push_str(newline);
+                }
+                self.lines.push(String::new());
+                self.lines.len() - 1
+            }
+        };
+        self.lines[at] = format!("{line}{newline}");
+        self.reading.define(name, at, variable);
+    }
+
+    /// Tries places for `line`, and reads the whole file again for each.
+    fn set_by_trial(&mut self, name: &str, line: &str, value: &str) {
+        self.compact();
+        let wanted = Some(Variable { value: value.to_owned(), portable: true });
+        let old: Vec<usize> = self.reading.lines_of(name).collect();
         // The place of the last old line, once all of them are removed.
         let place = old.last().map(|last| last + 1 - old.len());
         self.remove(name);
+        self.compact();
 
         // The line goes where it stood, or else last. But below an unclosed quote, a line can
         // be swallowed or can close that quote, and then the top is the safe place.
@@ -100,17 +152,16 @@ impl DotEnv {
                     .names()
                     .all(|other| other == name || value_in(file, other) == value_in(self, other))
         };
-        let mut file = self.with_line(first, &line);
+        let mut file = self.with_line(first, line);
         if !reads_back(&file) {
             file =
-                others.iter().map(|&at| self.with_line(at, &line)).find(reads_back).unwrap_or(file);
+                others.iter().map(|&at| self.with_line(at, line)).find(reads_back).unwrap_or(file);
         }
         *self = file;
     }
 
     fn with_line(&self, at: usize, line: &str) -> Self {
-        let is_crlf = self.lines.first().is_some_and(|line| line.ends_with("\r\n"));
-        let newline = if is_crlf { "\r\n" } else { "\n" };
+        let newline = self.newline();
         let mut lines = self.lines.clone();
         if let Some(open) = lines[..at].last_mut().filter(|line| !line.ends_with(['\r', '\n'])) {
             open.push_str(newline);
@@ -138,6 +189,16 @@ impl DotEnv {
 
     /// Replaces each line that sets `name` with what `change` makes of it. `None` deletes the line.
     fn rewrite(&mut self, name: &str, change: impl Fn(&str) -> Option<String>) {
+        if self.reading.stands_alone(name) {
+            for at in self.reading.lines_of(name) {
+                self.lines[at] = change(&self.lines[at]).unwrap_or_default();
+            }
+            while self.lines.last().is_some_and(String::is_empty) {
+                self.lines.pop();
+            }
+            return self.reading.forget(name);
+        }
+        self.compact();
         let chosen: Vec<usize> = self.reading.lines_of(name).collect();
         let mut lines = Vec::new();
         for (at, line) in self.lines.iter().enumerate() {

@@ -3,7 +3,7 @@
 //! A home can hold these files in two directories. Hermes uses one, and copies into it whatever it
 //! finds in the other. So a user is approved if either lists them, and a revocation must reach both.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -88,7 +88,14 @@ pub fn normal_user_id(platform: &str, id: &str) -> String {
 /// One file of approved users.
 pub struct Approved {
     users: Object,
+    /// The keys of `users`, by [`search_key`].
+    spellings: HashMap<String, Vec<String>>,
     is_changed: bool,
+}
+
+/// Equal for ids that are one user on any platform, since WhatsApp's rule is the loosest.
+fn search_key(id: &str) -> String {
+    normal_user_id("whatsapp", id)
 }
 
 impl Approved {
@@ -98,8 +105,10 @@ impl Approved {
     }
 
     pub fn contains(&self, platform: &str, id: &str) -> bool {
+        let mut similar = self.spellings.get(&search_key(id)).into_iter().flatten();
         let id = normal_user_id(platform, id);
-        self.users().any(|listed| normal_user_id(platform, listed) == id)
+        similar
+            .any(|listed| self.users.contains_key(listed) && normal_user_id(platform, listed) == id)
     }
 
     /// What the file has of one user, under each spelling of the id.
@@ -113,7 +122,9 @@ impl Approved {
     pub fn approve(&mut self, platform: &str, id: &str, now: Timestamp) {
         if !self.contains(platform, id) {
             let record = json!({ "user_name": "", "approved_at": now.as_second() as f64 });
-            self.users.insert(normal_user_id(platform, id), record);
+            let id = normal_user_id(platform, id);
+            self.spellings.entry(search_key(&id)).or_default().push(id.clone());
+            self.users.insert(id, record);
             self.is_changed = true;
         }
     }
@@ -121,8 +132,11 @@ impl Approved {
     /// Removes every spelling of the user.
     pub fn revoke(&mut self, platform: &str, id: &str) {
         if self.contains(platform, id) {
-            let id = normal_user_id(platform, id);
-            self.users.retain(|listed, _| normal_user_id(platform, listed) != id);
+            for listed in self.spellings.get(&search_key(id)).into_iter().flatten() {
+                if normal_user_id(platform, listed) == normal_user_id(platform, id) {
+                    self.users.shift_remove(listed);
+                }
+            }
             self.is_changed = true;
         }
     }
@@ -132,7 +146,12 @@ impl SharedFile for Approved {
     const IS_PRIVATE: bool = true;
 
     fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
-        Ok(Self { users: json::parse_object(text, path)?, is_changed: false })
+        let users = json::parse_object(text, path)?;
+        let mut spellings: HashMap<String, Vec<String>> = HashMap::new();
+        for id in users.keys() {
+            spellings.entry(search_key(id)).or_default().push(id.clone());
+        }
+        Ok(Self { users, spellings, is_changed: false })
     }
 
     fn into_text(self) -> Result<Option<String>> {

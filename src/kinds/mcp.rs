@@ -202,6 +202,9 @@ fn are_all_of_it(
     server: &Address,
     context: Context,
 ) -> bool {
+    if settings.is_empty() {
+        return false;
+    }
     let path = path_of(server);
     let leaves = config.leaves().into_iter().filter(|(leaf, _)| leaf.starts_with(&path));
     let is_in_place = |(address, resource): &(&Address, &Resource)| {
@@ -210,5 +213,5 @@ fn are_all_of_it(
             State::Value(context.seal_like(resource, address, value)) == resource.state()
         })
     };
-    !settings.is_empty() && leaves.count() == settings.len() && settings.iter().all(is_in_place)
+    leaves.count() == settings.len() && settings.iter().all(is_in_place)
 }

@@ -1,6 +1,6 @@
 //! `taps`: the GitHub repositories in which Hermes searches for skills.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -111,8 +111,10 @@ pub fn item(address: &Address, path: &str) -> Item {
     } else {
         json!({ "repo": repo, "path": path })
     };
-    let its_earlier_form =
-        |declared: &Value, repo: &str| declared == repo || declared["repo"] == repo;
+    let its_earlier_form = |declared: &Value, repo: &str| {
+        let spelling = declared.get("repo").unwrap_or(declared).as_str();
+        spelling.is_some_and(|spelling| spelling.eq_ignore_ascii_case(repo))
+    };
     Item::new(address, &[SECTION.key], value).shaped(ItemShape::Member { its_earlier_form })
 }
 
@@ -180,6 +182,9 @@ impl Entry for Tap {
         context: Context,
         observation: &mut Observation,
     ) -> Result<()> {
+        if taps.is_misspelt(&subject.address.name, &self.path) {
+            observation.repair = Some("Hermes can search it only as `owner/repo`".into());
+        }
         if subject.desired.is_none()
             && let Some(record) = taps.record(&subject.address.name, &self.path)
             && (record.len() > 2 || context.is_leaving_and_claimed(subject.address))
@@ -192,11 +197,16 @@ impl Entry for Tap {
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {
         let taps =
             inventory.files.read::<Taps>(taps::path(&home::skills_dir(&inventory.home())))?;
-        let mut seen = HashSet::new();
+        let mut first_paths = HashMap::new();
         let mut candidates = Vec::new();
         for (repo, path) in taps.iter() {
+            let first_path = first_paths.get(&taps::identity(repo)).cloned();
+            if first_path.as_ref() == Some(&path) {
+                continue;
+            }
+            first_paths.entry(taps::identity(repo)).or_insert_with(|| path.clone());
             candidates.push(inventory.candidate(KIND, repo, |address| {
-                if !seen.insert(repo.to_lowercase()) {
+                if first_path.is_some() {
                     return Err(Error::new(format!("it is also tapped at /{path}"))
                         .help("a manifest owns one path"));
                 }
@@ -204,5 +214,9 @@ impl Entry for Tap {
             }));
         }
         Ok(candidates)
+    }
+
+    fn is_same_name(a: &str, b: &str) -> bool {
+        a.eq_ignore_ascii_case(b)
     }
 }

@@ -5,7 +5,10 @@
 //! 2. `overlays` lays one machine's `[os]` and `[hosts]` tables over that. Both use `layer`.
 //! 3. `expand` fills in what each profile inherits.
 //! 4. `read` has each kind read its sections.
+//!
+//! The last three also run for every other machine, on the `excerpt` that its overlays can change.
 
+mod excerpt;
 mod expand;
 mod host_names;
 mod layer;

@@ -1,11 +1,11 @@
-//! The second pass: lays the tables for one machine's system and host name over the rest.
+//! The second pass: finds the tables for one machine's system and host name.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use glob::Pattern;
 
 use super::host_names;
-use super::layer::{lay_over, package_names};
+use super::layer::package_names;
 use super::load::WILDCARDS;
 use crate::base::error::{Error, Result};
 use crate::resource::Section;
@@ -14,9 +14,14 @@ use crate::syntax::{Node, Reader, parse_glob};
 pub const SYSTEMS: [&str; 2] = ["linux", "macos"];
 
 /// The `[os.*]` and `[hosts.*]` tables.
+#[derive(Default)]
 pub struct Overlays {
     systems: Vec<Overlay<String>>,
     hosts: Vec<Overlay<Pattern>>,
+    /// The indices in `hosts` by each selector's text, so that a plain name needs no search.
+    hosts_by_text: HashMap<String, Vec<usize>>,
+    /// The indices of the selectors that have a wildcard.
+    host_patterns: Vec<usize>,
 }
 
 struct Overlay<Selector> {
@@ -33,7 +38,7 @@ pub struct Machine {
 
 impl Overlays {
     pub fn take_from(root: &mut Node, reader: &Reader) -> Self {
-        let mut overlays = Self { systems: Vec::new(), hosts: Vec::new() };
+        let mut overlays = Self::default();
         let (systems, hosts) = (root.take("os"), root.take("hosts"));
         for (name, node) in systems.iter().flat_map(|node| reader.entries(node)) {
             if !SYSTEMS.contains(&name.to_lowercase().as_str()) {
@@ -45,6 +50,11 @@ impl Overlays {
         for (glob, node) in hosts.iter().flat_map(|node| reader.entries(node)) {
             let pattern = parse_glob(&glob.to_lowercase());
             if let Some(selector) = reader.check(&node.key_place(), pattern) {
+                let index = overlays.hosts.len();
+                overlays.hosts_by_text.entry(selector.to_string()).or_default().push(index);
+                if glob.contains(WILDCARDS) {
+                    overlays.host_patterns.push(index);
+                }
                 overlays.hosts.push(Overlay { selector, table: node.clone() });
             }
         }
@@ -55,13 +65,15 @@ impl Overlays {
     pub fn machine(&self, system: &str, host: &str) -> Machine {
         let host = host.to_lowercase();
         let short = host.split('.').next().unwrap_or_default();
-        let matches =
-            |glob: &Pattern| glob.as_str() == host || glob.matches(&host) || glob.matches(short);
+        let mut hosts = BTreeSet::new();
+        for name in [host.as_str(), short] {
+            hosts.extend(self.hosts_by_text.get(name).into_iter().flatten());
+            let patterns = self.host_patterns.iter();
+            hosts.extend(patterns.filter(|index| self.hosts[**index].selector.matches(name)));
+        }
         Machine {
             system: self.systems.iter().position(|overlay| overlay.selector == system),
-            hosts: (0..self.hosts.len())
-                .filter(|index| matches(&self.hosts[*index].selector))
-                .collect(),
+            hosts: hosts.into_iter().collect(),
         }
     }
 
@@ -119,12 +131,18 @@ impl Overlays {
         system.into_iter().chain(hosts).collect::<Vec<_>>().join(", ")
     }
 
-    pub fn apply(&self, machine: &Machine, root: &mut Node, sections: &[&Section]) {
+    /// A machine's overlays, in the order in which they apply.
+    pub fn tables<'a>(&'a self, machine: &'a Machine) -> impl Iterator<Item = &'a Node> {
         let system = machine.system.map(|index| &self.systems[index].table);
-        for overlay in
-            system.into_iter().chain(machine.hosts.iter().map(|index| &self.hosts[*index].table))
-        {
-            lay_over(root, overlay.clone(), sections);
+        system.into_iter().chain(machine.hosts.iter().map(|index| &self.hosts[*index].table))
+    }
+
+    /// The overlays that set `machine` apart from one that is read too. A host is compared with
+    /// its bare system, and a bare system with `here`, which is read in full.
+    pub fn setting_apart<'a>(&'a self, machine: &'a Machine, here: &'a Machine) -> Vec<&'a Node> {
+        if machine.hosts.is_empty() {
+            return self.tables(machine).chain(self.tables(here)).collect();
         }
+        machine.hosts.iter().map(|index| &self.hosts[*index].table).collect()
     }
 }

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use tracing::debug;
 
+use super::excerpt::Excerpt;
 use super::expand;
+use super::layer::lay_over;
 use super::load::Includes;
 use super::overlays::{Machine, Overlays};
 use super::policy::Policy;
@@ -17,7 +19,7 @@ use crate::hermes::home;
 use crate::kinds;
 use crate::model::{Address, PROFILE, Profile};
 use crate::resource::{Declaration, Declarations, Package};
-use crate::syntax::Reader;
+use crate::syntax::{Node, Reader};
 
 pub const FILE_NAMES: [&str; 3] = ["hermes.toml", "hermes.yaml", "hermes.yml"];
 
@@ -26,7 +28,8 @@ pub const FILE_NAMES: [&str; 3] = ["hermes.toml", "hermes.yaml", "hermes.yml"];
 pub struct Manifest {
     pub path: PathBuf,
     pub declared: Declarations,
-    /// The remote packages of other machines' overlays, which the lock pins too.
+    /// The remote packages of other machines' overlays, which the lock pins too. Those that no
+    /// overlay changes are among this machine's alone.
     pub packages_elsewhere: Vec<Package>,
     pub policy: Policy,
     /// A mirror's origin, by registry prefix.
@@ -49,17 +52,24 @@ impl Manifest {
         let here = overlays.machine(std::env::consts::OS, host);
         debug!("the overlays for this machine are: [{}]", overlays.names(&here));
 
-        let read_for = |machine: &Machine, mut root, reader: &Reader| {
-            overlays.apply(machine, &mut root, sections);
+        let read_with = |mut root: Node, overlays: Vec<Node>, reader: &Reader| {
+            for overlay in overlays {
+                lay_over(&mut root, overlay, sections);
+            }
             expand::inherit(&mut root, sections);
             read(&root, reader, sections)
         };
         let mut packages_elsewhere = Vec::new();
         let mut add_packages = |machines: Vec<Machine>, reader: &Reader| {
             for machine in machines.iter().filter(|machine| **machine != here) {
-                let mut packages = read_for(machine, root.clone(), reader).declared.packages;
-                packages.retain(|package| package.remote().is_some());
-                packages_elsewhere.extend(packages);
+                let distinctive = overlays.setting_apart(machine, &here);
+                for excerpt in Excerpt::changed_by(&distinctive, sections) {
+                    let tables = overlays.tables(machine).map(|table| excerpt.of(table)).collect();
+                    let contents = read_with(excerpt.of(&root), tables, reader);
+                    let packages = contents.declared.packages.into_iter();
+                    packages_elsewhere
+                        .extend(packages.filter(|package| package.remote().is_some()));
+                }
             }
         };
         reader.is_for_another_machine = true;
@@ -71,7 +81,8 @@ impl Manifest {
         add_packages(overlays.overlaps(sections)?, &discarded);
 
         reader.is_for_another_machine = false;
-        let Contents { declared, policy, mirrors } = read_for(&here, root, &reader);
+        let Contents { declared, policy, mirrors } =
+            read_with(root, overlays.tables(&here).cloned().collect(), &reader);
         reader.finish()?;
         Ok(Self {
             path: path.to_owned(),

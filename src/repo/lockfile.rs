@@ -12,7 +12,7 @@ use crate::fs;
 use crate::resource::{Facts, Package, PackageKind, check_name};
 use crate::scan::Verdict;
 use crate::source::Revision;
-use crate::syntax::{Place, SourceFile, read_document};
+use crate::syntax::{Place, SourceFile, check_toml_size, read_document};
 use crate::tree::Digest;
 
 const VERSION: u32 = 1;
@@ -194,6 +194,7 @@ impl Lockfile {
     }
 
     fn parse(path: &Path, text: &str) -> Result<Self> {
+        check_toml_size(path, text)?;
         let lock = match toml::from_str::<Self>(text) {
             Ok(lock) if lock.version <= VERSION => lock,
             other => return Err(explain(path, text, other.err())),

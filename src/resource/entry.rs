@@ -173,13 +173,20 @@ fn edits_for<'a, K: Entry>(
     if written.is_some() {
         paths.truncate(1);
     }
-    let is_early_removal = role == EditRole::Remove && K::PHASE == Phase::First;
-    let phase = if is_early_removal { Phase::Last } else { K::PHASE };
+    let removal_phase = if K::PHASE == Phase::First { Phase::Last } else { K::PHASE };
+    let phase = if role == EditRole::Write { K::PHASE } else { removal_phase };
 
     let mut edits = Vec::new();
     for path in paths {
         if written.is_none() && !crate::fs::exists(&path)? {
             continue;
+        }
+        if phase != removal_phase {
+            // A later removal under another spelling would take along what is written now.
+            let written = written.clone();
+            let again = move |file: &mut K::File| write::<K>(file, change, &written, context);
+            let again = FileEdit::new(path.clone(), again);
+            edits.push(again.with_role(EditRole::Restate).in_phase(removal_phase));
         }
         let written = written.clone();
         let edit = FileEdit::new(path, move |file| write::<K>(file, change, &written, context));

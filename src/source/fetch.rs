@@ -15,6 +15,7 @@ use super::request::{Fetched, Request};
 use super::search::{self, Scope, SearchResults};
 use super::{git, web};
 use crate::base::error::Result;
+use crate::base::system;
 
 /// Fetching waits on the network, so it uses this many threads even on few cores.
 const CONNECTIONS: usize = 8;
@@ -114,7 +115,7 @@ fn progress_bar(jobs: usize) -> ProgressBar {
     if let Ok(style) = ProgressStyle::with_template("{spinner} Fetching {pos}/{len} {wide_msg}") {
         bar = bar.with_style(style);
     }
-    if !bar.is_hidden() {
+    if !bar.is_hidden() && system::check_thread_can_start().is_ok() {
         bar.enable_steady_tick(Duration::from_millis(100));
     }
     bar

@@ -14,6 +14,7 @@ use super::query::{Hit, Query};
 use super::remote::{Remote, Source};
 use super::web::{self, json::list};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::system;
 
 /// How long a whole search may take.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -105,7 +106,10 @@ pub fn search(
         let (sender, receiver) = mpsc::channel();
         pending.push((origin.name().to_owned(), receiver));
         let (context, query) = (Arc::clone(context), query.clone());
-        std::thread::spawn(move || sender.send(origin.search(&context, &query)));
+        system::spawn_thread(move || {
+            // After the deadline, nobody is listening.
+            let _ = sender.send(origin.search(&context, &query));
+        })?;
     }
 
     let mut results = SearchResults::default();

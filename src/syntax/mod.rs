@@ -10,6 +10,6 @@ mod reader;
 pub mod schema;
 
 pub use fields::{FilePath, Name, Trimmed, invalid_glob, parse_glob};
-pub use node::{Node, Shape, Syntax, read_document};
+pub use node::{Node, Shape, Syntax, check_toml_size, read_document};
 pub use place::{Place, SourceFile};
 pub use reader::Reader;

@@ -1,5 +1,6 @@
 //! TOML and YAML as one tree of values, each of which knows where it was written.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
@@ -63,6 +64,18 @@ pub fn read_document(path: &Path) -> Result<String> {
     })
 }
 
+/// Refuses TOML that is too dense to parse: each `0,` of an array takes hundreds of bytes.
+pub fn check_toml_size(path: &Path, text: &str) -> Result<()> {
+    let limit = limits::TOML_TOKENS;
+    // A token has at least one byte, so most files need no count.
+    if text.len() > limit && toml_parser::Source::new(text).lex().nth(limit).is_some() {
+        let path = path.display();
+        return Err(Error::new(format!("{path} passes the limit of {limit} TOML tokens"))
+            .help("keep long lists of data in files of their own, or split the manifest"));
+    }
+    Ok(())
+}
+
 impl Node {
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         let file = Arc::new(SourceFile { path: path.to_owned(), text: without_bom(text).into() });
@@ -74,6 +87,7 @@ impl Node {
         };
         match Syntax::of(path) {
             Syntax::Toml => {
+                check_toml_size(path, text)?;
                 let table = DeTable::parse(&file.text).map_err(|e| {
                     invalid(format!("invalid TOML: {}", e.message()), e.span().unwrap_or_default())
                 })?;
@@ -147,6 +161,20 @@ impl Node {
             ),
         };
         Self { place: Place { file: file.clone(), span: value.span }, key_span, shape }
+    }
+
+    /// Another value at the same place.
+    pub fn with_shape(&self, shape: Shape) -> Self {
+        Self { place: self.place.clone(), key_span: self.key_span.clone(), shape }
+    }
+
+    /// A copy of a table with only these keys, in the table's order. Any other value is copied.
+    pub fn with_only(&self, keys: &BTreeSet<&str>) -> Self {
+        let Some(table) = self.as_table() else { return self.clone() };
+        let mut found: Vec<_> = keys.iter().filter_map(|key| table.get_full(*key)).collect();
+        found.sort_by_key(|(index, ..)| *index);
+        let entries = found.into_iter().map(|(_, key, node)| (key.clone(), node.clone()));
+        self.with_shape(Shape::Table(entries.collect()))
     }
 
     pub fn key_place(&self) -> Place {

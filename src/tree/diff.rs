@@ -8,12 +8,15 @@ use serde::{Serialize, Serializer};
 use similar::{ChangeTag, TextDiff};
 
 use super::{File, Tree};
+use crate::base::limits;
 
 /// After this long on one file, a longer diff than the shortest is good enough.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// What a unified diff says after a last line that has no line ending.
 pub const NO_NEWLINE: &str = "\\ No newline at end of file";
+
+const CUT_SHORT: &str = "@@ the rest of this diff is too long to show @@";
 
 #[derive(Debug, Clone, Serialize)]
 pub struct FileChange {
@@ -167,6 +170,7 @@ pub fn compare_file(
 
 fn hunks(diff: &TextDiff<'_, '_, str>) -> Vec<Hunk> {
     let mut hunks = Vec::new();
+    let mut shown_bytes = 0;
     for hunk in diff.unified_diff().iter_hunks() {
         let mut lines = Vec::new();
         for change in hunk.iter_changes() {
@@ -176,9 +180,26 @@ fn hunks(diff: &TextDiff<'_, '_, str>) -> Vec<Hunk> {
                 ChangeTag::Insert => LineKind::Added,
             };
             let index = change.new_index().or(change.old_index()).unwrap_or_default();
-            lines.push(Line { kind, number: index + 1, text: change.value().to_string() });
+            let text = shown_line(change.value());
+            shown_bytes += text.len();
+            if shown_bytes > limits::DIFF_BYTES {
+                break;
+            }
+            lines.push(Line { kind, number: index + 1, text });
         }
         hunks.push(Hunk { header: hunk.header().to_string(), lines });
+        if shown_bytes > limits::DIFF_BYTES {
+            hunks.push(Hunk { header: CUT_SHORT.to_owned(), lines: Vec::new() });
+            break;
+        }
     }
     hunks
+}
+
+/// An overlong line is left out whole, since a cut could leave part of a secret that no mask finds.
+fn shown_line(line: &str) -> String {
+    if line.len() > limits::DIFF_LINE_BYTES {
+        return format!("[a line of {} bytes, too long to show]\n", line.len());
+    }
+    line.to_owned()
 }

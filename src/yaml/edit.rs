@@ -25,6 +25,36 @@ pub enum Edit {
 
 /// Edits a document. Every byte outside the values that change stays as it is.
 pub fn edit(text: &str, edits: &[Edit]) -> Result<String> {
+    // A document's tree takes many times the memory of its text, so each step here lets go of its
+    // trees before the next one builds its own.
+    let Some(Draft { edited, meaning, first_change }) = draft(text, edits)? else {
+        return Ok(text.to_owned());
+    };
+    // Newer releases of Hermes use another parser, so a second one must take the result too.
+    if !reads_as(&edited, meaning)
+        || serde_yaml::from_str::<IgnoredAny>(without_bom(&edited)).is_err()
+    {
+        let message = "this cannot be changed in place without changing other values too; \
+                       look for an anchor, a tag or a `|` text nearby";
+        return Err(YamlError::at(text, first_change, message));
+    }
+    Ok(edited)
+}
+
+/// An edited text that is yet to be checked.
+struct Draft {
+    edited: String,
+    /// The value that it is meant to have.
+    meaning: Value,
+    first_change: usize,
+}
+
+fn reads_as(text: &str, meaning: Value) -> bool {
+    load(text).is_ok_and(|value| value == meaning)
+}
+
+/// `None` if the edits change nothing.
+fn draft(text: &str, edits: &[Edit]) -> Result<Option<Draft>> {
     let root = parse(text)?;
     let loader = Loader::new(text, Keys::Typed);
     let old = loader.root(root.as_deref())?;
@@ -41,18 +71,10 @@ pub fn edit(text: &str, edits: &[Edit]) -> Result<String> {
         })?;
     }
     if new == old {
-        return Ok(text.to_owned());
+        return Ok(None);
     }
     let (edited, first_change) = splice::rewrite(text, root.as_deref(), &old, &new)?;
-    // Newer releases of Hermes use another parser, so a second one must take the result too.
-    let reads_back = load(&edited).is_ok_and(|value| value == new)
-        && serde_yaml::from_str::<IgnoredAny>(without_bom(&edited)).is_ok();
-    if !reads_back {
-        let message = "this cannot be changed in place without changing other values too; \
-                       look for an anchor, a tag or a `|` text nearby";
-        return Err(YamlError::at(text, first_change, message));
-    }
-    Ok(edited)
+    Ok(Some(Draft { edited, meaning: new, first_change }))
 }
 
 /// The same edit on a plain value. One that [`edit`] would refuse changes nothing.

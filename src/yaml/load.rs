@@ -91,9 +91,15 @@ impl<'a> Loader<'a> {
         match &node.body {
             Body::Alias(anchor) => self.value(anchor),
             Body::Scalar(scalar) => self.scalar(node, scalar),
-            Body::List(items, _) => items.iter().map(|item| self.value(item)).collect(),
+            Body::List(items, _) => {
+                let mut list = Vec::with_capacity(items.len());
+                for item in items {
+                    list.push(self.value(item)?);
+                }
+                Ok(Value::Array(list))
+            }
             Body::Map(entries, _) => {
-                let mut map = serde_json::Map::new();
+                let mut map = serde_json::Map::with_capacity(entries.len());
                 for (name, (_key, value)) in self.entries(entries)? {
                     map.insert(name, self.value(value)?);
                 }

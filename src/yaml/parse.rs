@@ -177,6 +177,7 @@ impl<'a> Composer<'a> {
                         self.error(span.start, "this tag has no value; quote it if it is text")
                     );
                 }
+                value.shrink_to_fit();
                 size.bytes = value.len();
                 self.count_size(size, depth, span.start)?;
                 let known = ["str", "int", "float", "bool", "null", "timestamp", "binary"];
@@ -193,6 +194,7 @@ impl<'a> Composer<'a> {
                     span.end = item.span.end;
                     items.push(item);
                 }
+                items.shrink_to_fit();
                 (anchor, Body::List(items, layout))
             }
             EventData::MappingStart { anchor, tag, style, .. } => {
@@ -207,6 +209,7 @@ impl<'a> Composer<'a> {
                     span.end = value.span.end;
                     entries.push((key, value));
                 }
+                entries.shrink_to_fit();
                 (anchor, Body::Map(entries, layout))
             }
             _ => {

@@ -2,6 +2,7 @@
 
 mod schedule;
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -110,8 +111,10 @@ pub fn path(home: &Path) -> PathBuf {
 
 #[derive(Clone, Debug, Default)]
 pub struct Jobs {
-    /// Each is an object.
+    /// Each is an object, or null once it is removed, so that the others keep their positions.
     records: Vec<Value>,
+    /// The positions in `records`, by the field `id` or `name` and its text.
+    index: HashMap<(&'static str, String), BTreeSet<usize>>,
     other_keys: Map<String, Value>,
 }
 
@@ -130,14 +133,19 @@ impl Jobs {
         };
         match jobs {
             Value::Array(records) if records.iter().all(Value::is_object) => {
-                Ok(Self { records, other_keys })
+                let mut jobs = Self { records, other_keys, ..Self::default() };
+                for at in 0..jobs.records.len() {
+                    jobs.add_to_index(at);
+                }
+                Ok(jobs)
             }
             _ => Err(damaged(&"`jobs` is not a list of objects")),
         }
     }
 
     pub fn render(&self, now: Timestamp) -> String {
-        let mut file = json!({ "jobs": self.records });
+        let records: Vec<_> = self.records.iter().filter(|record| !record.is_null()).collect();
+        let mut file = json!({ "jobs": records });
         extend(&mut file, Value::Object(self.other_keys.clone()));
         file["updated_at"] = iso(now).into();
         format!("{file:#}")
@@ -174,12 +182,16 @@ impl Jobs {
             };
             (name.to_owned(), checked.map(|()| job))
         };
-        self.records.iter().enumerate().map(import).collect()
+        self.records
+            .iter()
+            .enumerate()
+            .filter(|(_, record)| !record.is_null())
+            .map(import)
+            .collect()
     }
 
     pub fn has(&self, name_or_id: &str) -> bool {
-        self.position(name_or_id).is_some()
-            || self.records.iter().any(|record| record["id"] == name_or_id)
+        self.position(name_or_id).is_some() || self.find("id", name_or_id).next().is_some()
     }
 
     /// Adds or changes a job. Its history and other run-time fields stay.
@@ -242,21 +254,36 @@ impl Jobs {
             });
             extend(record, switch);
         }
+        self.add_to_index(at);
     }
 
     pub fn remove(&mut self, name: &str) {
         if let Some(at) = self.position(name) {
-            self.records.remove(at);
+            self.records[at] = Value::Null;
         }
+    }
+
+    fn add_to_index(&mut self, at: usize) {
+        for field in ["id", "name"] {
+            if let Some(text) = self.records[at][field].as_str() {
+                self.index.entry((field, text.to_owned())).or_default().insert(at);
+            }
+        }
+    }
+
+    /// The positions of the jobs whose `field` is `text`. The index also has those where it was.
+    fn find(&self, field: &'static str, text: &str) -> impl Iterator<Item = usize> {
+        let indexed = self.index.get(&(field, text.to_owned())).into_iter().flatten().copied();
+        indexed.filter(move |&at| self.records[at][field] == text)
     }
 
     /// The job that we made, else the only one of that name, which Hermes made.
     fn position(&self, name: &str) -> Option<usize> {
         let id = derived_id(name);
-        if let Some(at) = self.records.iter().position(|record| record["id"] == id) {
+        if let Some(at) = self.find("id", &id).next() {
             return Some(at);
         }
-        let mut named = (0..self.records.len()).filter(|&at| self.records[at]["name"] == name);
+        let mut named = self.find("name", name);
         match (named.next(), named.next()) {
             (Some(only), None) => Some(only),
             _ => None,
@@ -277,7 +304,8 @@ impl Jobs {
     /// Replaces each id in `context_from` with that job's name, where the name is unambiguous.
     fn name_sources(&self, job: &mut Job) {
         for source in &mut job.context_from {
-            if let Some(at) = self.records.iter().position(|record| record["id"] == *source)
+            let by_id = self.find("id", source).next();
+            if let Some(at) = by_id
                 && let Some(name) = self.records[at]["name"].as_str()
                 && self.position(name) == Some(at)
             {

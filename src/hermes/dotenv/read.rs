@@ -2,7 +2,6 @@
 //! which goes line by line. Both see the lines after Hermes has trimmed them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::Range;
 
 use crate::hermes::python::{is_space, strip};
 
@@ -21,24 +20,39 @@ pub struct Variable {
 pub struct Reading {
     pub entries: BTreeMap<String, Variable>,
     /// The lines that either parser takes for setting a name.
-    definitions: Vec<(String, Range<usize>)>,
+    definitions: HashMap<String, Vec<usize>>,
+    /// Names whose lines bear on other names too, as within a value of several lines.
+    entangled: HashSet<String>,
+    /// Whether a change to any line can alter how others are read, as below an unclosed quote.
+    is_fragile: bool,
 }
 
 impl Reading {
     pub fn new(bom: bool, lines: &[String]) -> Self {
         let lines: Vec<String> = lines.iter().map(|line| tidy(line)).collect();
         let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-        let mut definitions = Vec::new();
+        let mut definitions: HashMap<String, Vec<usize>> = HashMap::new();
+        let mut entangled = HashSet::new();
+        let mut is_fragile =
+            (bom && lines.is_empty()) || lines.iter().any(|line| line.starts_with('\u{feff}'));
         // The start-up loader's value for each name.
         let mut loaded = HashMap::new();
         // Names on a line that Hermes may alter before the loader sees it.
         let mut doubtful = HashSet::new();
         let (mut rest, mut at) = (text.as_str(), 0);
         while !rest.is_empty() {
-            let mut scanner = Scanner { rest };
+            let mut scanner = Scanner { rest, met_unclosed_quote: false };
             let statement = scanner.statement();
             let after = scanner.rest.split_once('\n').map_or("", |(_, after)| after);
             let covered = at..at + rest[..rest.len() - after.len()].matches('\n').count();
+            is_fragile |= scanner.met_unclosed_quote;
+            let own_names = covered.clone().filter_map(|at| own_reading(&lines[at]));
+            let mut names: Vec<_> = own_names.map(|(name, _value)| name).collect();
+            names.extend(statement.as_ref().map(|(name, _value)| *name));
+            names.dedup();
+            if covered.len() > 1 || names.len() > 1 || (bom && at == 0) {
+                entangled.extend(names.into_iter().map(str::to_owned));
+            }
             if let Some((name, value)) = statement {
                 if bom && at == 0 || may_be_split(&lines[at]) {
                     doubtful.insert(name);
@@ -46,12 +60,12 @@ impl Reading {
                     doubtful.remove(name);
                 }
                 loaded.insert(name, value);
-                definitions.push((name.to_owned(), covered.clone()));
+                definitions.entry(name.to_owned()).or_default().extend(covered.clone());
             } else {
                 // The loader rejects these lines, but Hermes's own reader may still take them.
                 for at in covered.clone() {
                     if let Some((name, _value)) = own_reading(&lines[at]) {
-                        definitions.push((name.to_owned(), at..at + 1));
+                        definitions.entry(name.to_owned()).or_default().push(at);
                     }
                 }
             }
@@ -69,15 +83,33 @@ impl Reading {
             Some((name.to_owned(), Variable { value, portable }))
         };
         Self {
-            entries: definitions.iter().filter_map(|(name, _)| entry(name)).collect(),
+            entries: definitions.keys().filter_map(|name| entry(name)).collect(),
             definitions,
+            entangled,
+            is_fragile,
         }
     }
 
     /// The numbers of the lines that set `name`, from zero and in rising order.
     pub fn lines_of(&self, name: &str) -> impl Iterator<Item = usize> {
-        let definitions = self.definitions.iter().filter(move |(defined, _)| defined == name);
-        definitions.flat_map(|(_, lines)| lines.clone())
+        self.definitions.get(name).into_iter().flatten().copied()
+    }
+
+    /// Whether the lines of `name` can change, or one be added, without reading the file again.
+    pub fn stands_alone(&self, name: &str) -> bool {
+        !self.is_fragile && !self.entangled.contains(name)
+    }
+
+    /// Notes that no line sets `name` any longer.
+    pub fn forget(&mut self, name: &str) {
+        self.entries.remove(name);
+        self.definitions.remove(name);
+    }
+
+    /// Notes that the line numbered `at`, and no other, sets `name`.
+    pub fn define(&mut self, name: &str, at: usize, variable: Variable) {
+        self.entries.insert(name.to_owned(), variable);
+        self.definitions.insert(name.to_owned(), vec![at]);
     }
 }
 
@@ -146,6 +178,7 @@ fn unescape(text: &str, escapes: &str) -> String {
 /// The start-up loader, and the text that it has still to read.
 struct Scanner<'a> {
     rest: &'a str,
+    met_unclosed_quote: bool,
 }
 
 impl<'a> Scanner<'a> {
@@ -158,6 +191,7 @@ impl<'a> Scanner<'a> {
             self.rest = rest.trim_start_matches(is_blank);
         }
         let name = if let Some(rest) = self.rest.strip_prefix('\'') {
+            self.met_unclosed_quote |= !rest.contains('\'');
             let (name, rest) = rest.split_once('\'').filter(|(name, _)| !name.is_empty())?;
             self.rest = rest;
             name
@@ -184,7 +218,9 @@ impl<'a> Scanner<'a> {
         // A quote after any backslash, even an escaped one, closes only if none comes later.
         let rest = &self.rest[1..];
         let mut quotes = rest.match_indices(quote).map(|(at, _)| at);
-        let end = quotes.find(|at| !rest[..*at].ends_with('\\')).or_else(|| rest.rfind(quote))?;
+        let closing = quotes.find(|at| !rest[..*at].ends_with('\\'));
+        self.met_unclosed_quote |= closing.is_none();
+        let end = closing.or_else(|| rest.rfind(quote))?;
         self.rest = &rest[end + 1..];
         Some(unescape(&rest[..end], if quote == '"' { "\\'\"abfnrtv" } else { "\\'" }))
     }

@@ -79,6 +79,22 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
+    fn edits_keep_the_reading_that_the_text_gives(
+        text in soup(PIECES, 12),
+        edits in prop::collection::vec((0..3, prop::sample::select(&["A", "B", "C_KEY"][..])), 1..8),
+    ) {
+        let mut file = DotEnv::parse(&text);
+        for (edit, name) in edits {
+            match edit {
+                0 => file.set(name, "x \"y"),
+                1 => file.remove(name),
+                _ => file.comment_out(name),
+            }
+            prop_assert_eq!(&file.reading.entries, &DotEnv::parse(&file.render()).reading.entries);
+        }
+    }
+
+    #[test]
     fn what_is_set_is_read_by_both_parsers(text in soup(PIECES, 12), value in soup(PIECES, 4)) {
         let mut file = DotEnv::parse(&text);
         prop_assert_eq!(&file.render(), &text);

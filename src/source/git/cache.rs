@@ -13,13 +13,15 @@ use tracing::debug;
 
 use super::program::{Cause, Failure, Git};
 use crate::base::error::{Error, ErrorKind, IoContext, Result, if_present};
-use crate::base::text;
+use crate::base::{limits, text};
 use crate::fs::Lock;
 use crate::secret::without_credentials;
 use crate::source::context::{Context, TIMEOUT, not_cached, timeout_or};
 use crate::tree::Digest;
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(600);
+/// A pack of files that do not compress is a little larger than they are.
+const PACK_BYTES_PER_TREE: u64 = limits::TREE_BYTES + limits::TREE_BYTES / 100;
 const SHALLOW: [&str; 2] = ["--depth=1", "--filter=blob:none"];
 
 /// How a request names its commit.
@@ -271,11 +273,13 @@ impl Session<'_> {
         self.git()?.fetch(&options, &refspecs).map_err(|failure| self.record_failure(&failure))
     }
 
-    /// Fetches those of the blobs that the cache lacks. They belong to `commits`.
+    /// Fetches those of the blobs that the cache lacks. They belong to `commits`, and to as many
+    /// skills or plugins as `trees` says.
     pub fn ensure_blobs(
         &self,
         ids: impl IntoIterator<Item = Oid>,
         commits: &BTreeSet<Oid>,
+        trees: usize,
     ) -> Result<()> {
         let missing = self.missing_blobs(ids)?;
         if missing.is_empty() {
@@ -285,7 +289,8 @@ impl Session<'_> {
         let git = self.git()?;
         debug!("{}: fetching {}", self.cache.safe_url, text::count(missing.len(), "file"));
         let lines: Vec<_> = missing.iter().map(Oid::to_string).collect();
-        match git.fetch_blobs(&lines) {
+        let most_bytes = PACK_BYTES_PER_TREE * trees as u64;
+        match (Git { most_bytes, ..git }).fetch_blobs(&lines) {
             Err(failure) if failure.cause == Cause::RefusedId => {}
             other => return other.map_err(|failure| self.record_failure(&failure)),
         }
@@ -326,7 +331,7 @@ impl Session<'_> {
         let Cache { url, dir, safe_url, .. } = self.cache;
         let lock =
             self.lock.as_ref().ok_or_else(|| not_cached(&format!("content from {safe_url}")))?;
-        Ok(Git { url, dir, lock: lock.file(), timeout: timeout_or(TIMEOUT)? })
+        Ok(Git { url, dir, lock: lock.file(), timeout: timeout_or(TIMEOUT)?, most_bytes: u64::MAX })
     }
 
     /// Turns git's failure into an error, and notes if it shows the cache to be damaged.

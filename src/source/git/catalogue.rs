@@ -72,7 +72,8 @@ fn read<T>(
         let file = snapshot.node(path)?.filter(|node| matches!(node.kind, NodeKind::File { .. }));
         ids.push(file.map(|node| node.id));
     }
-    session.ensure_blobs(ids.iter().flatten().copied(), &BTreeSet::from([snapshot.commit]))?;
+    let commits = BTreeSet::from([snapshot.commit]);
+    session.ensure_blobs(ids.iter().flatten().copied(), &commits, paths.len())?;
     let objects = snapshot.objects;
     let content = |id| match id {
         Some(id) if objects.size(id)? <= limits::DOCUMENT_BYTES => objects.blob(id),

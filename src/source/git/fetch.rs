@@ -168,8 +168,8 @@ fn fetch_blobs(
     fail: &mut impl FnMut(usize, Error),
 ) -> Result<()> {
     let commits = listings.iter().map(|listing| listing.commit).collect();
-    let Err(error) = session.ensure_blobs(listings.iter().flat_map(Listing::blobs), &commits)
-    else {
+    let blobs = listings.iter().flat_map(Listing::blobs);
+    let Err(error) = session.ensure_blobs(blobs, &commits, listings.len()) else {
         return Ok(());
     };
     let missing = session.missing_blobs(listings.iter().flat_map(Listing::blobs))?;
@@ -219,10 +219,12 @@ fn read(objects: &Objects, listing: Listing) -> Result<Fetched> {
     let Listing { location, commit, dir, files, .. } = listing;
     let about = |error: Error| error.about(join(&location.label(), &dir));
     let mut total = 0;
+    for (_, node) in &files {
+        total += objects.size(node.id)?;
+        tree::check_size(files.len(), total).map_err(about)?;
+    }
     let mut contents = Vec::with_capacity(files.len());
     for (path, node) in files {
-        total += objects.size(node.id)?;
-        tree::check_size(contents.len(), total).map_err(about)?;
         let bytes = objects.blob(node.id)?;
         if bytes.len() < 1024 && bytes.starts_with(b"version https://git-lfs.github.com/spec/v1") {
             return Err(about(Error::new(format!("`{path}` is a Git LFS pointer")))

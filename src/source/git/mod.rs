@@ -6,6 +6,7 @@ pub mod catalogue;
 mod fetch;
 mod location;
 mod objects;
+mod processes;
 mod program;
 mod select;
 mod snapshot;

@@ -1,18 +1,19 @@
 //! Runs the user's `git`, so that their SSH setup, credential helpers, proxies and `insteadOf` apply.
 
 use std::env;
-use std::fs::File;
+use std::fs::{DirEntry, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use tracing::debug;
 
+use super::processes::kill_with_descendants;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::retry::{Attempt, retry};
+use crate::base::{limits, system};
 use crate::secret::without_credentials;
 
 /// The remote is configured in the environment alone, so its URL is never written to the cache.
@@ -96,11 +97,18 @@ pub enum Cause {
     TimedOut,
     Unreachable,
     Damaged,
+    /// The disk that holds the cache is full.
+    NoSpace,
+    /// The download passed [`Git::most_bytes`].
+    TooLarge,
+    NoProcess,
     Other,
 }
 
 /// What git says for each cause, in lower case. The first match decides.
-const SYMPTOMS: [(Cause, &[&str]); 10] = [
+const SYMPTOMS: [(Cause, &[&str]); 12] = [
+    (Cause::NoSpace, &["no space left", "quota exceeded", "out of diskspace"]),
+    (Cause::NoProcess, &["cannot fork", "unable to fork", "unable to create thread"]),
     // Before 2.31, git takes no settings from the environment, and so knows no such remote.
     (Cause::OldGit, &["unknown option", "'hermesctl' does not appear"]),
     (Cause::NoSuchRef, &["couldn't find remote ref"]),
@@ -188,8 +196,12 @@ impl Failure {
     }
 
     fn cannot_run(error: io::Error) -> Self {
-        let cause =
-            if error.kind() == io::ErrorKind::NotFound { Cause::NoGit } else { Cause::Other };
+        let cause = match error.kind() {
+            io::ErrorKind::NotFound => Cause::NoGit,
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Cause::NoSpace,
+            io::ErrorKind::WouldBlock => Cause::NoProcess,
+            _ => Cause::Other,
+        };
         Self { cause, message: format!("cannot run git: {error}") }
     }
 
@@ -204,11 +216,15 @@ impl Failure {
             Cause::Certificate => "add the issuer to the system's trust store, or to SSL_CERT_FILE",
             Cause::Busy => "the server is busy: try again later",
             Cause::TimedOut => "check the network and proxy, or raise HERMESCTL_TIMEOUT (seconds)",
+            Cause::NoSpace => "the cache's disk is full: free some space, or set HERMESCTL_CACHE",
+            Cause::TooLarge => "point at the skill's own directory, and keep large data outside it",
+            Cause::NoProcess => "raise the limit on processes (`ulimit -u`, or the container's)",
             _ => "check the URL and the network: `git ls-remote` must work with it",
         };
         let kind = match self.cause {
             Cause::Busy | Cause::TimedOut | Cause::Unreachable => ErrorKind::Network,
             Cause::Damaged => ErrorKind::Damaged,
+            Cause::NoSpace | Cause::NoProcess => ErrorKind::Io,
             _ => ErrorKind::Invalid,
         };
         let [url, message] = [url, &self.message].map(without_credentials);
@@ -223,6 +239,8 @@ pub struct Git<'a> {
     /// for as long as a git that it started is still writing.
     pub lock: &'a File,
     pub timeout: Duration,
+    /// The size at which a download is stopped.
+    pub most_bytes: u64,
 }
 
 impl Git<'_> {
@@ -274,11 +292,19 @@ impl Git<'_> {
             if let Some(file) = &ca_file {
                 command.env("GIT_SSL_CAINFO", file);
             }
-            let failure = match self.run_once(command, input) {
+            let mut failure = match self.run_once(command, input) {
                 Ok(Ok(output)) => return Attempt::Final(Ok(output)),
                 Ok(Err(failure)) => failure,
                 Err(error) => Failure::cannot_run(error),
             };
+            // git does not always say why it could not write.
+            if matches!(failure.cause, Cause::Other | Cause::Damaged) && self.is_disk_full() {
+                failure.cause = Cause::NoSpace;
+            }
+            for pack in self.unfinished_packs() {
+                // What cannot be removed now is removed before the next fetch.
+                let _ = std::fs::remove_file(pack.path());
+            }
             match failure.cause {
                 Cause::Denied if offers_token && self.url.contains("github.com") => {
                     debug!("{safe_url}: access was denied, so trying without the GitHub token");
@@ -298,6 +324,20 @@ impl Git<'_> {
                 _ => Attempt::Final(Err(failure)),
             }
         })
+    }
+
+    /// The files into which git is downloading.
+    fn unfinished_packs(&self) -> impl Iterator<Item = DirEntry> {
+        let entries = std::fs::read_dir(self.dir.join("objects/pack")).into_iter().flatten();
+        entries.flatten().filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"tmp_"))
+    }
+
+    fn is_disk_full(&self) -> bool {
+        rustix::fs::statvfs(self.dir).is_ok_and(|disk| disk.f_blocks > 0 && disk.f_bavail == 0)
+    }
+
+    fn downloaded_bytes(&self) -> u64 {
+        self.unfinished_packs().filter_map(|pack| Some(pack.metadata().ok()?.len())).sum()
     }
 
     fn command(&self, settings: &[(&str, &str)]) -> Command {
@@ -343,7 +383,7 @@ impl Git<'_> {
         // The reader is never joined: an SSH master can hold the pipe long after git has gone.
         let (sender, chunks) = mpsc::channel();
         if let Some(mut pipe) = child.stderr.take() {
-            thread::spawn(move || {
+            let reading = system::spawn_thread(move || {
                 let mut buffer = [0; 4096];
                 while let Ok(length @ 1..) = pipe.read(&mut buffer) {
                     if sender.send(buffer[..length].to_vec()).is_err() {
@@ -351,11 +391,22 @@ impl Git<'_> {
                     }
                 }
             });
+            if let Err(error) = reading {
+                kill_with_descendants(&mut child)?;
+                return Ok(Err(Failure { cause: Cause::NoProcess, message: error.to_string() }));
+            }
         }
         let mut stderr = Vec::new();
         let mut last_heard = Instant::now();
         let mut has_ended = false;
         loop {
+            if !has_ended && self.downloaded_bytes() > self.most_bytes {
+                kill_with_descendants(&mut child)?;
+                let limit = limits::mebibytes(limits::TREE_BYTES);
+                let message =
+                    format!("it holds more than {limit}, the limit for one skill or plugin");
+                return Ok(Err(Failure { cause: Cause::TooLarge, message }));
+            }
             match chunks.recv_timeout(Duration::from_millis(100)) {
                 Ok(chunk) => {
                     stderr.drain(..stderr.len().saturating_sub(STDERR_BYTES));
@@ -366,8 +417,7 @@ impl Git<'_> {
                 Err(_) if has_ended => break,
                 Err(_) if child.try_wait()?.is_some() => has_ended = true,
                 Err(_) if last_heard.elapsed() > self.timeout => {
-                    child.kill()?;
-                    child.wait()?;
+                    kill_with_descendants(&mut child)?;
                     let message = format!("timed out after {:?} without an answer", self.timeout);
                     return Ok(Err(Failure { cause: Cause::TimedOut, message }));
                 }

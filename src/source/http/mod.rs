@@ -17,7 +17,7 @@ use route::{PrivateAddress, Routes};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::base::retry::{Attempt, retry};
-use crate::base::text;
+use crate::base::{system, text};
 use crate::secret::without_credentials;
 
 const MAX_REDIRECTS: usize = 5;
@@ -71,6 +71,8 @@ impl Http {
     }
 
     fn get_with_retries(&self, url: Url, from: Option<&Url>) -> Result<Reply> {
+        // ureq looks a host up on a thread of its own.
+        system::check_thread_can_start()?;
         let mut credentials = basic_credentials(&url);
         // Only the host is logged, since a path or a query can be a secret too.
         let host = url.host_str().unwrap_or_default();

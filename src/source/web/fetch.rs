@@ -50,6 +50,10 @@ fn check_skill_file(tree: &Tree) -> Result<()> {
         return Err(Error::new(format!("it has no {SKILL_FILE} in UTF-8 at its root"))
             .help("Hermes could not load it: tell its publisher"));
     };
+    if without_bom(text).trim().is_empty() {
+        return Err(Error::new(format!("the server sent an empty {SKILL_FILE}"))
+            .help("check the URL, or try again later"));
+    }
     // Sites answer with a page, and status 200, for a login or for any path that they lack.
     let start: String = without_bom(text).trim_start().chars().take(14).collect();
     if ["<!doctype html", "<html"].iter().any(|tag| start.to_lowercase().starts_with(tag)) {

@@ -1,0 +1,19 @@
+//! Which parts of a manifest are checked against one another.
+
+/// A section, and one entry of it or else all of it.
+type Part = (&'static str, Option<&'static str>);
+
+/// Another machine's overlay is read with only the entries that it names. A section whose `read`
+/// looks at other entries lists them here, so that an overlay which names one brings the others.
+pub const CHECKED_TOGETHER: &[&[Part]] = &[
+    &[("config", Some("mcp_servers")), ("mcp", None)],
+    &[("config", Some("plugins")), ("plugins", None)],
+    &[
+        ("config", Some("skills")),
+        ("trusted_project_dirs", None),
+        ("external_dirs", None),
+        ("disabled_skills", None),
+    ],
+    &[("boards", None)],
+    &[("volumes", None)],
+];
