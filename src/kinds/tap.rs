@@ -216,7 +216,7 @@ impl Entry for Tap {
         Ok(candidates)
     }
 
-    fn is_same_name(a: &str, b: &str) -> bool {
-        a.eq_ignore_ascii_case(b)
+    fn normal_name(name: &str) -> String {
+        taps::identity(name)
     }
 }

@@ -37,6 +37,9 @@ const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(2)];
 /// How much of the end of git's standard error is kept.
 const STDERR_BYTES: usize = 64 * 1024;
 
+/// A disk with less than this free is full. git frees a little as it gives up.
+const FULL_DISK_BYTES: u64 = 1024 * 1024;
+
 /// Variables that are set inside a git hook, and would point git at the user's repository.
 const REPOSITORY_VARIABLES: [&str; 12] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -333,7 +336,8 @@ impl Git<'_> {
     }
 
     fn is_disk_full(&self) -> bool {
-        rustix::fs::statvfs(self.dir).is_ok_and(|disk| disk.f_blocks > 0 && disk.f_bavail == 0)
+        let Ok(disk) = rustix::fs::statvfs(self.dir) else { return false };
+        disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < FULL_DISK_BYTES
     }
 
     fn downloaded_bytes(&self) -> u64 {
