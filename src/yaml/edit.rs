@@ -1,6 +1,8 @@
 //! Checked edits: make them on the value, carry the difference over to the text, and read that
 //! text again to see that it means exactly what was intended.
 
+use std::collections::{HashMap, HashSet};
+
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
@@ -59,7 +61,12 @@ fn draft(text: &str, edits: &[Edit]) -> Result<Option<Draft>> {
     let loader = Loader::new(text, Keys::Typed);
     let old = loader.root(root.as_deref())?;
     let mut new = old.clone();
-    for edit in edits {
+    let is_removal = |edit: &Edit| matches!(edit, Edit::Remove { .. });
+    for run in edits.chunk_by(|a, b| is_removal(a) && is_removal(b)) {
+        let [edit] = run else {
+            remove_together(&mut new, run);
+            continue;
+        };
         try_apply(&mut new, edit).map_err(|Obstacle { path, wanted }| {
             let at = root.as_deref().map_or(0, |root| locate(&loader, root, path));
             let name = if path.is_empty() {
@@ -77,9 +84,35 @@ fn draft(text: &str, edits: &[Edit]) -> Result<Option<Draft>> {
     Ok(Some(Draft { edited, meaning: new, first_change }))
 }
 
-/// The same edit on a plain value. One that [`edit`] would refuse changes nothing.
+/// Removes keys with one pass over each map, since removing one moves up all those after it.
+fn remove_together(root: &mut Value, removals: &[Edit]) {
+    let mut keys_by_parent: HashMap<&[String], HashSet<&String>> = HashMap::new();
+    for removal in removals {
+        if let Edit::Remove { path } = removal
+            && let Some((key, parent)) = path.split_last()
+        {
+            keys_by_parent.entry(parent).or_default().insert(key);
+        }
+    }
+    for (parent, keys) in keys_by_parent {
+        if let Some(Value::Object(map)) = find(root, parent) {
+            map.retain(|key, _| !keys.contains(key));
+        }
+    }
+}
+
+/// The same edit on a plain value, but for the order of keys after a removal. One that [`edit`]
+/// would refuse changes nothing.
 pub fn apply_to(value: &mut Value, edit: &Edit) {
-    let _ = try_apply(value, edit);
+    let Edit::Remove { path } = edit else {
+        let _ = try_apply(value, edit);
+        return;
+    };
+    if let Some((key, parent)) = path.split_last()
+        && let Some(Value::Object(map)) = find(value, parent)
+    {
+        map.swap_remove(key);
+    }
 }
 
 /// A value of the wrong type in an edit's way.
