@@ -118,7 +118,10 @@ fn delete(found: &[Garbage], report: &mut GcReport, ui: &dyn Ui) -> Result<()> {
         report.bytes_freed += garbage.packs.bytes_saved;
         report.rescues_dropped += garbage.rescues.len();
         for pack in &garbage.packs.damaged {
-            let text = format!("{} is damaged, and is kept as it is", pack.display());
+            let text = format!(
+                "{} is damaged, and is kept; remove it if no rollback needs it",
+                pack.display()
+            );
             ui.warn(&Warning::new("damaged-pack", text));
         }
     }

@@ -25,7 +25,8 @@ impl Import {
     pub fn of_home(workspace: &Workspace, manifest: &Path) -> Result<Self> {
         let (root, nothing, files) = (workspace.root()?, Resources::new(), FileCache::default());
         let layout = Layout::new(&root, &nothing, &workspace.environment);
-        let (sources, known) = (SourceDir::new(manifest, &root, &[]), files.secrets_in_home(&root));
+        let (sources, known) =
+            (SourceDir::new(manifest, &root, &[]), files.secrets_in_home(&root)?);
         let named = home::profiles(&root)?.into_iter().map(Profile::Named);
 
         let mut import = Self::default();

@@ -48,7 +48,7 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<ReviewReport> {
     }
     items.sort_by(|a, b| (a.status, &a.address).cmp(&(b.status, &b.address)));
 
-    let secrets = survey.values_to_mask();
+    let secrets = survey.values_to_mask()?;
     for item in &mut items {
         describe::mask(&mut item.files, &secrets);
         if let Some(summary) = &mut item.summary {

@@ -11,7 +11,7 @@ pub use read::Variable;
 
 use super::python::is_space;
 use super::shared_file::SharedFile;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, IoContext, Result};
 use crate::base::text::without_bom;
 use crate::secret::Known;
 
@@ -72,9 +72,22 @@ impl DotEnv {
         }
     }
 
-    /// One entry of the `.env` in `dir`, if that can be read.
-    pub fn entry_in(dir: &Path, name: &str) -> Option<Variable> {
-        Self::parse(&crate::fs::read_to_string(&super::home::env_path(dir)).ok()?).get(name)
+    /// The `.env` in `dir`, for a caller that can do without one that is closed to this user or is
+    /// not text. Any other failure is an error, since the entries may matter.
+    pub fn read_if_usable(dir: &Path) -> Result<Option<Self>> {
+        use std::io::ErrorKind::{
+            InvalidData, IsADirectory, NotADirectory, NotFound, PermissionDenied,
+        };
+        let path = super::home::env_path(dir);
+        match crate::fs::read_to_string(&path) {
+            Ok(text) => Ok(Some(Self::parse(&text))),
+            Err(cause) => match cause.kind() {
+                NotFound | NotADirectory | IsADirectory | PermissionDenied | InvalidData => {
+                    Ok(None)
+                }
+                _ => Err(cause).cannot("read", &path),
+            },
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<Variable> {

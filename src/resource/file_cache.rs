@@ -47,15 +47,19 @@ impl FileCache {
         env.get(name).map(|variable| variable.value)
     }
 
+    /// As [`DotEnv::read_if_usable`].
+    pub fn usable_env(&self, profile_dir: &Path) -> Result<Arc<Option<DotEnv>>> {
+        self.remember(profile_dir.to_owned(), DotEnv::read_if_usable)
+    }
+
     /// The secrets in the `.env` of every profile, since a key gets pasted from one into another.
-    /// Whatever needs a file that cannot be read reports that.
-    pub fn secrets_in_home(&self, root: &Path) -> Known {
+    pub fn secrets_in_home(&self, root: &Path) -> Result<Known> {
         let mut known = Known::default();
-        for dir in home::all_dirs(root).unwrap_or_else(|_| vec![root.to_owned()]) {
-            if let Ok(env) = self.read::<DotEnv>(home::env_path(&dir)) {
+        for dir in home::all_dirs(root)? {
+            if let Some(env) = &*self.usable_env(&dir)? {
                 env.add_secrets_to(&mut known);
             }
         }
-        known
+        Ok(known)
     }
 }

@@ -69,7 +69,7 @@ impl Survey {
             volumes.push(Record::read(state_dir, &layout)?);
         }
         let last = combined_ledger(&home, &volumes, &layout)?;
-        let known = known_secrets(goal, options.root, &files);
+        let known = known_secrets(goal, options.root, &files)?;
         let desired = desired_side(goal, &last, &known);
         check_profile(&goal.request, &desired, &last)?;
 
@@ -135,8 +135,8 @@ impl Survey {
     }
 
     /// The values to mask in diffs: the home's secrets, and every variable that is managed.
-    pub fn values_to_mask(&self) -> Known {
-        let mut known = self.files.secrets_in_home(&self.layout.root);
+    pub fn values_to_mask(&self) -> Result<Known> {
+        let mut known = self.files.secrets_in_home(&self.layout.root)?;
         for (address, resource) in self.desired.resources.iter().chain(&self.last.resources) {
             if resource.info().secrets != Secrets::Whole {
                 continue;
@@ -148,7 +148,7 @@ impl Survey {
                 known.add(&address.name, &value);
             }
         }
-        known
+        Ok(known)
     }
 }
 
@@ -165,15 +165,15 @@ fn load_stats(options: ScanOptions) -> Option<StatCache> {
 }
 
 /// The secrets in the home's `.env` files, and those that the goal is about to put there.
-fn known_secrets(goal: &Goal, root: &Path, files: &FileCache) -> Known {
-    let mut known = files.secrets_in_home(root);
+fn known_secrets(goal: &Goal, root: &Path, files: &FileCache) -> Result<Known> {
+    let mut known = files.secrets_in_home(root)?;
     for (address, plain) in &goal.desired.secrets {
         let resource = goal.desired.resources.get(address);
         if resource.is_some_and(|resource| resource.info().secrets == Secrets::Whole) {
             known.add_if_secret(&address.name, plain.expose().as_str().unwrap_or_default());
         }
     }
-    known
+    Ok(known)
 }
 
 /// A package that is not pinned counts as it was last applied: the stale lock is the drift.

@@ -86,7 +86,7 @@ fn what_cannot_be_read_does_not_pass_for_a_clean_home() {
         .skill("skills/office/stray", "stray")
         .write("plugins/odd/plugin.yaml", "name: odd");
     sandbox.manifest("policy.unmanaged = 'remove'");
-    for path in ["skills/office", "stray/SKILL.md", "odd/plugin.yaml"] {
+    for path in ["skills/office", "stray/SKILL.md", "odd/plugin.yaml", ".env"] {
         let mut check = sandbox.command("plan --check");
         check.env("HERMESCTL_FAULT", format!("read-error-at:{path}"));
         sandbox.finish(&mut check).code(1).says("injected fault");

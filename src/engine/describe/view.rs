@@ -62,7 +62,7 @@ fn change_views(
     let hunks = if detail.diffs { Hunks::Shown } else { Hunks::Counted };
     let mut files = files::of(&listed, &survey.content, hunks)?;
     if detail.diffs {
-        let secrets = survey.values_to_mask();
+        let secrets = survey.values_to_mask()?;
         for files in files.iter_mut().flatten() {
             files::mask(files, &secrets);
         }

@@ -16,10 +16,10 @@ const BOARDS_DIR: &str = "kanban/boards";
 
 /// The directory that boards are kept under: the home's root, unless `HERMES_KANBAN_HOME` is set.
 /// `HERMES_KANBAN_DB` is ignored: Hermes sets it for workers, and it would make all boards one.
-pub fn base_dir(root: &Path, environment: &Environment) -> PathBuf {
+pub fn base_dir(root: &Path, dotenv: Option<&DotEnv>, environment: &Environment) -> PathBuf {
     const VARIABLE: &str = "HERMES_KANBAN_HOME";
     // Hermes loads `.env` over its environment.
-    let value = match DotEnv::entry_in(root, VARIABLE) {
+    let value = match dotenv.and_then(|dotenv| dotenv.get(VARIABLE)) {
         Some(variable) => variable.value,
         None => environment.variable(VARIABLE).unwrap_or_default().to_string_lossy().into_owned(),
     };

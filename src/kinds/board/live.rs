@@ -8,14 +8,10 @@ use crate::hermes::kanban::{self, Board, BoardPaths};
 use crate::resource::{FileCache, Layout};
 
 /// The directory that holds the boards, which a variable can move away from the home.
-struct BaseDir(PathBuf);
-
 pub fn base_dir(layout: &Layout, files: &FileCache) -> PathBuf {
-    let find = |root: &_| Ok(BaseDir(kanban::base_dir(root, &layout.environment)));
-    match files.remember(layout.root.clone(), find) {
-        Ok(base) => base.0.clone(),
-        Err(_) => layout.root.clone(),
-    }
+    // A failure to read `.env` is cached too, and has stopped the run in `secrets_in_home`.
+    let dotenv = files.usable_env(&layout.root).unwrap_or_default();
+    kanban::base_dir(&layout.root, Option::as_ref(&dotenv), &layout.environment)
 }
 
 pub fn paths(slug: &str, layout: &Layout, files: &FileCache) -> BoardPaths {
