@@ -21,7 +21,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let report = lock::run(workspace, Options { upgrade: self.upgrade })?;
+        let report =
+            lock::run(workspace, Options { upgrade: self.upgrade }, &self.output.ui(workspace))?;
         self.output.print(&report, workspace)
     }
 }

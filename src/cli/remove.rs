@@ -21,6 +21,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        self.output.print(&remove::run(workspace, &self.names)?, workspace)
+        let report = remove::run(workspace, &self.names, &self.output.ui(workspace))?;
+        self.output.print(&report, workspace)
     }
 }

@@ -48,7 +48,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddRe
         None => name_for(&choice, &manifest, workspace)?,
     };
     let fields = declaration(&choice, &fields, &manifest)?;
-    let report = transaction::retry(|| add(workspace, choice.kind, &name, &fields))?;
+    let report = transaction::retry(|| add(workspace, choice.kind, &name, &fields, ui))?;
 
     if without_credentials(&choice.spelling.source) != choice.spelling.source {
         let message = "the manifest now holds the credentials in that URL";
@@ -67,6 +67,7 @@ fn add(
     kind: PackageKind,
     name: &str,
     fields: &Map<String, Value>,
+    ui: &dyn Ui,
 ) -> Result<AddReport> {
     let (manifest, mut drafts) = workspace.manifest_to_edit()?;
     let profile = workspace.profile_or_default();
@@ -84,7 +85,7 @@ fn add(
             .help("remove its `false` under `hosts` or `os`, or choose another `--name`")
     })?;
     let lock = workspace.resolve(&edited, workspace.pinning())?.lock;
-    workspace.save(&drafts, &lock)?;
+    workspace.save(&drafts, &lock, ui)?;
     Ok(AddReport {
         address: package.label(),
         source: package.spelling.clone(),

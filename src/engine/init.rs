@@ -83,7 +83,7 @@ fn write(
         transaction.write_text(&schema, None, &manifest::schema())?;
     }
     transaction.write_text(path, None, text)?;
-    transaction.commit_unless(&interrupted)
+    transaction.unless_interrupted(&interrupted)?.commit(|warning| ui.warn(warning))
 }
 
 fn skipped(address: &Address, error: &Error) -> Skipped {

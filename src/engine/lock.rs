@@ -1,5 +1,6 @@
 //! Pins every remote source in the lock.
 
+use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::Result;
 use crate::repo::transaction;
@@ -11,7 +12,7 @@ pub struct Options {
     pub upgrade: Option<Vec<String>>,
 }
 
-pub fn run(workspace: &Workspace, options: Options) -> Result<LockReport> {
+pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<LockReport> {
     transaction::retry(|| {
         let mode = match &options.upgrade {
             Some(names) => PinningMode::Upgrade(names.clone()),
@@ -20,13 +21,11 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<LockReport> {
         let (_, Resolved { lock, .. }) = workspace.load(mode)?;
         if workspace.locked {
             lock.check_current()?;
-        } else if lock.base.is_some() {
-            lock.save()?;
-        } else {
-            // `save` would write nothing for a manifest that has no remote source.
+        } else if !lock.changes.is_empty() || lock.base.is_none() {
+            // Even a manifest that has no remote source gets a lock.
             let mut transaction = workspace.repository(&lock.path).begin()?;
-            transaction.write_text(&lock.path, None, &lock.lockfile.render()?)?;
-            transaction.commit()?;
+            transaction.write_text(&lock.path, lock.base.as_deref(), &lock.lockfile.render()?)?;
+            transaction.commit(|warning| ui.warn(warning))?;
         }
         Ok(LockReport { lock: lock.path, changes: lock.changes })
     })

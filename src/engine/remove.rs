@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use glob::Pattern;
 use serde_json::{Value, json};
 
+use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
 use crate::base::text::nearest;
@@ -22,7 +23,7 @@ use crate::syntax::Place;
 use crate::syntax::edit::{self, Edit};
 
 /// Each name is a key in the manifest or a skill of a collection, or either as a plan names it.
-pub fn run(workspace: &Workspace, names: &[String]) -> Result<RemoveReport> {
+pub fn run(workspace: &Workspace, names: &[String], ui: &dyn Ui) -> Result<RemoveReport> {
     transaction::retry(|| {
         let (manifest, drafts) = workspace.manifest_to_edit()?;
         let mut removal = Removal { workspace, manifest, drafts };
@@ -31,7 +32,7 @@ pub fn run(workspace: &Workspace, names: &[String]) -> Result<RemoveReport> {
             removed.push(removal.remove(name)?);
         }
         let lock = workspace.resolve(&removal.manifest, workspace.pinning())?.lock;
-        workspace.save(&removal.drafts, &lock)?;
+        workspace.save(&removal.drafts, &lock, ui)?;
         Ok(RemoveReport { removed, changes: lock.changes })
     })
 }

@@ -47,6 +47,6 @@ fn vendor(workspace: &Workspace, ui: &dyn Ui) -> Result<VendorReport> {
     let trees = pinned.len();
     let removed = vendor.finish(pinned, &mut transaction)?;
     resolved.lock.stage(&mut transaction)?;
-    transaction.commit_unless(&interrupted)?;
+    transaction.unless_interrupted(&interrupted)?.commit(|warning| ui.warn(warning))?;
     Ok(VendorReport { vendor: vendor.dir, trees, copied: digests.len(), removed })
 }

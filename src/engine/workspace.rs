@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tracing::debug;
 
+use super::ui::Ui;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::fs;
@@ -156,12 +157,12 @@ impl Workspace {
     }
 
     /// Saves an edited manifest and its lock, or neither.
-    pub fn save(&self, drafts: &Drafts, lock: &LockUpdate) -> Result<()> {
+    pub fn save(&self, drafts: &Drafts, lock: &LockUpdate, ui: &dyn Ui) -> Result<()> {
         let mut transaction = self.repository(&lock.path).begin()?;
         drafts.check(&transaction)?;
         lock.stage(&mut transaction)?;
         drafts.stage(&mut transaction)?;
-        transaction.commit()
+        transaction.commit(|warning| ui.warn(warning))
     }
 
     /// The manifest and what it resolves to. It and the lock are parsed side by side.

@@ -7,6 +7,7 @@
 //! The lock is taken after any home's lock, and nothing is fetched or asked while it is held.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +18,7 @@ use super::journal::{self, Journal};
 pub use super::step::changed;
 use super::step::{self, Action, Step};
 use crate::base::error::{Error, ErrorKind, IoContext, Result, if_present};
+use crate::base::warning::Warning;
 use crate::fs::{self, FileStyle, Lock};
 use crate::tree::{Digest, File, STAGING_DIR, Tree, disk};
 
@@ -192,12 +194,12 @@ impl Transaction {
             }
         };
         let mount = fs::mount_of(nearest_dir(path))?;
-        if !self.dirs_by_mount.contains_key(&mount) {
+        if let Entry::Vacant(entry) = self.dirs_by_mount.entry(mount) {
             let dir = nearest_dir(path).join(format!("{STAGING_DIR}-{}", std::process::id()));
             journal.other_dirs.push(dir.clone());
             journal.write(staging, root)?;
             journal::create_staging(&dir)?;
-            self.dirs_by_mount.insert(mount, dir);
+            entry.insert(dir);
         }
         let number = journal.steps.len() + self.staged.len();
         let slot = self.dirs_by_mount[&mount].join(number.to_string());
@@ -214,17 +216,18 @@ impl Transaction {
         step::flush(&steps)
     }
 
-    /// Like [`Self::commit`], unless a signal has set the flag.
-    pub fn commit_unless(self, interrupted: &AtomicBool) -> Result<()> {
+    /// Fails, and so undoes the transaction, if a signal has set the flag.
+    pub fn unless_interrupted(self, interrupted: &AtomicBool) -> Result<Self> {
         if interrupted.load(Ordering::SeqCst) {
             return Err(Error::new("interrupted; nothing was changed")
                 .of_kind(ErrorKind::Interrupted)
                 .help("run again"));
         }
-        self.commit()
+        Ok(self)
     }
 
-    pub fn commit(mut self) -> Result<()> {
+    /// Once the changes stand, a failure to clear up is only a matter for `warn`.
+    pub fn commit(mut self, warn: impl FnOnce(&Warning)) -> Result<()> {
         let Some(journal) = &mut self.journal else { return Ok(()) };
         journal.is_complete = true;
         let steps = self.write_journal()?;
@@ -234,8 +237,10 @@ impl Transaction {
             batch.iter().try_for_each(Step::perform)?;
             step::flush(batch)?;
         }
-        if let Some(journal) = self.journal.take() {
-            tidy(journal.discard(&self.repository.staging, &self.repository.root));
+        if let Some(journal) = self.journal.take()
+            && let Err(error) = journal.discard(&self.repository.staging, &self.repository.root)
+        {
+            warn(&Warning::new("cleanup-failed", format!("{error}; the next command tries again")));
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use tracing::debug;
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::repo::lockfile::Lockfile;
@@ -32,7 +33,7 @@ impl LockUpdate {
         }
         let mut transaction = Repository::of(&self.path).begin()?;
         self.stage(&mut transaction)?;
-        transaction.commit()
+        transaction.commit(|warning| debug!("{warning}"))
     }
 
     /// Fails if the file has changed since it was read, even if there is nothing to write.

@@ -284,3 +284,14 @@ fn what_root_writes_into_a_users_repository_is_the_users() {
         assert_eq!((metadata.uid(), metadata.gid()), (USER, USER), "{}", path.display());
     }
 }
+
+#[test]
+fn staged_files_are_no_part_of_a_skill_that_holds_the_manifest() {
+    let sandbox = Sandbox::new();
+    sandbox.project.skill("", "notes");
+    sandbox.manifest("skills.notes = './'").apply();
+    sandbox.home.append("skills/notes/SKILL.md", "edited\n");
+    sandbox.run("adopt skill.notes").code(0);
+    sandbox.assert_plan(&[]);
+    assert_eq!(sandbox.project.files(), ["SKILL.md", "hermes.toml"]);
+}

@@ -71,15 +71,27 @@ fn sweep(sandbox: &Sandbox, line: &str, faults: &[&str]) {
         let (trace, mark) =
             if fault == "read-error" { ("trace-reads", "read:") } else { ("trace", "step:") };
         let traced = run(trace).code(0);
-        let steps = traced.stderr.lines().filter(|line| line.starts_with(mark)).count();
-        assert!(steps > 3, "only {steps} steps");
-        for step in 1..=steps {
+        let steps: Vec<_> = traced.stderr.lines().filter(|line| line.starts_with(mark)).collect();
+        assert!(steps.len() > 3, "only {steps:?}");
+        for (step, what) in (1..).zip(steps) {
+            // A kill before a flush leaves the same as one before the next step.
+            if fault == "crash" && what.starts_with("step:flush:") {
+                continue;
+            }
             let stopped = run(&format!("{fault}:{step}"));
             let context = format!("{fault} at step {step}\n{stopped}");
+            // An import leaves out what it cannot read, and says so.
+            if fault == "read-error" && stopped.stdout.contains("Not imported") {
+                stopped.code(0).says("injected fault");
+                continue;
+            }
             if fault != "crash" {
                 assert!(matches!(stopped.status, Some(0 | 1)), "{context}");
                 let mut now = contents(&sandbox.project);
                 now.retain(|name, _| !name.starts_with(".hermesctl-pending"));
+                if stopped.status == Some(0) && sandbox.project.exists(".hermesctl-pending") {
+                    stopped.clone().says("the next command tries again");
+                }
                 let is_undone = stopped.status == Some(1) && now == before;
                 assert!(is_undone || now == after, "{context}\n{now:#?}");
             }

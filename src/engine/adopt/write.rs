@@ -96,7 +96,7 @@ fn write(
     }
     resolved.lock.stage(&mut transaction)?;
     adoption.drafts.stage(&mut transaction)?;
-    transaction.commit_unless(&interrupted)?;
+    transaction.unless_interrupted(&interrupted)?.commit(|warning| ui.warn(warning))?;
     Ok((edited, resolved))
 }
 
