@@ -3,7 +3,7 @@
 //! A home can hold these files in two directories. Hermes uses one, and copies into it whatever it
 //! finds in the other. So a user is approved if either lists them, and a revocation must reach both.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -90,6 +90,8 @@ pub struct Approved {
     users: Object,
     /// The keys of `users`, by [`search_key`].
     spellings: HashMap<String, Vec<String>>,
+    /// Keys that are gone. They leave `users` together, since each removal moves all the rest.
+    revoked: HashSet<String>,
     is_changed: bool,
 }
 
@@ -101,14 +103,14 @@ fn search_key(id: &str) -> String {
 impl Approved {
     /// The ids as the file spells them, which may not be their [`normal_user_id`].
     pub fn users(&self) -> impl Iterator<Item = &str> {
-        self.users.keys().map(String::as_str)
+        self.users.keys().filter(|id| !self.revoked.contains(*id)).map(String::as_str)
     }
 
     pub fn contains(&self, platform: &str, id: &str) -> bool {
         let mut similar = self.spellings.get(&search_key(id)).into_iter().flatten();
         let id = normal_user_id(platform, id);
         similar
-            .any(|listed| self.users.contains_key(listed) && normal_user_id(platform, listed) == id)
+            .any(|listed| !self.revoked.contains(listed) && normal_user_id(platform, listed) == id)
     }
 
     /// What the file has of one user, under each spelling of the id.
@@ -124,6 +126,7 @@ impl Approved {
             let record = json!({ "user_name": "", "approved_at": now.as_second() as f64 });
             let id = normal_user_id(platform, id);
             self.spellings.entry(search_key(&id)).or_default().push(id.clone());
+            self.revoked.remove(&id);
             self.users.insert(id, record);
             self.is_changed = true;
         }
@@ -134,7 +137,7 @@ impl Approved {
         if self.contains(platform, id) {
             for listed in self.spellings.get(&search_key(id)).into_iter().flatten() {
                 if normal_user_id(platform, listed) == normal_user_id(platform, id) {
-                    self.users.shift_remove(listed);
+                    self.revoked.insert(listed.clone());
                 }
             }
             self.is_changed = true;
@@ -151,13 +154,14 @@ impl SharedFile for Approved {
         for id in users.keys() {
             spellings.entry(search_key(id)).or_default().push(id.clone());
         }
-        Ok(Self { users, spellings, is_changed: false })
+        Ok(Self { users, spellings, revoked: HashSet::new(), is_changed: false })
     }
 
-    fn into_text(self) -> Result<Option<String>> {
+    fn into_text(mut self) -> Result<Option<String>> {
         if !self.is_changed {
             return Ok(None);
         }
+        self.users.retain(|id, _| !self.revoked.contains(id));
         json::render(&self.users).map(Some)
     }
 

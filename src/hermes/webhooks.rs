@@ -1,5 +1,6 @@
 //! `webhook_subscriptions.json`: the routes on which the gateway accepts signed HTTP requests.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
@@ -94,22 +95,30 @@ fn default_of(field: &str) -> Value {
 /// It has no `Debug`, since routes hold secrets.
 pub struct Webhooks {
     routes: IndexMap<String, Object>,
+    /// Routes that are gone. They leave `routes` together, since each removal moves all the rest.
+    removed: HashSet<String>,
     is_changed: bool,
 }
 
 impl Webhooks {
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.routes.keys().map(String::as_str)
+        self.routes.keys().filter(|name| !self.removed.contains(*name)).map(String::as_str)
     }
 
     /// The [`normalized`] route, with its secret and with any fields outside [`FIELDS`].
     pub fn get(&self, name: &str) -> Option<Object> {
+        if self.removed.contains(name) {
+            return None;
+        }
         self.routes.get(name).cloned().map(normalized)
     }
 
     /// Adds a route, or replaces its [`FIELDS`]. Other fields stay, unless `fields` gives them.
     /// If `fields` has no secret, the route keeps its present one, or else gets a random one.
     pub fn set(&mut self, name: &str, fields: &Object, now: Timestamp) -> Result<()> {
+        if self.removed.remove(name) {
+            self.routes.shift_remove(name);
+        }
         let mut route = normalized(fields.clone());
         for (field, value) in self.routes.get(name).into_iter().flatten() {
             let stays = match field.as_str() {
@@ -135,7 +144,8 @@ impl Webhooks {
     }
 
     pub fn remove(&mut self, name: &str) {
-        if self.routes.shift_remove(name).is_some() {
+        if self.routes.contains_key(name) {
+            self.removed.insert(name.to_owned());
             self.is_changed = true;
         }
     }
@@ -155,13 +165,15 @@ impl SharedFile for Webhooks {
     const IS_PRIVATE: bool = true;
 
     fn parse(text: Option<&str>, path: &Path) -> Result<Self> {
-        Ok(Self { routes: json::parse(text.unwrap_or("{}"), path)?, is_changed: false })
+        let routes = json::parse(text.unwrap_or("{}"), path)?;
+        Ok(Self { routes, removed: HashSet::new(), is_changed: false })
     }
 
-    fn into_text(self) -> Result<Option<String>> {
+    fn into_text(mut self) -> Result<Option<String>> {
         if !self.is_changed {
             return Ok(None);
         }
+        self.routes.retain(|name, _| !self.removed.contains(name));
         json::render(&self.routes).map(Some)
     }
 
