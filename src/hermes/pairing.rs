@@ -116,7 +116,9 @@ impl Approved {
     /// What the file has of one user, under each spelling of the id.
     pub fn records(&self, platform: &str, id: &str) -> Object {
         let id = normal_user_id(platform, id);
-        let theirs = self.users.iter().filter(|(listed, _)| normal_user_id(platform, listed) == id);
+        let similar = self.spellings.get(&search_key(&id)).into_iter().flatten();
+        let records = similar.filter_map(|listed| self.users.get_key_value(listed));
+        let theirs = records.filter(|(listed, _)| normal_user_id(platform, listed) == id);
         theirs.map(|(listed, record)| (listed.clone(), record.clone())).collect()
     }
 
