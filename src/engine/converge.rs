@@ -20,7 +20,7 @@ use crate::report::apply::ApplyReport;
 use crate::report::view::PlanView;
 use crate::resource::{Layout, Raced};
 use crate::state::StateDir;
-use crate::survey::Goal;
+use crate::survey::{Cause, Goal};
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -90,6 +90,10 @@ fn converge(
     let detail = Detail { diffs: options.diffs, graph: false };
     let mut was_asked = false;
     loop {
+        // A `gc` that held the lock before us may have dropped the generation, and its content.
+        if let Cause::Rollback { to: to @ 1.. } = goal.cause {
+            state_dirs[0].generation(to)?;
+        }
         let survey = workspace.survey(&goal)?;
         let plan = survey.plan(&goal.request)?;
         if let Some(consent) = &consent {
