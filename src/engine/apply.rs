@@ -13,7 +13,6 @@ use crate::base::error::{Error, Result};
 use crate::manifest::{FILE_NAMES, Manifest};
 use crate::repo::transaction;
 use crate::report::apply::ApplyReport;
-use crate::resolve;
 
 pub fn manifest(
     workspace: &Workspace,
@@ -54,12 +53,7 @@ pub fn saved_plan(
         };
         debug!("reading the plan's secrets by way of {}", manifest_path.display());
         let manifest = Manifest::load(&manifest_path, &saved.host, &workspace.environment, &[])?;
-        secrets = resolve::secrets(
-            &manifest,
-            &workspace.environment,
-            &workspace.secret_files,
-            |address| wanted.contains(address),
-        )?;
+        secrets = workspace.secrets(&manifest, |address| wanted.contains(address))?;
         secrets.retain(|address, _| wanted.contains(address));
     }
     let (goal, consent) = saved.into_goal(workspace.stored_content()?, secrets)?;

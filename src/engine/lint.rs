@@ -13,7 +13,7 @@ use crate::manifest::{FILE_NAMES, Manifest};
 use crate::model::Request;
 use crate::repo::drafts::Drafts;
 use crate::report::lint::{LintReport, Linted};
-use crate::resolve::{self, PinningMode, Resolved};
+use crate::resolve::{PinningMode, Resolved};
 use crate::scan::lint::{self, Level, Problem};
 use crate::survey::Goal;
 use crate::tree::Tree;
@@ -102,8 +102,7 @@ fn plan_warnings(
     resolved: Resolved,
 ) -> Result<Vec<Warning>> {
     let mut goal = Goal::of_manifest(&manifest.path, resolved, Request::default());
-    goal.desired.secrets =
-        resolve::secrets(manifest, &workspace.environment, &workspace.secret_files, |_| false)?;
+    goal.desired.secrets = workspace.secrets(manifest, |_| false)?;
     goal.warnings.clone_from(&manifest.declared.warnings);
     Ok(workspace.survey(&goal)?.warnings)
 }

@@ -1,5 +1,6 @@
 //! What every operation starts from: the options that all share, and the files that they lead to.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use tracing::debug;
@@ -10,13 +11,14 @@ use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::hermes::home;
 use crate::manifest::{FILE_NAMES, Manifest};
-use crate::model::{Profile, Request, TypedAddress};
+use crate::model::{Address, Profile, Request, TypedAddress};
 use crate::repo::drafts::Drafts;
 use crate::repo::lockfile::{Lockfile, StoredLock};
 use crate::repo::transaction::Repository;
 use crate::report::style::Paths;
 use crate::resolve::content::Content;
 use crate::resolve::{self, Gate, LockUpdate, Pinning, PinningMode, Resolved};
+use crate::secret::Secret;
 use crate::source::Fetcher;
 use crate::state::StateDir;
 use crate::survey::{Goal, OnUnreadable, ScanOptions, Survey};
@@ -241,12 +243,25 @@ impl Workspace {
         Request { profile: profile.cloned(), targets, force: selection.force, ..Request::default() }
     }
 
+    /// Reads a secret that is kept outside the manifest only if it `is_selected`.
+    pub fn secrets(
+        &self,
+        manifest: &Manifest,
+        is_selected: impl Fn(&Address) -> bool,
+    ) -> Result<BTreeMap<Address, Secret>> {
+        let reader = resolve::SecretReader {
+            environment: &self.environment,
+            files: &self.secret_files,
+            root: &self.root()?,
+        };
+        resolve::secrets(manifest, &reader, is_selected)
+    }
+
     /// The manifest as something to converge on, with the secrets that the request takes.
     pub fn goal(&self, manifest: &Manifest, resolved: Resolved, request: Request) -> Result<Goal> {
         manifest.check_volumes(&self.root()?)?;
         let is_selected = |address: &_| request.includes(address) && request.targets(address);
-        let secrets =
-            resolve::secrets(manifest, &self.environment, &self.secret_files, is_selected)?;
+        let secrets = self.secrets(manifest, is_selected)?;
         let mut goal = Goal::of_manifest(&manifest.path, resolved, request);
         goal.desired.secrets = secrets;
         goal.warnings.clone_from(&manifest.declared.warnings);

@@ -13,4 +13,4 @@ pub use lock_update::LockUpdate;
 pub use packages::Unpinned;
 pub use pins::{PinningMode, named, want};
 pub use resolved::{Gate, Pinning, Resolved, fetcher, resolve};
-pub use values::{SecretFiles, secrets};
+pub use values::{SecretFiles, SecretReader, secrets};

@@ -10,9 +10,10 @@ use super::content::{Content, Recipe};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, ErrorKind, IoContext, Result, collect_all};
 use crate::base::text::without_bom;
+use crate::hermes::home;
 use crate::manifest::Manifest;
 use crate::model::{Address, State};
-use crate::resource::{Declaration, Resource, Resources, SecretSource, Secrets, Spec};
+use crate::resource::{Declaration, FileCache, Resource, Resources, SecretSource, Secrets, Spec};
 use crate::secret::{Known, Sealer, Secret};
 use crate::source::local;
 use crate::tree::{Tree, disk};
@@ -92,18 +93,16 @@ fn declare_copies(
 /// manifest is read only if it `is_selected`.
 pub fn secrets(
     manifest: &Manifest,
-    environment: &Environment,
-    files: &SecretFiles,
+    reader: &SecretReader,
     is_selected: impl Fn(&Address) -> bool,
 ) -> Result<BTreeMap<Address, Secret>> {
-    let reader = SecretReader { environment, files };
     let mut results = Vec::new();
     for (address, declaration) in &manifest.declared.resources {
         let Some(plain) = plain_state(&declaration.resource) else { continue };
         if is_selected(address) {
             // The line is not quoted, since it may hold the value.
             let at_place = |error: Error| declaration.place.name_only(error.about(address));
-            let revealed = reveal(address, declaration, plain, &reader).map_err(at_place);
+            let revealed = reveal(address, declaration, plain, reader).map_err(at_place);
             results.push(revealed.map(|secret| (address.clone(), secret)));
         } else if matches!(declaration.spec, Spec::Complete) {
             results.push(Ok((address.clone(), Secret::new(plain))));
@@ -121,7 +120,7 @@ fn reveal(
 ) -> Result<Secret> {
     let mut resource = declaration.resource.clone();
     if let Spec::Secret { field, source } = &declaration.spec {
-        let text = Value::from(reader.read(source)?);
+        let text = Value::from(reader.read(source, address)?);
         match field {
             Some(field) => plain[field] = text,
             None => plain = text,
@@ -145,19 +144,21 @@ impl SecretFiles {
     }
 }
 
-struct SecretReader<'a> {
-    environment: &'a Environment,
-    files: &'a SecretFiles,
+pub struct SecretReader<'a> {
+    pub environment: &'a Environment,
+    pub files: &'a SecretFiles,
+    /// The home that the secrets are for.
+    pub root: &'a Path,
 }
 
 impl SecretReader<'_> {
-    fn read(&self, source: &SecretSource) -> Result<String> {
+    fn read(&self, source: &SecretSource, address: &Address) -> Result<String> {
         let (text, origin) = match source {
             SecretSource::File(path) => (self.files.read(path)?, path.display().to_string()),
             SecretSource::Variable(name) => (self.variable(name)?, format!("the variable {name}")),
         };
         // `KEY=$(command)` and `command > key` leave nothing when the command fails.
-        if text.trim().is_empty() {
+        if text.trim().is_empty() && self.has_working_value(address) {
             return Err(Error::new(format!("{origin} is empty, which would wipe the secret"))
                 .of_kind(ErrorKind::Refused)
                 .help(
@@ -165,6 +166,13 @@ impl SecretReader<'_> {
                 ));
         }
         Ok(text)
+    }
+
+    /// Only a variable can be empty at all: a webhook refuses an empty secret by itself.
+    fn has_working_value(&self, address: &Address) -> bool {
+        let dir = home::profile_dir(self.root, address.owner());
+        let present = FileCache::default().variable(&dir, &address.name);
+        present.is_some_and(|value| !value.trim().is_empty())
     }
 
     fn variable(&self, name: &str) -> Result<String> {

@@ -22,6 +22,14 @@ fn an_empty_source_does_not_wipe_a_working_key() {
     assert_eq!(sandbox.home.read(".env"), "KEY=\n# hermesctl kept env.KEY: working\n");
 }
 
+#[test]
+fn an_empty_source_is_taken_where_it_wipes_nothing() {
+    let mut sandbox = Sandbox::new();
+    sandbox.env("K", "").manifest("env.OPTIONAL = { from_env = 'K' }").apply();
+    assert_eq!(sandbox.home.read(".env"), "OPTIONAL=\n");
+    sandbox.assert_no_drift();
+}
+
 fn share_with_a_profile(sandbox: &Sandbox, file: &str) {
     sandbox.manifest(&format!("env.KEY = {{ file = '{file}' }}\nprofiles.work.inherit = true"));
 }
