@@ -1,49 +1,85 @@
 //! Stores again the applied trees whose stored copies are damaged or gone, so that rollback works.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use tracing::debug;
 
 use crate::base::error::Result;
 use crate::fs;
-use crate::plan::Plan;
-use crate::resource::Change;
+use crate::model::Address;
 use crate::state::StateDir;
 use crate::survey::Survey;
 use crate::tree::{Digest, Tree, disk};
 
-/// Mends the store of one home or volume, whose lock the caller holds. It fetches nothing.
-pub fn mend_store(state_dir: &StateDir, survey: &Survey, plan: &Plan) -> Result<()> {
-    let mut seen = HashSet::new();
-    let mut applied = Vec::new();
-    for change in plan.changes.iter().filter(|change| state_dir.holds(change.address)) {
-        if let Some(digest) = change.last.and_then(|last| last.digest())
-            && seen.insert(digest)
-        {
-            applied.push((change, digest));
-        }
-    }
-    let store = state_dir.store();
-    let pack = store.writer(state_dir.state_style());
-    applied.par_iter().try_for_each(|(change, digest)| {
-        if !store.has_intact(digest)?
-            && let Some(tree) = other_copy(change, digest, survey)?
-        {
-            debug!("{}: storing {digest} again", change.address);
-            pack.add(*digest, &tree)?;
-        }
-        Ok(())
-    })?;
-    fs::flush(&pack.finish()?)
+/// The check of one home's or volume's store. It hashes every applied tree, so the cache remembers
+/// the status of packs that passed, and the check is skipped while that stays the same.
+pub struct StoreCheck<'a> {
+    state_dir: &'a StateDir,
+    memo: PathBuf,
 }
 
-fn other_copy(change: &Change, digest: &Digest, survey: &Survey) -> Result<Option<Tree>> {
-    if let (Some(path), Some(last)) = (change.observed.path(), change.last)
-        && change.observed.digest() == Some(*digest)
-        && !change.observed.is_link
+impl<'a> StoreCheck<'a> {
+    pub fn new(state_dir: &'a StateDir, cache_dir: &Path) -> Self {
+        let name = Digest::of_bytes(state_dir.root.as_os_str().as_encoded_bytes()).short();
+        Self { state_dir, memo: cache_dir.join("packs").join(name) }
+    }
+
+    /// Returns whether the store now has every applied tree. It fetches nothing, and the caller
+    /// holds the lock.
+    pub fn mend(&self, survey: &Survey) -> Result<bool> {
+        let store = self.state_dir.store();
+        if self.is_remembered(store.status()?) {
+            return Ok(true);
+        }
+        let mut applied = HashMap::new();
+        for (address, resource) in &survey.last.resources {
+            if self.state_dir.holds(address) {
+                applied.extend(resource.digest().map(|digest| (digest, address)));
+            }
+        }
+        let pack = store.writer(self.state_dir.state_style());
+        let mend_one = |(digest, address): (&Digest, &&Address)| {
+            if store.has_intact(digest)? {
+                return Ok(true);
+            }
+            let Some(tree) = other_copy(address, digest, survey)? else { return Ok(false) };
+            debug!("{address}: storing {digest} again");
+            pack.add(*digest, &tree).map(|()| true)
+        };
+        let are_stored: Vec<bool> = applied.par_iter().map(mend_one).collect::<Result<_>>()?;
+        fs::flush(&pack.finish()?)?;
+        Ok(!are_stored.contains(&false))
+    }
+
+    fn is_remembered(&self, status: Digest) -> bool {
+        std::fs::read(&self.memo).is_ok_and(|bytes| bytes == status.0)
+    }
+
+    /// Takes the packs as they are now for sound. A failure only costs the next run time.
+    pub fn remember(&self) {
+        if let Ok(status) = self.state_dir.store().status()
+            && !self.is_remembered(status)
+        {
+            let _ = std::fs::create_dir_all(fs::parent(&self.memo));
+            let _ = std::fs::write(&self.memo, status.0);
+        }
+    }
+
+    /// Makes the next check read everything, since a failing disk changes no file's status.
+    pub fn forget(&self) {
+        let _ = std::fs::remove_file(&self.memo);
+    }
+}
+
+fn other_copy(address: &Address, digest: &Digest, survey: &Survey) -> Result<Option<Tree>> {
+    if let Some(observed) = survey.observed.get(address)
+        && let Some(path) = observed.path()
+        && observed.digest() == Some(*digest)
+        && !observed.is_link
     {
-        let installed = disk::read(path, &last.ignored())?;
+        let installed = disk::read(path, &survey.last.resources[address].ignored())?;
         if installed.digest() == *digest {
             return Ok(Some(installed));
         }

@@ -20,7 +20,7 @@ pub use documents::dry_run;
 pub use execute::{execute, written_records};
 pub use keep_secrets::warnings as kept_secret_warnings;
 pub use ledger::refresh;
-pub use mend::mend_store;
+pub use mend::StoreCheck;
 pub use outcome::Outcome;
 pub use recover::recover;
 pub use rescue::{Rescue, rescues_since};

@@ -9,7 +9,7 @@ use super::describe::{Detail, describe};
 use super::saved_plan::Consent;
 use super::ui::Ui;
 use super::workspace::Workspace;
-use crate::apply::{self, Outcome, Run};
+use crate::apply::{self, Outcome, Run, StoreCheck};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::warning::Warning;
 use crate::fs::Lock;
@@ -20,7 +20,7 @@ use crate::report::apply::ApplyReport;
 use crate::report::view::PlanView;
 use crate::resource::{Layout, Raced};
 use crate::state::StateDir;
-use crate::survey::{Cause, Goal};
+use crate::survey::{Cause, Goal, Survey};
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -87,6 +87,14 @@ fn converge(
     let mut locks = Locks { workspace, ui, state_dirs: &state_dirs, held: BTreeMap::new() };
     locks.take(&[], &layout, outcome)?;
 
+    let cache_dir = workspace.cache_dir()?;
+    if let Cause::Rollback { .. } = goal.cause {
+        // If it finds damage, it advises an apply, which must then find that too.
+        for state_dir in &state_dirs {
+            StoreCheck::new(state_dir, &cache_dir).forget();
+        }
+    }
+
     let detail = Detail { diffs: options.diffs, graph: false };
     let mut was_asked = false;
     loop {
@@ -131,12 +139,7 @@ fn converge(
         if !was_asked && options.approval != Approval::NotNeeded {
             ui.show_plan(&view)?;
         }
-        for record in survey.records().filter(|record| locks.holds(&record.state_dir.root)) {
-            if let Err(error) = apply::mend_store(&record.state_dir, &survey, &plan) {
-                let text = format!("{error}; a rollback may lack stored content");
-                outcome.warnings.push(Warning::new("store-not-checked", text));
-            }
-        }
+        let sound_stores = mend_stores(&survey, &locks, &cache_dir, outcome);
         if written.is_empty() {
             debug!("the plan changes no resource, so there is no new generation");
             goal.save_lock()?;
@@ -157,8 +160,31 @@ fn converge(
                 outcome,
             )?;
         }
+        sound_stores.iter().for_each(StoreCheck::remember);
         return Ok(report(view, &plan, outcome));
     }
+}
+
+/// Returns the checks of those locked stores that now have every applied tree.
+fn mend_stores<'a>(
+    survey: &'a Survey,
+    locks: &Locks,
+    cache_dir: &Path,
+    outcome: &mut Outcome,
+) -> Vec<StoreCheck<'a>> {
+    let mut sound = Vec::new();
+    for record in survey.records().filter(|record| locks.holds(&record.state_dir.root)) {
+        let check = StoreCheck::new(&record.state_dir, cache_dir);
+        match check.mend(survey) {
+            Ok(true) => sound.push(check),
+            Ok(false) => {}
+            Err(error) => {
+                let text = format!("{error}; a rollback may lack stored content");
+                outcome.warnings.push(Warning::new("store-not-checked", text));
+            }
+        }
+    }
+    sound
 }
 
 fn report(mut view: PlanView, plan: &Plan, outcome: &Outcome) -> ApplyReport {

@@ -9,7 +9,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -72,6 +72,18 @@ impl Store {
             Some(index) => Ok(Arc::clone(index)),
             None => Ok(Arc::clone(cached.insert(Arc::new(Index::read(&self.dir)?)))),
         }
+    }
+
+    /// A digest that changes when a pack is added, removed or written to. It reads none of them.
+    pub fn status(&self) -> Result<Digest> {
+        let mut lines = Vec::new();
+        for path in fs::children(&self.dir)? {
+            let file = path.symlink_metadata().cannot("read", &path)?;
+            let status = (file.ino(), file.size(), file.ctime(), file.ctime_nsec());
+            lines.push(format!("{} {status:?}", path.display()));
+        }
+        lines.sort();
+        Ok(Digest::of_bytes(lines.join("\n").as_bytes()))
     }
 
     /// Whether a copy that matches its digest is in a pack that this release can use.

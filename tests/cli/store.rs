@@ -45,6 +45,15 @@ fn the_installed_copy_mends_the_store_whether_or_not_it_is_upgraded() {
 }
 
 #[test]
+fn an_apply_reads_no_pack_that_it_has_checked_and_that_has_not_changed() {
+    let mut sandbox = Sandbox::new();
+    apply_version(&sandbox, "first");
+    sandbox.env("HERMESCTL_FAULT", "trace-reads").apply().never_says(".pack");
+    sandbox.cache.remove("packs");
+    sandbox.apply().says(".pack");
+}
+
+#[test]
 fn gc_keeps_what_is_left_of_a_damaged_tree() {
     let sandbox = Sandbox::new();
     for version in ["oldest", "first", "second"] {

@@ -14,6 +14,7 @@ const REFUSALS: &[Refusal] = &[
     Refusal { command: "adopt", says: "cannot be adopted", is_true: is_edited_in_the_manifest },
     Refusal { command: "adopt", says: "the home has no", is_true: is_not_in_the_home },
     Refusal { command: "adopt", says: "its source has changed too", is_true: is_in_dispute },
+    Refusal { command: "adopt", says: "never installed here", is_true: is_not_ours },
     Refusal { command: "add", says: "already", is_true: is_declared },
     Refusal { command: "remove", says: "declares no", is_true: |at, line| !is_declared(at, line) },
     Refusal { command: "rollback", says: "no generation", is_true: has_lost_generations },
@@ -50,12 +51,20 @@ fn is_not_in_the_home(sandbox: &Sandbox, line: &str) -> bool {
 }
 
 fn is_in_dispute(sandbox: &Sandbox, line: &str) -> bool {
+    is_planned_because(sandbox, line, &["edited", "overlap"])
+}
+
+fn is_not_ours(sandbox: &Sandbox, line: &str) -> bool {
+    is_planned_because(sandbox, line, &["not-ours"])
+}
+
+fn is_planned_because(sandbox: &Sandbox, line: &str, reasons: &[&str]) -> bool {
     let plan = sandbox.run("plan --format json").code(0).json();
-    let is_disputed = |change: &serde_json::Value| {
+    let is_it = |change: &serde_json::Value| {
         change["address"] == argument(line)
-            && matches!(change["reason_code"].as_str(), Some("edited" | "overlap"))
+            && reasons.iter().any(|reason| change["reason_code"] == *reason)
     };
-    plan["changes"].as_array().unwrap().iter().any(is_disputed)
+    plan["changes"].as_array().unwrap().iter().any(is_it)
 }
 
 fn is_declared(sandbox: &Sandbox, line: &str) -> bool {
