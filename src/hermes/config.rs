@@ -1,6 +1,7 @@
 //! `config.yaml`, read as Hermes reads it and edited a leaf or a list member at a time.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -107,6 +108,9 @@ pub struct Config {
     edits: Vec<Edit>,
     /// For each [`List`], made when it is first searched.
     indexes: [OnceLock<MemberIndex>; List::ALL.len()],
+    /// For each [`List`], the items that are removed, but still in `value` and not yet in `edits`.
+    /// Taking one out costs a pass over the list, so they are all taken out together.
+    removed: [HashSet<Value>; List::ALL.len()],
 }
 
 /// A list's items, by [`Config::identity`]. One member can be listed in several spellings.
@@ -126,6 +130,7 @@ impl Config {
             value,
             edits: Vec::new(),
             indexes: Default::default(),
+            removed: Default::default(),
         })
     }
 
@@ -150,8 +155,13 @@ impl Config {
 
     /// Each setting that has a value, less the lists of members and Hermes's own version stamp.
     pub fn leaves(&self) -> Vec<(Vec<String>, &Value)> {
+        self.leaves_under(&[])
+    }
+
+    /// Those of [`Self::leaves`] that are at or below `start`.
+    pub fn leaves_under(&self, start: &[String]) -> Vec<(Vec<String>, &Value)> {
         let mut leaves = Vec::new();
-        let mut pending = vec![(Vec::new(), &self.value)];
+        let mut pending = Vec::from_iter(self.raw(start).map(|value| (start.to_vec(), value)));
         while let Some((path, value)) = pending.pop() {
             let is_owned =
                 path == [VERSION_KEY] || List::ALL.iter().any(|list| list.path() == path);
@@ -182,6 +192,7 @@ impl Config {
     fn edit(&mut self, edit: Edit) {
         // Whoever pushes or pulls a member keeps that list's index up to date.
         if let Edit::Set { path, .. } | Edit::Remove { path } = &edit {
+            self.take_out_removed_near(path);
             for list in List::ALL {
                 let list_path = list.path();
                 if list_path.starts_with(path) || path.starts_with(&list_path) {
@@ -193,7 +204,40 @@ impl Config {
         self.edits.push(edit);
     }
 
+    /// The edits that take the removed items out of `list`.
+    fn removals(&self, list: List) -> Vec<Edit> {
+        let removed = &self.removed[list as usize];
+        if removed.is_empty() {
+            return Vec::new();
+        }
+        let kept: Vec<Value> = self.items(list).cloned().collect();
+        // A mapping's keys lose their YAML types in `value`, so it must not be written from there.
+        if kept.iter().any(|item| item.is_object() || item.is_array()) {
+            let pull = |item: &Value| Edit::Pull { path: list.path(), value: item.clone() };
+            return removed.iter().map(pull).collect();
+        }
+        vec![Edit::Set { path: list.path(), value: kept.into() }]
+    }
+
+    /// Brings `value` and `edits` up to date for the lists at, above or below `path`.
+    fn take_out_removed_near(&mut self, path: &[String]) {
+        for list in List::ALL {
+            if self.removed[list as usize].is_empty() {
+                continue;
+            }
+            let list_path = list.path();
+            if list_path.starts_with(path) || path.starts_with(&list_path) {
+                for edit in self.removals(list) {
+                    yaml::apply_to(&mut self.value, &edit);
+                    self.edits.push(edit);
+                }
+                self.removed[list as usize].clear();
+            }
+        }
+    }
+
     pub fn set(&mut self, path: &[String], value: Value) {
+        self.take_out_removed_near(path);
         if self.get(path) == Some(&value) {
             return;
         }
@@ -249,15 +293,16 @@ impl Config {
 
     /// The members as every version of Hermes sees them.
     pub fn members(&self, list: List) -> Vec<String> {
-        self.items(list).iter().map(member_text).collect()
+        self.items(list).map(member_text).collect()
     }
 
-    fn items(&self, list: List) -> &[Value] {
-        match self.raw(&list.path()) {
+    fn items(&self, list: List) -> impl Iterator<Item = &Value> {
+        let items: &[Value] = match self.raw(&list.path()) {
             Some(Value::Array(items)) => items,
             Some(lone @ Value::String(_)) if !list.holds_plugins() => std::slice::from_ref(lone),
             _ => &[],
-        }
+        };
+        items.iter().filter(move |item| !self.removed[list as usize].contains(item))
     }
 
     pub fn directory(&self, member: &str) -> PathBuf {
@@ -303,6 +348,9 @@ impl Config {
             self.ensure_list(list);
         }
         if !self.contains(list, member) {
+            if self.removed[list as usize].contains(&Value::from(member)) {
+                self.take_out_removed_near(&list.path());
+            }
             self.edit(Edit::Push { path: list.path(), value: member.into() });
             let identity = self.identity(list, member.trim());
             if let Some(index) = self.indexes[list as usize].get_mut() {
@@ -317,9 +365,8 @@ impl Config {
         }
         self.ensure_list(list);
         let identity = self.identity(list, member);
-        for value in self.index(list).get(&identity).cloned().unwrap_or_default() {
-            self.edit(Edit::Pull { path: list.path(), value });
-        }
+        let items = self.index(list).get(&identity).cloned().unwrap_or_default();
+        self.removed[list as usize].extend(items);
         if let Some(index) = self.indexes[list as usize].get_mut() {
             index.remove(&identity);
         }
@@ -327,11 +374,15 @@ impl Config {
 
     /// The text with the edits made, or `None` if there were none.
     pub fn edited(&self) -> Result<Option<String>> {
-        if self.edits.is_empty() {
+        let mut edits = Cow::from(&self.edits);
+        for removal in List::ALL.into_iter().flat_map(|list| self.removals(list)) {
+            edits.to_mut().push(removal);
+        }
+        if edits.is_empty() {
             return Ok(None);
         }
-        let text = yaml::edit(&self.text, &self.edits)
-            .map_err(|error| error.in_file(&path(&self.home)))?;
+        let text =
+            yaml::edit(&self.text, &edits).map_err(|error| error.in_file(&path(&self.home)))?;
         Ok(Some(text))
     }
 }
@@ -348,6 +399,7 @@ impl SharedFile for Config {
     }
 
     fn into_text(mut self) -> Result<Option<String>> {
+        self.take_out_removed_near(&[]);
         // The edit reads the text anew, and a large file's value is worth freeing first.
         self.value = Value::Null;
         self.edited()

@@ -4,6 +4,7 @@ mod read;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use read::Reading;
@@ -38,6 +39,8 @@ pub struct DotEnv {
     /// Each with its line ending. A removed line may stay as an empty string, so that the others
     /// keep their numbers.
     lines: Vec<String>,
+    /// The numbers of empty strings at the top of `lines`, which new lines fill from the last.
+    room_at_top: Range<usize>,
     reading: Reading,
 }
 
@@ -57,7 +60,7 @@ impl DotEnv {
 
     fn new(bom: bool, lines: Vec<String>) -> Self {
         let is_crlf = lines.first().is_some_and(|line| line.ends_with("\r\n"));
-        Self { reading: Reading::new(bom, &lines), bom, is_crlf, lines }
+        Self { reading: Reading::new(bom, &lines), bom, is_crlf, lines, room_at_top: 0..0 }
     }
 
     fn newline(&self) -> &'static str {
@@ -68,6 +71,7 @@ impl DotEnv {
     fn compact(&mut self) {
         if self.lines.iter().any(String::is_empty) {
             self.lines.retain(|line| !line.is_empty());
+            self.room_at_top = 0..0;
             self.reading = Reading::new(self.bom, &self.lines);
         }
     }
@@ -119,7 +123,12 @@ impl DotEnv {
             Some(variable)
                 if self.reading.stands_alone(name) && alone.reading.stands_alone(name) =>
             {
-                self.set_in_place(name, &line, variable);
+                let place = self.reading.lines_of(name).last().unwrap_or(self.lines.len());
+                if self.reading.would_close_quote(&line, place) {
+                    self.set_at_top(name, &line, variable);
+                } else {
+                    self.set_in_place(name, &line, variable);
+                }
             }
             _ => self.set_by_trial(name, &line, value),
         }
@@ -142,6 +151,28 @@ impl DotEnv {
             }
         };
         self.lines[at] = format!("{line}{newline}");
+        self.reading.define(name, at, variable);
+    }
+
+    /// Puts `line` first, which is above any unclosed quote.
+    fn set_at_top(&mut self, name: &str, line: &str, variable: Variable) {
+        // The start-up loader takes a byte order mark for part of the first line's name, so a
+        // blank line has to come first. A trial adds one.
+        if self.bom && self.lines.first().is_none_or(|first| first != self.newline()) {
+            return self.set_by_trial(name, line, &variable.value);
+        }
+        self.remove(name);
+        if self.room_at_top.is_empty() {
+            // Making room numbers every line anew, so make enough for the file to double.
+            self.compact();
+            let (top, count) = (usize::from(self.bom), self.lines.len());
+            self.lines.splice(top..top, vec![String::new(); count]);
+            self.room_at_top = top..top + count;
+            self.reading = Reading::new(self.bom, &self.lines);
+        }
+        self.room_at_top.end -= 1;
+        let at = self.room_at_top.end;
+        self.lines[at] = format!("{line}{}", self.newline());
         self.reading.define(name, at, variable);
     }
 

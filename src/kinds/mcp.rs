@@ -15,7 +15,7 @@ use crate::model::{self, Address, KindId, Naming, Reason, State};
 use crate::resource::{
     Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, ItemShape,
     Kind, KindInfo, Layering, Level, Need, Observation, Ownership, Purpose, Resource, Resources,
-    Secrets, Section, Subject, WhenDifferent, WhenUndeclared, of_kind,
+    Secrets, Section, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::secret;
 use crate::syntax::{Node, schema};
@@ -192,7 +192,10 @@ fn settings_inside<'a>(
     resources: &'a Resources,
 ) -> Vec<(&'a Address, &'a Resource)> {
     let whole = setting::address(&server.profile, &path_of(server));
-    of_kind(resources, setting::KIND).filter(|(leaf, _)| whole.covers(leaf)).collect()
+    // Addresses are sorted, so those below the server stand together.
+    let first_below = Address::new(&server.profile, setting::KIND, format!("{}.", whole.name));
+    let below = resources.range(first_below..).take_while(|(leaf, _)| whole.covers(leaf));
+    resources.get_key_value(&whole).into_iter().chain(below).collect()
 }
 
 /// Whether the server in the home is exactly these settings, with nothing added or changed.
@@ -205,13 +208,12 @@ fn are_all_of_it(
     if settings.is_empty() {
         return false;
     }
-    let path = path_of(server);
-    let leaves = config.leaves().into_iter().filter(|(leaf, _)| leaf.starts_with(&path));
+    let leaves = config.leaves_under(&path_of(server));
     let is_in_place = |(address, resource): &(&Address, &Resource)| {
         let present = resource.get::<Setting>().and_then(|setting| setting.get(config, address));
         present.is_some_and(|value| {
             State::Value(context.seal_like(resource, address, value)) == resource.state()
         })
     };
-    leaves.count() == settings.len() && settings.iter().all(is_in_place)
+    leaves.len() == settings.len() && settings.iter().all(is_in_place)
 }

@@ -23,8 +23,10 @@ pub struct Reading {
     definitions: HashMap<String, Vec<usize>>,
     /// Names whose lines bear on other names too, as within a value of several lines.
     entangled: HashSet<String>,
-    /// Whether a change to any line can alter how others are read, as below an unclosed quote.
+    /// Whether a change to any line can alter how others are read, as near a byte order mark.
     is_fragile: bool,
+    /// Each quote that nothing closes, and the number of its line.
+    unclosed_quotes: Vec<(char, usize)>,
 }
 
 impl Reading {
@@ -33,7 +35,8 @@ impl Reading {
         let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
         let mut definitions: HashMap<String, Vec<usize>> = HashMap::new();
         let mut entangled = HashSet::new();
-        let mut is_fragile =
+        let mut unclosed_quotes = Vec::new();
+        let is_fragile =
             (bom && lines.is_empty()) || lines.iter().any(|line| line.starts_with('\u{feff}'));
         // The start-up loader's value for each name.
         let mut loaded = HashMap::new();
@@ -41,16 +44,17 @@ impl Reading {
         let mut doubtful = HashSet::new();
         let (mut rest, mut at) = (text.as_str(), 0);
         while !rest.is_empty() {
-            let mut scanner = Scanner { rest, met_unclosed_quote: false };
+            let mut scanner = Scanner { rest, unclosed_quote: None };
             let statement = scanner.statement();
             let after = scanner.rest.split_once('\n').map_or("", |(_, after)| after);
             let covered = at..at + rest[..rest.len() - after.len()].matches('\n').count();
-            is_fragile |= scanner.met_unclosed_quote;
+            unclosed_quotes.extend(scanner.unclosed_quote.map(|quote| (quote, at)));
             let own_names = covered.clone().filter_map(|at| own_reading(&lines[at]));
             let mut names: Vec<_> = own_names.map(|(name, _value)| name).collect();
             names.extend(statement.as_ref().map(|(name, _value)| *name));
             names.dedup();
-            if covered.len() > 1 || names.len() > 1 || (bom && at == 0) {
+            let is_unclosed = scanner.unclosed_quote.is_some();
+            if is_unclosed || covered.len() > 1 || names.len() > 1 || (bom && at == 0) {
                 entangled.extend(names.into_iter().map(str::to_owned));
             }
             if let Some((name, value)) = statement {
@@ -87,6 +91,7 @@ impl Reading {
             definitions,
             entangled,
             is_fragile,
+            unclosed_quotes,
         }
     }
 
@@ -96,8 +101,14 @@ impl Reading {
     }
 
     /// Whether the lines of `name` can change, or one be added, without reading the file again.
+    /// A new line must also pass [`Self::would_close_quote`].
     pub fn stands_alone(&self, name: &str) -> bool {
         !self.is_fragile && !self.entangled.contains(name)
+    }
+
+    /// Whether `line`, if it were numbered `at`, could close a quote that is open above it.
+    pub fn would_close_quote(&self, line: &str, at: usize) -> bool {
+        self.unclosed_quotes.iter().any(|&(quote, opened)| opened < at && line.contains(quote))
     }
 
     /// Notes that no line sets `name` any longer.
@@ -178,7 +189,7 @@ fn unescape(text: &str, escapes: &str) -> String {
 /// The start-up loader, and the text that it has still to read.
 struct Scanner<'a> {
     rest: &'a str,
-    met_unclosed_quote: bool,
+    unclosed_quote: Option<char>,
 }
 
 impl<'a> Scanner<'a> {
@@ -191,7 +202,9 @@ impl<'a> Scanner<'a> {
             self.rest = rest.trim_start_matches(is_blank);
         }
         let name = if let Some(rest) = self.rest.strip_prefix('\'') {
-            self.met_unclosed_quote |= !rest.contains('\'');
+            if !rest.contains('\'') {
+                self.unclosed_quote = Some('\'');
+            }
             let (name, rest) = rest.split_once('\'').filter(|(name, _)| !name.is_empty())?;
             self.rest = rest;
             name
@@ -219,7 +232,9 @@ impl<'a> Scanner<'a> {
         let rest = &self.rest[1..];
         let mut quotes = rest.match_indices(quote).map(|(at, _)| at);
         let closing = quotes.find(|at| !rest[..*at].ends_with('\\'));
-        self.met_unclosed_quote |= closing.is_none();
+        if closing.is_none() {
+            self.unclosed_quote = Some(quote);
+        }
         let end = closing.or_else(|| rest.rfind(quote))?;
         self.rest = &rest[end + 1..];
         Some(unescape(&rest[..end], if quote == '"' { "\\'\"abfnrtv" } else { "\\'" }))

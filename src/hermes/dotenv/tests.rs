@@ -50,6 +50,18 @@ fn set_leaves_one_line_and_the_rest_alone() {
 }
 
 #[test]
+fn only_lines_that_could_close_an_open_quote_go_above_it() {
+    let set_all = |file: &mut DotEnv| {
+        for (name, value) in [("A", "a a"), ("C", "c"), ("D", "d d"), ("E", "e e"), ("A", "b b")] {
+            file.set(name, value);
+        }
+    };
+    let expected = "E=\"e e\"\nD=\"d d\"\nA=\"b b\"\nB=\"open\nC=c\n";
+    assert_eq!(after("B=\"open\nA=1\n", set_all), expected);
+    assert_eq!(after("\u{feff}\nB=\"open\nA=1\n", set_all), format!("\u{feff}\n{expected}"));
+}
+
+#[test]
 fn remove_and_comment_out_take_every_line_of_an_entry() {
     let text = "A=1\r\nB=2\r\nA=\"x\r\ny\"\r\n";
     assert_eq!(after(text, |file| file.remove("A")), "B=2\r\n");
