@@ -1,5 +1,6 @@
 //! Writes a first manifest. It never overwrites one.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::import::Import;
@@ -59,10 +60,16 @@ fn init(workspace: &Workspace, contents: &Contents, ui: &dyn Ui) -> Result<InitR
     fs::create_dirs(dir, FileStyle::of_home(existing)?)
         .and_then(|()| write(workspace, &path, &text, &import, ui))
         .inspect_err(|_| fs::prune(dir, existing))?;
+    let mut kinds = BTreeMap::new();
+    for item in &import.items {
+        *kinds.entry(item.address.kind.word).or_default() += 1;
+    }
     Ok(InitReport {
         manifest: path,
         declared: import.items.iter().map(|item| item.address.to_string()).collect(),
         skipped: import.skipped.iter().map(|(address, error)| skipped(address, error)).collect(),
+        kinds,
+        notes: import.notes,
     })
 }
 

@@ -131,8 +131,24 @@ pub fn with_description(text: &str, description: &str, path: &Path) -> Result<St
     yaml::edit(text, &edits).map_err(|error| error.in_file(path))
 }
 
+/// Whether a home-relative path is one that skills or plugins share, and that belongs to none:
+/// `skills/office/DESCRIPTION.md`, what is in `skills/office/_shared/`, or `plugins/common.py`.
+pub fn is_shared_file(path: &str) -> bool {
+    let parts: Vec<_> = path.split('/').collect();
+    match parts[..] {
+        ["plugins", name] => name.ends_with(".py"),
+        ["skills", first, ..] if first.starts_with('.') => false,
+        ["skills", .., "DESCRIPTION.md"] => true,
+        ["skills", .., name] => name != "SKILL.md" && path.contains("/_"),
+        _ => false,
+    }
+}
+
 /// Why `[files]` may not write this home-relative path, if it may not.
 pub fn reservation(path: &str) -> Option<&'static str> {
+    if is_shared_file(path) {
+        return None;
+    }
     let path = path.to_lowercase();
     let top = path.split('/').next().unwrap_or_default();
     Some(match top {

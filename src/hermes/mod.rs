@@ -2,6 +2,7 @@
 
 pub mod bundled;
 pub mod bundles;
+pub mod chosen;
 pub mod config;
 pub mod cron;
 pub mod discovery;

@@ -10,14 +10,15 @@ use crate::hermes::dotenv::{self, DotEnv};
 use crate::hermes::{config, home};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
-    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, Inventory, Kind, KindInfo,
-    Layering, Level, Need, Observation, Resource, SecretSource, Secrets, Section, Spec, Subject,
-    WhenDifferent, WhenUndeclared,
+    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, Kind,
+    KindInfo, Layering, Level, Need, Observation, Purpose, Resource, SecretSource, Secrets,
+    Section, Spec, Subject, WhenDifferent, WhenUndeclared,
 };
+use crate::secret;
 use crate::secret::MASK;
 use crate::syntax::{Node, schema};
 
-const KIND: &KindId = &KindId { word: "env", order: 100, naming: Naming::Text, format: 1 };
+pub const KIND: &KindId = &KindId { word: "env", order: 100, naming: Naming::Text, format: 1 };
 
 const INFO: &KindInfo = &KindInfo {
     tag: "env",
@@ -74,6 +75,31 @@ pub fn warn_if_missing(address: &Address, names: &[impl AsRef<str>], advisor: &m
         let text = format!("requires {names}, which nothing provides; declare it in [env]");
         advisor.warn(address, "missing-variable", text);
     }
+}
+
+/// Whether a variable is surely no secret: a switch, or a harmless value under a setting's name.
+fn is_plain(name: &str, value: &str) -> bool {
+    const ENDINGS: [&str; 12] = [
+        "_BASE_URL",
+        "_ENV",
+        "_HOST",
+        "_IMAGE",
+        "_ITERATIONS",
+        "_LEVEL",
+        "_MODE",
+        "_MODEL",
+        "_PORT",
+        "_PROVIDER",
+        "_SECONDS",
+        "_TIMEOUT",
+    ];
+    if ["true", "false"].contains(&value.to_lowercase().as_str()) {
+        return true;
+    }
+    ENDINGS.iter().any(|ending| name.ends_with(ending))
+        && !value.is_empty()
+        && value.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/".contains(c))
+        && secret::find_in_value(&[name.to_owned()], &value.into()).is_none()
 }
 
 /// The address has its name.
@@ -144,7 +170,14 @@ impl Entry for Variable {
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {
         let env = inventory.files.read::<DotEnv>(home::env_path(&inventory.home()))?;
         let candidates = env.names().map(|name| {
-            inventory.candidate(KIND, name, |_| {
+            inventory.candidate(KIND, name, |address| {
+                if inventory.purpose == Purpose::Import
+                    && let Some(variable) = env.get(name)
+                    && variable.portable
+                    && is_plain(name, &variable.value)
+                {
+                    return Ok(Item::new(address, &[SECTION.key, name], variable.value));
+                }
                 Err(Error::new("a variable may be a secret")
                     .help(format!("under [env], write {name} = {{ from_env = \"{name}\" }}")))
             })

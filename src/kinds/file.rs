@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::skill::Skill;
 use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::hermes::{home, soul};
@@ -144,6 +145,9 @@ impl Handler for Files {
             let blocked = Some(format!("{} is a file; move it", file.display()));
             return Ok(Observation { location: Some(location), blocked, ..Observation::default() });
         }
+        if subject.desired.is_some() && home::is_shared_file(&address.name) {
+            refuse_inside_skill(address, context)?;
+        }
         if !path.is_file() {
             return Observation::of_file(location, None);
         }
@@ -181,6 +185,38 @@ impl Handler for Files {
     }
 }
 
+/// A skill owns its whole directory, so a file there would be written and removed in turn.
+fn refuse_inside_skill(address: &Address, context: Context) -> Result<()> {
+    for (owner, resource) in &context.desired.resources {
+        if let Some(skill) = resource.get::<Skill>()
+            && owner.profile == address.profile
+            && Path::new(&address.name).starts_with(Path::new("skills").join(&skill.dir))
+        {
+            return Err(Error::new(format!("it is inside {owner}"))
+                .about(address)
+                .help("put it in that skill's source"));
+        }
+    }
+    Ok(())
+}
+
+/// Adds the files in `dir` that belong to no skill or plugin, and for `skills/` those below it.
+fn find_shared_files(home: &Path, dir: &str, names: &mut Vec<String>) {
+    // What cannot be listed is reported with the skills or plugins.
+    for path in fs::children(&home.join(dir)).unwrap_or_default() {
+        let last = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = format!("{dir}/{last}");
+        if last.starts_with('.') || last == "__pycache__" || path.is_symlink() {
+            continue;
+        }
+        if path.is_file() && home::is_shared_file(&name) {
+            names.push(name);
+        } else if path.is_dir() && dir != "plugins" && !path.join("SKILL.md").exists() {
+            find_shared_files(home, &name, names);
+        }
+    }
+}
+
 fn list_soul(inventory: &Inventory) -> Result<Vec<Candidate>> {
     match fs::read_if_present(&soul::path(&inventory.home()))? {
         Some(text) if !soul::is_stock(&text) => {
@@ -194,19 +230,25 @@ fn list_soul(inventory: &Inventory) -> Result<Vec<Candidate>> {
 }
 
 fn list_files(inventory: &Inventory) -> Result<Vec<Candidate>> {
-    let mut candidates = Vec::new();
+    let mut names = Vec::new();
     for dir in home::FILE_DIRS {
         for found in disk::walk(&inventory.home().join(dir), &[])? {
             if found.metadata.is_dir() {
                 continue;
             }
             let name: PathBuf = Path::new(dir).join(&found.path).components().collect();
-            let name = name.to_string_lossy();
-            candidates.push(inventory.candidate(KIND, &name, |address| {
-                let item = Item::new(address, &["files", &name], Value::Null);
-                with_copy(item, &name, &format!("files/{name}"), inventory)
-            }));
+            names.push(name.to_string_lossy().into_owned());
         }
+    }
+    for dir in ["skills", "plugins"] {
+        find_shared_files(&inventory.home(), dir, &mut names);
+    }
+    let mut candidates = Vec::new();
+    for name in names {
+        candidates.push(inventory.candidate(KIND, &name, |address| {
+            let item = Item::new(address, &["files", &name], Value::Null);
+            with_copy(item, &name, &format!("files/{name}"), inventory)
+        }));
     }
     Ok(candidates)
 }

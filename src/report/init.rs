@@ -1,5 +1,6 @@
 //! The result of `init`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -14,6 +15,11 @@ pub struct InitReport {
     /// Addresses.
     pub declared: Vec<String>,
     pub skipped: Vec<Skipped>,
+    /// How many of each kind are declared.
+    #[serde(skip)]
+    pub kinds: BTreeMap<&'static str, usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// Something in the home that could not be imported.
@@ -32,11 +38,20 @@ impl Render for InitReport {
             text += &format!(", which declares {}", count(self.declared.len(), "resource"));
         }
         text += ".\n";
+        for (kind, number) in &self.kinds {
+            text += &format!("  {number:>4}  {kind}\n");
+        }
         if !self.skipped.is_empty() {
             text += "\nNot imported, and left as it is:\n";
         }
         for Skipped { address, reason, .. } in &self.skipped {
             text += &format!("  {}: {}\n", one_line(address), one_line(reason));
+        }
+        if !self.notes.is_empty() {
+            text += "\nNotes:\n";
+        }
+        for note in &self.notes {
+            text += &format!("  {}\n", one_line(note));
         }
         text + "\nNext: hermesctl plan\n"
     }

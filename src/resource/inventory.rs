@@ -44,6 +44,15 @@ impl Inventory<'_> {
         self.layout.profile_dir(self.profile)
     }
 
+    /// The path as a manifest spells it: from `~`, if it is below the user's home directory.
+    pub fn portable(&self, path: &str) -> String {
+        let user_home = self.layout.environment.user_home.as_ref();
+        match user_home.and_then(|user_home| Path::new(path).strip_prefix(user_home).ok()) {
+            Some(below) => format!("~/{}", below.display()),
+            None => path.to_owned(),
+        }
+    }
+
     pub fn candidate(
         &self,
         kind: &'static KindId,

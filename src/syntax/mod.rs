@@ -1,6 +1,7 @@
 //! TOML and YAML as one tree of values that know where they were written: how such a file is
 //! parsed, read into structs, and edited. It knows none of the manifest's keys.
 
+pub mod arrange;
 mod deserialize;
 pub mod edit;
 mod fields;

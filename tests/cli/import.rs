@@ -162,3 +162,79 @@ fn the_board_that_every_home_has_is_not_counted() {
     assert_eq!(report["declared"], serde_json::json!(["skill.notes"]));
     sandbox.assert_plan(&[("skill.notes", "claim")]);
 }
+
+#[test]
+fn the_manifest_is_grouped_commented_and_portable() {
+    for file in ["hermes.toml", "hermes.yaml"] {
+        let sandbox = Sandbox::new();
+        let shared = sandbox.user.mkdir("shared");
+        let config = format!(
+            "model: {{default: gpt, provider: openai}}\nterminal: {{cwd: {0}}}\n\
+             skills: {{external_dirs: [{0}, ~nobody/skills]}}\n\
+             mcp_servers: {{s: {{command: run, env: {{MODE: fast}}}}}}\n\
+             onboarding: {{seen: {{tip: true}}}}\n_left_core_installed: [spotify]\n",
+            shared.display()
+        );
+        let home = &sandbox.home;
+        home.write("config.yaml", &config).skill("skills/notes", "notes");
+        home.write(".env", "VISION_MODEL=gpt\nDEBUG=true\nPIN=4711\nA_API_KEY=SECRET-1-long\n");
+        home.write("profiles/work/.env", "B_TOKEN=SECRET-2-long\n");
+        home.write("memories/USER.md", "Likes tea.");
+
+        let outcome = sandbox.run(&format!("init --from-home -f {file}")).code(0);
+        outcome.says("`~nobody`").says("USER.md").says("terminal.cwd holds a path of this machine");
+        let manifest = sandbox.project.read(file).replace(sandbox.root.to_str().unwrap(), "");
+        let mut settings = insta::Settings::clone_current();
+        settings.set_snapshot_path(checkout().join("golden"));
+        settings.set_prepend_module_to_snapshot(false);
+        settings.bind(|| insta::assert_snapshot!(format!("imported-{file}"), manifest));
+        sandbox.apply();
+        assert_eq!(home.read("config.yaml"), config);
+        sandbox.assert_no_drift();
+    }
+}
+
+#[test]
+fn deleted_bundled_skills_are_disabled_on_a_second_machine() {
+    let sandbox = Sandbox::new();
+    let home = &sandbox.home;
+    home.write("skills/.bundled_manifest", "gone:0\nkept:0\nreplaced:0\n");
+    home.skill("skills/kept", "kept").skill("mine/replaced", "replaced");
+    home.write("config.yaml", "skills: {external_dirs: [mine]}\n");
+    sandbox.run("init --from-home").code(0);
+    assert!(sandbox.project.read("hermes.toml").contains("disabled_skills = [\"gone\"]\n"));
+    sandbox.run("apply --yes --home second").code(0);
+    assert!(sandbox.project.read("second/config.yaml").contains("gone"));
+}
+
+#[test]
+fn files_that_skills_or_plugins_share_are_carried() {
+    let sandbox = Sandbox::new();
+    let shared =
+        ["skills/office/_shared/a.py", "skills/office/DESCRIPTION.md", "plugins/common.py"];
+    sandbox.home.skill("skills/office/pdf", "pdf").write("skills/office/pdf/_own.py", "");
+    for name in shared {
+        sandbox.home.write(name, name);
+    }
+    sandbox.run("init --from-home").code(0).never_says("Not imported");
+    sandbox.run("apply --yes --home second").code(0);
+    sandbox.run("plan --check --home second").code(0);
+    for name in shared {
+        assert_eq!(sandbox.project.dir("second").read(name), name);
+    }
+    let inside = "[files]\n'skills/office/pdf/_x' = './files/plugins/common.py'\n";
+    sandbox.project.edit("hermes.toml", "[files]\n", inside);
+    sandbox.run("plan").code(1).says("inside skill.pdf");
+}
+
+#[test]
+fn a_skill_that_profiles_have_alike_is_copied_once() {
+    let sandbox = Sandbox::new();
+    for dir in ["skills", "profiles/work/skills"] {
+        sandbox.home.dir(dir).skill("same", "same").skill("edited", "edited");
+    }
+    sandbox.home.append("profiles/work/skills/edited/SKILL.md", "more\n");
+    sandbox.run("init --from-home").code(0);
+    assert_eq!(sandbox.project.dir("profiles/work/skills").files(), ["edited/SKILL.md"]);
+    assert_eq!(sandbox.actions()["work:skill.same"], "claim");
+}
