@@ -18,19 +18,31 @@ const IDENTITY_FILES: [&str; 6] =
     [".env", "config.yaml", "SOUL.md", "profile.yaml", "auth.json", "state.db"];
 const RESERVED_NAMES: [&str; 6] = ["default", "hermes", "test", "tmp", "root", "sudo"];
 /// The files and directories that Hermes keeps its own agent from reading or sending.
-const CREDENTIALS: [&str; 12] = [
+const CREDENTIALS: [&str; 24] = [
     ".anthropic_oauth.json",
+    ".copilot_jwt.json",
+    ".op.env",
     "auth",
     "auth.json",
     "auth.lock",
+    "cache/bws_cache.enc.json",
     "cache/bws_cache.json",
     "credentials",
+    "google_chat_user_token.json",
+    "google_chat_user_tokens",
     "google_oauth_pending.json",
     "google_token.json",
+    "matrix/store",
     "mcp-tokens",
     "pairing",
+    "platforms/matrix/store",
     "platforms/pairing",
+    "platforms/whatsapp/session",
+    "slack_tokens.json",
+    "vault",
     "webhook_subscriptions.json",
+    "weixin/accounts",
+    "whatsapp/session",
 ];
 
 /// The directories that hold what `[files]` is for.

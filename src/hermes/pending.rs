@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::json;
-use crate::base::error::{IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
 use crate::fs;
 use crate::tree::{File, Tree};
 
@@ -25,13 +25,15 @@ pub struct Pending {
 #[serde(default)]
 pub struct Payload {
     pub action: String,
-    pub name: String,
+    name: Option<String>,
     content: Option<String>,
     file_path: Option<String>,
     file_content: Option<String>,
     old_string: Option<String>,
     new_string: Option<String>,
-    replace_all: bool,
+    replace_all: Option<bool>,
+    /// The steps of a `batch`, which can span several skills.
+    operations: Vec<Payload>,
 }
 
 pub fn files(home: &Path) -> Result<Vec<PathBuf>> {
@@ -47,6 +49,15 @@ impl Pending {
 }
 
 impl Payload {
+    /// Each write with the name of its skill, in the order in which approval makes them.
+    pub fn steps(&self) -> Vec<(&str, &Self)> {
+        let name = self.name.as_deref().unwrap_or_default();
+        if self.operations.is_empty() {
+            return vec![(name, self)];
+        }
+        self.operations.iter().map(|step| (step.name.as_deref().unwrap_or(name), step)).collect()
+    }
+
     /// The skill before and after approval. Hermes matches a patch loosely, so one that does not
     /// match exactly is given as its two texts alone.
     pub fn effect(&self, skill: Tree) -> Result<(Tree, Tree)> {
@@ -65,6 +76,9 @@ impl Payload {
             "write_file" => with(&skill, path, self.file_content.as_deref())?,
             "remove_file" => with(&skill, path, None)?,
             "delete" => Tree::default(),
+            "patch" if self.content.as_ref().is_some_and(|text| !text.is_empty()) => {
+                with(&skill, SKILL_FILE, self.content.as_deref())?
+            }
             "patch" => {
                 let [old, new] = [&self.old_string, &self.new_string]
                     .map(|text| text.as_deref().unwrap_or_default());
@@ -74,10 +88,13 @@ impl Payload {
                     let alone = |text| with(&Tree::default(), path, Some(text));
                     return Ok((alone(old)?, alone(new)?));
                 };
-                let times = if self.replace_all { usize::MAX } else { 1 };
+                let times = if self.replace_all == Some(true) { usize::MAX } else { 1 };
                 with(&skill, path, Some(&text.replacen(old, new, times)))?
             }
-            _ => skill.clone(),
+            action => {
+                let message = format!("a waiting write has the unknown action {action:?}");
+                return Err(Error::new(message).help("read it in `pending/skills/`"));
+            }
         };
         Ok((skill, after))
     }

@@ -7,8 +7,9 @@ use crate::tree::Digest;
 
 pub const FILE_NAME: &str = "SOUL.md";
 
-/// The starts of the SHA-256 of Hermes's default persona and of its two older templates.
-const STOCK_TEXTS: [&str; 3] = ["2765a846e1bb", "82fa3438d86f", "6bc146a50e8f"];
+/// The starts of the SHA-256 of Hermes's default personas and of its two older templates.
+const STOCK_TEXTS: [&str; 5] =
+    ["36c1f5a2e92c", "731f9a403cdc", "2765a846e1bb", "82fa3438d86f", "6bc146a50e8f"];
 
 pub const BUILT_IN_SKINS: [&str; 9] = [
     "default",

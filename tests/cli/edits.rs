@@ -109,6 +109,21 @@ fn review_shows_what_the_real_agent_did_and_writes_nothing() {
 }
 
 #[test]
+fn review_shows_every_step_of_a_batch_or_does_not_offer_it() {
+    let sandbox = Sandbox::new();
+    let request = json!({"id": "1", "payload": {"action": "batch", "operations": [
+        {"action": "create", "name": "one", "content": "First.\n"},
+        {"action": "patch", "name": "one", "old_string": "First", "new_string": "Second"},
+        {"action": "patch", "name": "two", "content": "Rewritten.\n"},
+    ]}});
+    sandbox.home.write("pending/skills/1.json", &request.to_string());
+    let review = sandbox.run("review").code(0).says("skill.one").says("skill.two");
+    review.says("+First.").says("+Second.").says("+Rewritten.").says("/skills approve");
+    sandbox.home.edit("pending/skills/1.json", "create", "transmute");
+    sandbox.run("review").code(0).says("transmute").never_says("/skills approve");
+}
+
+#[test]
 fn review_needs_no_manifest_and_survives_a_damaged_request() {
     let sandbox = Sandbox::new();
     sandbox.home.skill("profiles/work/skills/idea", "idea").write("pending/skills/1.json", "{");

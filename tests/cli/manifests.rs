@@ -212,8 +212,16 @@ fn a_setting_that_is_spelt_as_empty_gets_a_warning() {
 fn files_cannot_write_where_hermes_keeps_credentials() {
     let sandbox = Sandbox::new();
     sandbox.project.write("a", "a");
-    for path in [".anthropic_oauth.json", "mcp-tokens/a.json", "pairing", "platforms", "Auth.json"]
-    {
+    for path in [
+        ".anthropic_oauth.json",
+        "mcp-tokens/a.json",
+        "pairing",
+        "platforms",
+        "Auth.json",
+        ".op.env",
+        "vault/vault.key",
+        "slack_tokens.json",
+    ] {
         sandbox.manifest(&format!("files.'{path}' = 'a'"));
         sandbox.run("plan").code(1).says("it holds credentials");
     }

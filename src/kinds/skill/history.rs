@@ -1,5 +1,6 @@
 //! What Hermes's records say of a skill: who made it, how it is used, and what waits for approval.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::kind::{KIND, Skill, area};
@@ -83,7 +84,8 @@ pub struct PendingWrite {
     pub files: Vec<FileChange>,
 }
 
-/// One result for each of a profile's waiting writes.
+/// One result for each of a profile's waiting writes, and for each step of a batch. A request with
+/// a step that cannot be shown gives only an error, since approval would make all its steps.
 pub fn pending_writes(profile: &Profile, context: Context) -> Result<Vec<Result<PendingWrite>>> {
     let home = context.layout.profile_dir(profile);
     let files = pending::files(&home)?;
@@ -93,23 +95,42 @@ pub fn pending_writes(profile: &Profile, context: Context) -> Result<Vec<Result<
     let root = home::skills_dir(&home);
     let skills = discovery::find(&root, |_| false).unwrap_or_default();
     let usage = context.files.read::<Usage>(usage::path(&root)).ok();
-    let describe = |file: &Path| {
+    let describe = |file: &Path| -> Result<Vec<PendingWrite>> {
         let Pending { id, summary, origin, payload } = Pending::read(file)?;
-        let skill = skills.iter().find(|skill| skill.key() == payload.name);
-        let tree = skill.map_or(Ok(Tree::default()), |skill| disk::read(&skill.path, &[]))?;
-        let (before, after) = payload.effect(tree)?;
-        let mut files = diff::compare(&before, &after, true);
-        secret::hide_in_trees(&mut files, &before, &after);
-        Ok(PendingWrite {
-            address: Address::new(profile, KIND, &payload.name),
-            id,
-            summary: if summary.is_empty() { payload.action } else { summary },
-            origin,
-            counts: skill.zip(usage.as_ref()).map(|(skill, usage)| usage.counts(&skill.name)),
-            files,
-        })
+        let mut writes = Vec::new();
+        // Each skill as the earlier steps of a batch leave it.
+        let mut changed: BTreeMap<&str, Tree> = BTreeMap::new();
+        for (name, step) in payload.steps() {
+            let skill = skills.iter().find(|skill| skill.key() == name);
+            let tree = match (changed.remove(name), skill) {
+                (Some(tree), _) => tree,
+                (None, Some(skill)) => disk::read(&skill.path, &[])?,
+                (None, None) => Tree::default(),
+            };
+            let (before, after) = step.effect(tree.clone())?;
+            let mut files = diff::compare(&before, &after, true);
+            secret::hide_in_trees(&mut files, &before, &after);
+            // The two texts of a loose patch are not the skill.
+            changed.insert(name, if before == tree { after } else { tree });
+            writes.push(PendingWrite {
+                address: Address::new(profile, KIND, name),
+                id: id.clone(),
+                summary: if summary.is_empty() { step.action.clone() } else { summary.clone() },
+                origin: origin.clone(),
+                counts: skill.zip(usage.as_ref()).map(|(skill, usage)| usage.counts(&skill.name)),
+                files,
+            });
+        }
+        Ok(writes)
     };
-    Ok(files.iter().map(|file| describe(file)).collect())
+    let mut results = Vec::new();
+    for file in &files {
+        match describe(file) {
+            Ok(writes) => results.extend(writes.into_iter().map(Ok)),
+            Err(error) => results.push(Err(error)),
+        }
+    }
+    Ok(results)
 }
 
 /// By how many tokens the change grows the index of skills that every prompt holds.
