@@ -178,7 +178,7 @@ impl Entry for CronJob {
         let context = advisor.context;
         for source in &self.0.context_from {
             let jobs = context.files.read::<Jobs>(cron::path(&context.layout.home(address)));
-            let is_there = jobs.is_ok_and(|jobs| jobs.has(source));
+            let is_there = source == cron::SELF || jobs.is_ok_and(|jobs| jobs.has(source));
             if !context.will_exist(&Address::new(&address.profile, KIND, source), is_there) {
                 let text = format!("takes context from `{source}`, but there is no such job");
                 advisor.warn(address, "missing-job", text);

@@ -172,3 +172,38 @@ fn a_truncated_file_is_never_read_as_empty() {
     sandbox.manifest(DIGEST).run("apply --yes").code(1).says("jobs.json");
     home.assert_unchanged();
 }
+
+#[test]
+fn an_imported_job_names_its_chat_and_a_field_that_would_be_lost_is_listed() {
+    let sandbox = Sandbox::new();
+    let schedule = json!({"kind": "interval", "minutes": 120});
+    let jobs = json!({"jobs": [
+        {"id": "aaaaaaaaaaaa", "name": "chat", "schedule": schedule, "prompt": "Sum up.",
+         "script": "./x.sh", "context_from": ["self"], "deliver": "origin",
+         "origin": {"platform": "telegram", "chat_id": "-100123", "thread_id": 7}},
+        {"id": "bbbbbbbbbbbb", "name": "watch", "schedule": schedule, "prompt": "Look.",
+         "monitor_script": "x.sh"},
+    ]});
+    sandbox.home.write(JOBS, jobs.to_string()).write("scripts/x.sh", "echo news\n");
+    sandbox.run("init --from-home").code(0).says("monitor_script");
+    assert!(sandbox.project.read("hermes.toml").contains("telegram:-100123:7"));
+    sandbox.apply();
+    assert!(!sandbox.home.read(JOBS).contains("telegram:-100123:7"));
+    sandbox.home.remove(JOBS);
+    sandbox.run("apply --yes --force").code(0).never_says("no such job");
+    let jobs: serde_json::Value = serde_json::from_str(&sandbox.home.read(JOBS)).unwrap();
+    let job = &jobs["jobs"][0];
+    assert_eq!(job["deliver"], "telegram:-100123:7");
+    assert_eq!(job["script"], "x.sh");
+    assert_eq!(job["context_from"], json!([job["id"]]));
+}
+
+#[test]
+fn an_edit_gives_no_tools_to_a_job_that_has_none() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest(DIGEST).apply();
+    let none = r#""enabled_toolsets": []"#;
+    sandbox.home.edit(JOBS, r#""enabled_toolsets": null"#, none);
+    sandbox.manifest(&DIGEST.replace("2h", "3h")).apply();
+    assert!(sandbox.home.read(JOBS).contains(none));
+}

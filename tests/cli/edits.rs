@@ -116,7 +116,7 @@ fn review_shows_every_step_of_a_batch_or_does_not_offer_it() {
         {"action": "patch", "name": "one", "old_string": "First", "new_string": "Second"},
         {"action": "patch", "name": "two", "content": "Rewritten.\n"},
     ]}});
-    sandbox.home.write("pending/skills/1.json", &request.to_string());
+    sandbox.home.write("pending/skills/1.json", request.to_string());
     let review = sandbox.run("review").code(0).says("skill.one").says("skill.two");
     review.says("+First.").says("+Second.").says("+Rewritten.").says("/skills approve");
     sandbox.home.edit("pending/skills/1.json", "create", "transmute");

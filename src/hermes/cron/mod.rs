@@ -18,6 +18,11 @@ use crate::tree::{self, Digest};
 
 /// Where a job's output goes unless `deliver` says otherwise.
 const LOCAL: &str = "local";
+/// In `context_from`, the job's own last output.
+pub const SELF: &str = "self";
+/// What later versions let a job set, and a manifest cannot.
+const LATER_FIELDS: [&str; 5] =
+    ["monitor_script", "monitor_url", "reasoning_effort", "failure_deliver", "interpreter"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -93,7 +98,7 @@ impl Job {
             model: text("model"),
             provider: text("provider"),
             base_url: text("base_url"),
-            script: text("script"),
+            script: text("script").map(|path| path.trim_start_matches("./").to_owned()),
             deliver: text("deliver").filter(|target| target != LOCAL),
             workdir: text("workdir"),
             no_agent: record["no_agent"] == true,
@@ -153,12 +158,18 @@ impl Jobs {
 
     /// The job in the terms of `declared`, so that `==` tells whether anything of ours differs.
     pub fn get(&self, name: &str, declared: &Job) -> Option<Job> {
-        let mut job = Job::from_json(&self.records[self.position(name)?]);
+        let record = &self.records[self.position(name)?];
+        let mut job = Job::from_json(record);
+        if declared.deliver.is_some() && declared.deliver == origin_target(record) {
+            job.deliver.clone_from(&declared.deliver);
+        }
         job.enabled = declared.enabled.and(job.enabled);
         if job.deliver.is_none() {
             job.deliver = declared.deliver.clone().filter(|target| target == LOCAL);
         }
-        if job.context_from == self.ids(&declared.context_from) {
+        let own_id = record["id"].as_str().unwrap_or(SELF);
+        let stored = job.context_from.iter().map(|id| if id == SELF { own_id } else { id });
+        if stored.eq(&self.ids(name, &declared.context_from)) {
             job.context_from.clone_from(&declared.context_from);
         } else {
             self.name_sources(&mut job);
@@ -171,12 +182,16 @@ impl Jobs {
         let import = |(at, record): (usize, &Value)| {
             let mut job = Job::from_json(record);
             job.enabled = job.enabled.filter(|enabled| !enabled);
+            job.deliver = origin_target(record).or(job.deliver);
             self.name_sources(&mut job);
             let name = record["name"].as_str().unwrap_or_default();
             let checked = if self.position(name) != Some(at) {
                 Err(Error::new("it has no name of its own").help("rename it: `hermes cron edit`"))
             } else if !record["repeat"]["times"].is_null() {
                 Err(Error::new("it runs a set number of times").help("leave it to Hermes"))
+            } else if let Some(field) = undeclarable_field(record) {
+                Err(Error::new(format!("a manifest cannot hold its `{field}`"))
+                    .help("leave it to Hermes"))
             } else {
                 parse_schedule(&job.schedule).and_then(|_| job.check())
             };
@@ -196,7 +211,7 @@ impl Jobs {
 
     /// Adds or changes a job. Its history and other run-time fields stay.
     pub fn set(&mut self, name: &str, job: &Job, now: Timestamp) {
-        let sources = self.ids(&job.context_from);
+        let sources = self.ids(name, &job.context_from);
         let at = self.position(name).unwrap_or_else(|| {
             self.records.push(new_record(name, now));
             self.records.len() - 1
@@ -205,7 +220,7 @@ impl Jobs {
         let old = Job::from_json(record);
         let unless_empty =
             |list: &[String]| if list.is_empty() { Value::Null } else { json!(list) };
-        let declared = json!({
+        let mut declared = json!({
             "name": name,
             "prompt": job.prompt,
             "skills": job.skills,
@@ -220,6 +235,13 @@ impl Jobs {
             "enabled_toolsets": unless_empty(&job.enabled_toolsets),
             "workdir": job.workdir,
         });
+        if job.deliver.is_some() && job.deliver == origin_target(record) {
+            declared["deliver"] = record["deliver"].clone();
+        }
+        // To later versions an empty list is no tools, and null is all of them.
+        if job.enabled_toolsets.is_empty() && record["enabled_toolsets"] == json!([]) {
+            declared["enabled_toolsets"] = json!([]);
+        }
         extend(record, declared);
         if old.attach_to_session != job.attach_to_session {
             record["attach_to_session"] = job.attach_to_session.into();
@@ -291,14 +313,16 @@ impl Jobs {
     }
 
     /// Hermes refers to jobs by id. A job that is yet to be made will have its derived one.
-    fn ids(&self, sources: &[String]) -> Vec<String> {
+    fn ids(&self, name: &str, sources: &[String]) -> Vec<String> {
         let is_id = |text: &str| text.len() == 12 && text.bytes().all(|b| b.is_ascii_hexdigit());
-        let id = |source: &String| match self.position(source) {
+        let id = |source: &str| match self.position(source) {
             Some(at) => self.records[at]["id"].as_str().unwrap_or(source).to_owned(),
-            None if is_id(source) => source.clone(),
+            None if is_id(source) => source.to_owned(),
             None => derived_id(source),
         };
-        sources.iter().map(id).collect()
+        // Every version takes the job's own id; only later ones take `self`.
+        let is_own = |source: &str| source == SELF && self.position(SELF).is_none();
+        sources.iter().map(|source| id(if is_own(source) { name } else { source })).collect()
     }
 
     /// Replaces each id in `context_from` with that job's name, where the name is unambiguous.
@@ -313,6 +337,33 @@ impl Jobs {
             }
         }
     }
+}
+
+/// The chat of a job that delivers to `origin`, spelt so that another machine can reach it:
+/// `telegram:-100123:7`.
+fn origin_target(record: &Value) -> Option<String> {
+    if record["deliver"] != "origin" {
+        return None;
+    }
+    let part = |key: &str| match &record["origin"][key] {
+        Value::String(text) if !text.is_empty() => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    };
+    let (platform, chat) = (part("platform")?, part("chat_id")?);
+    match (platform.as_str(), part("thread_id")) {
+        ("telegram" | "discord" | "slack", None) => Some(format!("{platform}:{chat}")),
+        ("telegram" | "discord", Some(thread)) => Some(format!("{platform}:{chat}:{thread}")),
+        _ => None,
+    }
+}
+
+/// A field without which the job would run differently on another machine.
+fn undeclarable_field(record: &Value) -> Option<&'static str> {
+    if record["enabled_toolsets"] == json!([]) {
+        return Some("enabled_toolsets = []");
+    }
+    LATER_FIELDS.into_iter().find(|field| !record[field].is_null() && record[field] != "")
 }
 
 /// Twelve hex digits, as `context_from` requires of an id.
