@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use super::load::{Keys, Loader, load};
+use super::load::{Keys, Loader};
 use super::parse::{Body, Node, parse};
 use super::scalar::opaque_text;
 use super::{Result, YamlError, splice};
@@ -25,6 +25,17 @@ pub enum Edit {
     Pull { path: Vec<String>, value: Value },
 }
 
+impl Edit {
+    fn path(&self) -> &[String] {
+        match self {
+            Self::Set { path, .. }
+            | Self::Remove { path }
+            | Self::Push { path, .. }
+            | Self::Pull { path, .. } => path,
+        }
+    }
+}
+
 /// Edits a document. Every byte outside the values that change stays as it is.
 pub fn edit(text: &str, edits: &[Edit]) -> Result<String> {
     // A document's tree takes many times the memory of its text, so each step here lets go of its
@@ -33,7 +44,7 @@ pub fn edit(text: &str, edits: &[Edit]) -> Result<String> {
         return Ok(text.to_owned());
     };
     // Newer releases of Hermes use another parser, so a second one must take the result too.
-    if !reads_as(&edited, meaning)
+    if !reads_as(&edited, edits, meaning)
         || serde_yaml::from_str::<IgnoredAny>(without_bom(&edited)).is_err()
     {
         let message = "this cannot be changed in place without changing other values too; \
@@ -46,20 +57,28 @@ pub fn edit(text: &str, edits: &[Edit]) -> Result<String> {
 /// An edited text that is yet to be checked.
 struct Draft {
     edited: String,
-    /// The value that it is meant to have.
+    /// The outline that it is meant to have.
     meaning: Value,
     first_change: usize,
 }
 
-fn reads_as(text: &str, meaning: Value) -> bool {
-    load(text).is_ok_and(|value| value == meaning)
+fn reads_as(text: &str, edits: &[Edit], meaning: Value) -> bool {
+    let Ok(root) = parse(text) else { return false };
+    outline(text, root.as_deref(), edits).is_ok_and(|value| value == meaning)
+}
+
+/// As much of the document's value as the edits need: see [`Loader::outline`].
+fn outline(text: &str, root: Option<&Node>, edits: &[Edit]) -> Result<Value> {
+    let Some(root) = root else { return Ok(Value::Null) };
+    let paths: Vec<_> = edits.iter().map(Edit::path).collect();
+    Loader::new(text, Keys::Typed).outline(root, &paths)
 }
 
 /// `None` if the edits change nothing.
 fn draft(text: &str, edits: &[Edit]) -> Result<Option<Draft>> {
     let root = parse(text)?;
     let loader = Loader::new(text, Keys::Typed);
-    let old = loader.root(root.as_deref())?;
+    let old = outline(text, root.as_deref(), edits)?;
     let mut new = old.clone();
     let is_removal = |edit: &Edit| matches!(edit, Edit::Remove { .. });
     for run in edits.chunk_by(|a, b| is_removal(a) && is_removal(b)) {

@@ -1,5 +1,7 @@
 //! Nodes into values: typed scalars, expanded aliases and `<<` merges.
 
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -32,12 +34,12 @@ pub enum Kind {
 
 /// Reads one of Hermes's files. A duplicate key is an error, as it is to newer releases.
 pub fn load(text: &str) -> Result<Value> {
-    Loader::new(text, Keys::Typed).root(parse(text)?.as_deref())
+    Loader::new(text, Keys::Typed).root(parse(text)?)
 }
 
 /// Like [`load`], but of duplicate keys the last one counts, as in Hermes 0.19.
 pub fn load_last_wins(text: &str) -> Result<Value> {
-    Loader::new(text, Keys::LastWins).root(parse(text)?.as_deref())
+    Loader::new(text, Keys::LastWins).root(parse(text)?)
 }
 
 /// Reads a manifest. Keys, dates and whatever else JSON cannot hold are strings.
@@ -71,7 +73,7 @@ pub enum Keys {
 }
 
 /// The nodes of each key and value of a map, by the key's name.
-type Entries<'n> = IndexMap<String, (&'n Node, &'n Node)>;
+type Entries<'n> = IndexMap<String, (&'n Node, &'n Rc<Node>)>;
 
 pub struct Loader<'a> {
     text: &'a str,
@@ -83,8 +85,45 @@ impl<'a> Loader<'a> {
         Self { text, keys }
     }
 
-    pub fn root(&self, root: Option<&Node>) -> Result<Value> {
-        root.map_or(Ok(Value::Null), |root| self.value(root))
+    fn root(&self, root: Option<Rc<Node>>) -> Result<Value> {
+        root.map_or(Ok(Value::Null), |root| self.consume(root))
+    }
+
+    /// Like [`Self::value`], but frees each entry of a map once it is read, so that a large
+    /// document is not held twice.
+    fn consume(&self, node: Rc<Node>) -> Result<Value> {
+        let Body::Map(entries, _) = &node.body else { return self.value(&node) };
+        let entries = self.entries(entries)?.into_iter();
+        let children: Vec<_> = entries.map(|(name, (_key, value))| (name, value.clone())).collect();
+        // The parent would keep every child alive.
+        drop(node);
+        let mut map = serde_json::Map::with_capacity(children.len());
+        for (name, child) in children {
+            map.insert(name, self.consume(child)?);
+        }
+        Ok(map.into())
+    }
+
+    /// The value, with a hash in the place of each collection that lies off all of `paths`. That
+    /// is enough to edit at those paths and to tell whether anything else changed. With the path
+    /// `a.b`, `{a: {b: [1], c: [2]}, d: 3}` gives `{a: {b: [1], c: HASH}, d: 3}`.
+    pub fn outline(&self, node: &Node, paths: &[&[String]]) -> Result<Value> {
+        if paths.is_empty() && !matches!(node.content(), Body::Scalar(_)) {
+            let hasher = BuildHasherDefault::<DefaultHasher>::default();
+            return Ok(hasher.hash_one(self.value(node)?).into());
+        }
+        let Body::Map(entries, _) = node.content() else { return self.value(node) };
+        let mut paths_below: HashMap<&String, Vec<&[String]>> = HashMap::new();
+        for path in paths {
+            let Some((name, rest)) = path.split_first() else { return self.value(node) };
+            paths_below.entry(name).or_default().push(rest);
+        }
+        let mut map = serde_json::Map::with_capacity(entries.len());
+        for (name, (_key, value)) in self.entries(entries)? {
+            let paths = paths_below.remove(&name).unwrap_or_default();
+            map.insert(name, self.outline(value, &paths)?);
+        }
+        Ok(map.into())
     }
 
     fn value(&self, node: &Node) -> Result<Value> {
@@ -113,7 +152,7 @@ impl<'a> Loader<'a> {
             Body::Alias(anchor) => self.spanned(anchor)?.kind,
             Body::Scalar(scalar) => {
                 let value = scalar::value(scalar).filter(|value| !value.is_object());
-                let text = scalar.text.clone();
+                let text = scalar.text.to_string();
                 Kind::Scalar { value: value.unwrap_or_else(|| text.as_str().into()), text }
             }
             Body::List(items, _) => {
@@ -142,7 +181,7 @@ impl<'a> Loader<'a> {
         for (key, value) in entries {
             let Some(name) = self.key(key)? else {
                 let sources = match value.content() {
-                    Body::List(items, _) => items.as_slice(),
+                    Body::List(items, _) => &items[..],
                     _ => std::slice::from_ref(value),
                 };
                 for source in sources.iter().rev() {
@@ -179,7 +218,7 @@ impl<'a> Loader<'a> {
         let Body::Scalar(scalar) = key.content() else {
             return Err(self.error(key, "a key cannot be a list or a map; put it in quotes"));
         };
-        Ok(match scalar.text.as_str() {
+        Ok(match &*scalar.text {
             "<<" if scalar.plain => None,
             text if text == "=" || self.keys == Keys::Text => Some(text.to_owned()),
             _ => Some(scalar::key_name(self.scalar(key, scalar)?)),

@@ -25,19 +25,22 @@ pub struct Node {
     size: Size,
 }
 
+/// A key and its value.
+type Entry = (Rc<Node>, Rc<Node>);
+
 pub enum Body {
     Scalar(Scalar),
-    List(Vec<Rc<Node>>, Layout),
-    Map(Vec<(Rc<Node>, Rc<Node>)>, Layout),
+    List(Box<[Rc<Node>]>, Layout),
+    Map(Box<[Entry]>, Layout),
     Alias(Rc<Node>),
 }
 
 pub struct Scalar {
-    pub text: String,
+    pub text: Box<str>,
     /// Whether its type follows from its text.
     pub plain: bool,
     /// The `int` of `!!int`.
-    pub tag: Option<String>,
+    pub tag: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,12 +51,12 @@ pub struct Layout {
     pub inside: usize,
 }
 
-/// What a node comes to with its aliases expanded.
+/// What a node comes to with its aliases expanded. The limits keep each far below `u32::MAX`.
 #[derive(Clone, Copy, Default)]
 struct Size {
-    nodes: usize,
-    bytes: usize,
-    depth: usize,
+    nodes: u32,
+    bytes: u32,
+    depth: u32,
 }
 
 impl Node {
@@ -177,12 +180,11 @@ impl<'a> Composer<'a> {
                         self.error(span.start, "this tag has no value; quote it if it is text")
                     );
                 }
-                value.shrink_to_fit();
-                size.bytes = value.len();
+                size.bytes = value.len() as u32;
                 self.count_size(size, depth, span.start)?;
                 let known = ["str", "int", "float", "bool", "null", "timestamp", "binary"];
                 let tag = self.tag(tag, &known, span.start)?;
-                (anchor, Body::Scalar(Scalar { text: value, plain: plain_implicit, tag }))
+                (anchor, Body::Scalar(Scalar { text: value.into(), plain: plain_implicit, tag }))
             }
             EventData::SequenceStart { anchor, tag, style, .. } => {
                 self.tag(tag, &["seq", "omap", "pairs"], span.start)?;
@@ -194,8 +196,7 @@ impl<'a> Composer<'a> {
                     span.end = item.span.end;
                     items.push(item);
                 }
-                items.shrink_to_fit();
-                (anchor, Body::List(items, layout))
+                (anchor, Body::List(items.into(), layout))
             }
             EventData::MappingStart { anchor, tag, style, .. } => {
                 self.tag(tag, &["map", "set"], span.start)?;
@@ -209,8 +210,7 @@ impl<'a> Composer<'a> {
                     span.end = value.span.end;
                     entries.push((key, value));
                 }
-                entries.shrink_to_fit();
-                (anchor, Body::Map(entries, layout))
+                (anchor, Body::Map(entries.into(), layout))
             }
             _ => {
                 self.closed_at = span.end;
@@ -247,11 +247,17 @@ impl<'a> Composer<'a> {
     }
 
     /// The name in a standard tag, such as the `int` of `!!int`. Any tag outside `known` is refused.
-    fn tag(&self, tag: Option<String>, known: &[&str], at: usize) -> Result<Option<String>> {
+    fn tag(
+        &self,
+        tag: Option<String>,
+        known: &[&'static str],
+        at: usize,
+    ) -> Result<Option<&'static str>> {
         let Some(tag) = tag.filter(|tag| tag != "!") else { return Ok(None) };
-        match tag.strip_prefix("tag:yaml.org,2002:") {
-            Some(name) if known.contains(&name) => Ok(Some(name.to_owned())),
-            _ => Err(self.error(at, "unknown tag; quote a value that starts with `!`")),
+        let name = tag.strip_prefix("tag:yaml.org,2002:");
+        match known.iter().find(|known| name == Some(known)) {
+            Some(name) => Ok(Some(name)),
+            None => Err(self.error(at, "unknown tag; quote a value that starts with `!`")),
         }
     }
 
@@ -259,11 +265,11 @@ impl<'a> Composer<'a> {
     fn count_size(&mut self, size: Size, depth: usize, at: usize) -> Result<()> {
         self.total.nodes += size.nodes;
         self.total.bytes += size.bytes;
-        let limit = if depth + size.depth > limits::NESTING {
+        let limit = if depth + size.depth as usize > limits::NESTING {
             format!("{} levels of nesting", limits::NESTING)
-        } else if self.total.nodes > limits::YAML_NODES {
+        } else if self.total.nodes as usize > limits::YAML_NODES {
             format!("{} values, with aliases expanded", limits::YAML_NODES)
-        } else if self.total.bytes as u64 > limits::DOCUMENT_BYTES {
+        } else if u64::from(self.total.bytes) > limits::DOCUMENT_BYTES {
             format!("{}, with aliases expanded", limits::mebibytes(limits::DOCUMENT_BYTES))
         } else {
             return Ok(());

@@ -36,8 +36,8 @@ static LOOSE_NUMBER: LazyLock<Regex> =
 
 /// The value of a scalar, or `None` where PyYAML would refuse the whole document.
 pub fn value(scalar: &Scalar) -> Option<Value> {
-    let text = scalar.text.as_str();
-    match scalar.tag.as_deref() {
+    let text = &*scalar.text;
+    match scalar.tag {
         None if scalar.plain => resolve(text),
         None | Some("str") => Some(text.into()),
         Some("null") => Some(Value::Null),

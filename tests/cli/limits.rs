@@ -107,14 +107,14 @@ fn a_diff_of_huge_content_is_bounded() {
 #[test]
 fn one_setting_in_a_large_config_takes_memory_in_proportion() {
     let sandbox = Sandbox::new();
-    let groups = (0..20_000).map(|n| format!("group_{n}:\n  name: Group {n}\n  size: {n}\n"));
+    let groups = (0..27_000).map(|n| format!("group_{n}:\n  name: Group {n}\n  size: {n}\n"));
     let before: String = groups.collect();
     sandbox.home.write("config.yaml", &before);
     sandbox.manifest("config.display.skin = 'mono'");
     let (outcome, peak) = run_measured(&sandbox, "apply --yes");
     outcome.code(0);
     assert_eq!(sandbox.home.read("config.yaml"), format!("{before}display:\n  skin: mono\n"));
-    assert!(peak < 150, "{peak} MiB");
+    assert!(peak < 145, "{peak} MiB");
 }
 
 #[test]
