@@ -170,7 +170,18 @@ impl Provenance {
             return false;
         }
         if let Some((source, revision)) = pin {
-            let record = json!({ "pinned": true, "revision": revision, "source": source });
+            // Hermes's other fields, such as `catalog`, describe the source, so they go with it.
+            let mut record = match self.records.get(dir) {
+                Some(record) if record["source"] == source => record.clone(),
+                _ => json!({ "source": source }),
+            };
+            record["pinned"] = json!(true);
+            record["revision"] = json!(revision);
+            // `catalog.pin` says that the commit was reviewed, which does not hold for another.
+            if let Some(Value::Object(catalog)) = record.get_mut("catalog") {
+                catalog.insert("sha".into(), json!(revision));
+                catalog.insert("pin".into(), json!(""));
+            }
             self.records.insert(dir.to_owned(), record);
         } else {
             self.records.remove(dir);

@@ -124,3 +124,26 @@ fn a_plugin_that_hermes_would_not_load_gets_a_warning() {
     let loaded = hermes.view("default")["plugins"].take();
     assert_eq!([&loaded["bare"], &loaded["disk-cleanup"]], [false, false]);
 }
+
+#[test]
+fn other_fields_of_a_record_are_kept_while_its_source_is_the_same() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("acme/plugins");
+    plugin(&repo.dir("hello"), "hello");
+    plugin(&repo.dir("moved"), "moved");
+    let commit = repo.commit();
+    let metadata = "plugins/.install-metadata.json";
+    let source = |dir: &str| format!("https://github.com/acme/plugins.git#{dir}");
+    let mut old =
+        json!({ "pinned": false, "revision": "0", "source": source("hello"), "future": 1 });
+    old["catalog"] = json!({ "name": "hello", "sha": "0", "pin": "0" });
+    sandbox.home.write(metadata, json!({ "hello": old, "moved": old }).to_string());
+    sandbox.manifest("plugins.hello = 'acme/plugins/hello'\nplugins.moved = 'acme/plugins/moved'");
+
+    sandbox.apply();
+    let mut kept =
+        json!({ "pinned": true, "revision": commit, "source": source("hello"), "future": 1 });
+    kept["catalog"] = json!({ "name": "hello", "sha": commit, "pin": "" });
+    let fresh = json!({ "pinned": true, "revision": commit, "source": source("moved") });
+    assert_eq!(sandbox.home.json(metadata), json!({ "hello": kept, "moved": fresh }));
+}
