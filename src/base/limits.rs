@@ -1,5 +1,7 @@
 //! Every limit on input, in one place. `docs/manifest.md` states them.
 
+use std::time::Duration;
+
 const MIB: u64 = 1024 * 1024;
 
 /// One manifest file, lock or YAML document.
@@ -29,6 +31,13 @@ pub const PATH_BYTES: usize = 1024;
 /// What a diff shows of one line, and of one file.
 pub const DIFF_LINE_BYTES: usize = 64 * 1024;
 pub const DIFF_BYTES: usize = 4 * MIB as usize;
+
+/// One script that launches Hermes, and how many of them may call one another.
+pub const LAUNCHER_BYTES: u64 = 128 * 1024;
+pub const LAUNCHER_DEPTH: usize = 8;
+/// How long the installed Hermes may take to describe itself, and to scan skills.
+pub const HERMES_ANSWER_TIME: Duration = Duration::from_secs(60);
+pub const HERMES_SCAN_TIME: Duration = Duration::from_secs(3600);
 
 pub fn mebibytes(bytes: u64) -> String {
     format!("{} MiB", bytes / MIB)

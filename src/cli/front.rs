@@ -11,7 +11,7 @@ use rustix::fs::{Access, access};
 use super::{program, terminal};
 use crate::base::environment::Environment;
 use crate::base::error::Error;
-use crate::hermes::home;
+use crate::hermes::{home, installed};
 
 const NOT_FOUND: u8 = 127;
 /// This process's id, and then each program that it has been. A copy of this front, or a wrapper
@@ -43,17 +43,14 @@ fn become_agent(arguments: &[OsString]) -> Error {
     }
     tried.extend(env::current_exe().and_then(|path| path.canonicalize()));
 
-    let path = env::var_os("PATH").unwrap_or_default();
-    let on_path = env::split_paths(&path).map(|dir| dir.join("hermes"));
-    let in_checkout = home::locate(None, &Environment::of_process())
-        .into_iter()
-        .flat_map(|root| home::agent_programs(&root));
+    let environment = Environment::of_process();
+    let root = home::locate(None, &environment).ok();
+    let programs = installed::programs(root.as_deref(), &environment);
     let untried = |program: &Path| {
         let runs = program.is_file() && access(program, Access::EXEC_OK).is_ok();
         program.canonicalize().ok().filter(|real| runs && !tried.contains(real))
     };
-    let Some((real, program)) =
-        on_path.chain(in_checkout).find_map(|path| Some((untried(&path)?, path)))
+    let Some((real, program)) = programs.into_iter().find_map(|path| Some((untried(&path)?, path)))
     else {
         return Error::new(
             "Hermes Agent is not on PATH, nor in the home's `hermes-agent` checkout",

@@ -44,7 +44,8 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Audit
     };
     if options.ask_hermes {
         let copies: Vec<_> = skills.iter().filter_map(Scanned::copy).collect();
-        for (skill, opinion) in skills.iter_mut().zip(guard::scan(&workspace.root()?, &copies)?) {
+        let opinions = guard::scan(&workspace.root()?, &workspace.environment, &copies)?;
+        for (skill, opinion) in skills.iter_mut().zip(opinions) {
             skill.result.hermes = Some(opinion);
         }
     }

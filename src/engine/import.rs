@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
 use crate::hermes::config::{self, Config};
-use crate::hermes::dotenv;
+use crate::hermes::dotenv::{self, DotEnv};
 use crate::hermes::snapshot::Snapshot;
 use crate::hermes::{chosen, home, taps};
 use crate::kinds::{self, env, setting, skill};
@@ -60,6 +60,8 @@ impl Import {
             (SourceDir::new(manifest, &root, &[]), files.secrets_in_home(&root)?);
         let named = home::profiles(&root)?.into_iter().map(Profile::Named);
 
+        let installed = workspace.installed_hermes();
+        let defaults = installed.as_ref().map_or(&Value::Null, |hermes| &hermes.defaults);
         let mut import = Self::default();
         for profile in [Profile::Default].into_iter().chain(named) {
             if workspace.profile.as_ref().is_some_and(|only| *only != profile) {
@@ -75,7 +77,7 @@ impl Import {
                 declared: &nothing,
             };
             // A file that cannot be read is reported by its kind.
-            let unchosen = unchosen_settings(&inventory).unwrap_or_default();
+            let unchosen = unchosen_settings(&inventory, defaults).unwrap_or_default();
             import.note_memories(&inventory.home());
             for mut candidate in kinds::list_all(&inventory) {
                 if unchosen.contains(&candidate.address) {
@@ -224,12 +226,13 @@ fn ready_line(line: &str, syntax: Syntax) -> String {
     }
 }
 
-/// The settings that Hermes wrote by itself.
-fn unchosen_settings(inventory: &Inventory) -> Result<HashSet<Address>> {
+/// The settings that Hermes wrote by itself: its bookkeeping, and its `defaults`.
+fn unchosen_settings(inventory: &Inventory, defaults: &Value) -> Result<HashSet<Address>> {
     let config = inventory.files.read::<Config>(config::path(&inventory.home()))?;
+    let env = inventory.files.read::<DotEnv>(home::env_path(&inventory.home()))?;
     let mut unchosen = HashSet::new();
-    for (path, _) in config.leaves() {
-        if chosen::is_bookkeeping(&path) {
+    for (path, value) in config.leaves() {
+        if chosen::is_bookkeeping(&path) || chosen::is_default(&path, value, defaults, &env) {
             unchosen.insert(setting::address(inventory.profile, &path));
         }
     }

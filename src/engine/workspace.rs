@@ -10,6 +10,7 @@ use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::hermes::home;
+use crate::hermes::installed::Installed;
 use crate::manifest::{FILE_NAMES, Manifest};
 use crate::model::{Address, Profile, Request, TypedAddress};
 use crate::repo::drafts::Drafts;
@@ -81,6 +82,16 @@ impl Workspace {
             Some(dir) => self.environment.absolute(dir),
             None => Err(Error::new("there is no cache directory").help("set HERMESCTL_CACHE")),
         }
+    }
+
+    /// What the installed Hermes says of itself, or `None` if there is none. This may start it.
+    pub fn ask_hermes(&self) -> Result<Option<Installed>> {
+        Installed::ask(&self.root()?, &self.environment, self.cache_dir().ok().as_deref())
+    }
+
+    /// The same, for operations that do as well without a Hermes that fails to answer.
+    pub fn installed_hermes(&self) -> Option<Installed> {
+        self.ask_hermes().inspect_err(|error| debug!("{error}")).ok().flatten()
     }
 
     /// Shortens the paths in messages.

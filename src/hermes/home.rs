@@ -62,11 +62,6 @@ pub fn locate(named: Option<&Path>, environment: &Environment) -> Result<PathBuf
     Ok(profiles.and_then(Path::parent).unwrap_or(&home).to_owned())
 }
 
-/// Where Hermes's installer puts the agent's own `hermes`.
-pub fn agent_programs(root: &Path) -> [PathBuf; 2] {
-    ["venv", ".venv"].map(|venv| root.join("hermes-agent").join(venv).join("bin/hermes"))
-}
-
 pub fn profile_dir(root: &Path, profile: Option<&str>) -> PathBuf {
     profile.map_or(root.to_owned(), |name| root.join("profiles").join(name))
 }

@@ -12,6 +12,7 @@ pub mod guard;
 pub mod hash;
 pub mod home;
 pub mod hub;
+pub mod installed;
 pub mod json;
 pub mod kanban;
 pub mod kept_secrets;

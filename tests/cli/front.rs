@@ -60,6 +60,9 @@ fn without_an_agent_on_path_the_front_tries_the_checkout_and_then_says_so() {
 
     stand_in(&sandbox, &sandbox.home.dir("hermes-agent/venv/bin"));
     run("chat").code(7);
+    sandbox.home.remove("hermes-agent");
+    stand_in(&sandbox, &sandbox.home.dir("hermes-agent/.hermes/bin"));
+    run("chat").code(7);
 }
 
 #[test]

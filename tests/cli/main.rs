@@ -25,6 +25,7 @@ mod gc;
 mod hashes;
 mod history;
 mod import;
+mod installed;
 mod json_errors;
 mod kanban;
 mod layers;
