@@ -1,10 +1,12 @@
 //! Declares a skill, collection or plugin in the manifest, and pins it.
 
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
 use super::choice::{Choice, NamedSource};
+use super::naming;
 use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
@@ -15,9 +17,10 @@ use crate::manifest::Manifest;
 use crate::repo::drafts::Drafts;
 use crate::repo::transaction;
 use crate::report::add::AddReport;
+use crate::resolve::Resolved;
 use crate::resource::{BUILTIN_NAME, Owner, Package, PackageKind, check_name};
 use crate::secret::without_credentials;
-use crate::source::{Remote, Source, local};
+use crate::source::{Source, local};
 use crate::syntax::edit::{self, Edit};
 
 pub struct Options {
@@ -84,8 +87,10 @@ fn add(
         Error::new(format!("an overlay drops `{name}` on this machine"))
             .help("remove its `false` under `hosts` or `os`, or choose another `--name`")
     })?;
-    let lock = workspace.resolve(&edited, workspace.pinning())?.lock;
+    let resolved = workspace.resolve(&edited, workspace.pinning())?;
+    let lock = resolved.lock.clone();
     workspace.save(&drafts, &lock, ui)?;
+    warn_of_package(workspace, &edited, package, resolved, ui);
     Ok(AddReport {
         address: package.label(),
         source: package.spelling.clone(),
@@ -93,6 +98,29 @@ fn add(
         added: !drafts.edited().is_empty(),
         changes: lock.changes,
     })
+}
+
+/// Gives the warnings that the next plan will have for what the package installs. If the home
+/// cannot be read, that plan will say so.
+fn warn_of_package(
+    workspace: &Workspace,
+    manifest: &Manifest,
+    package: &Package,
+    resolved: Resolved,
+    ui: &dyn Ui,
+) {
+    let mut subjects = HashSet::from([package.label()]);
+    for (address, resource) in &resolved.desired.resources {
+        let collection = resource.origin().and_then(|origin| origin.collection.as_ref());
+        if collection == Some(&package.name) && *address == package.address(address.member()) {
+            subjects.insert(address.to_string());
+        }
+    }
+    for warning in workspace.plan_warnings(manifest, resolved).unwrap_or_default() {
+        if warning.message.split_once(": ").is_some_and(|(about, _)| subjects.contains(about)) {
+            ui.warn(&warning);
+        }
+    }
 }
 
 /// The fields to write, without those that are not given.
@@ -140,11 +168,8 @@ fn reviewed(kind: PackageKind, digests: &[String]) -> Result<Value> {
 fn name_for(choice: &Choice, manifest: &Manifest, workspace: &Workspace) -> Result<String> {
     let name = match (&choice.source, choice.kind) {
         (Source::Builtin, _) => Some(BUILTIN_NAME.to_owned()),
+        (_, PackageKind::Collection) => naming::of_collection(choice, manifest, workspace)?,
         (Source::Local(dir), _) => Some(local::name_of(&local::locate(dir)?)),
-        (Source::Remote(Remote::Git(location)), PackageKind::Collection) => {
-            let is_generic = location.dir == "skills";
-            Some(location.name_of(if is_generic { "" } else { &location.dir }).to_owned())
-        }
         (Source::Remote(remote), PackageKind::Skill) if !remote.names_its_skill() => {
             let mut names = choice.read(manifest, workspace, |fetched| {
                 Ok(fetched

@@ -6,16 +6,13 @@ use std::path::{Path, PathBuf};
 use super::subjects::{self, Subject};
 use super::workspace::{Workspace, manifest_in};
 use crate::base::error::Result;
-use crate::base::warning::Warning;
 use crate::fs;
 use crate::hermes::discovery;
 use crate::manifest::{FILE_NAMES, Manifest};
-use crate::model::Request;
 use crate::repo::drafts::Drafts;
 use crate::report::lint::{LintReport, Linted};
-use crate::resolve::{PinningMode, Resolved};
+use crate::resolve::PinningMode;
 use crate::scan::lint::{self, Level, Problem};
-use crate::survey::Goal;
 use crate::tree::Tree;
 
 /// `paths` are manifests, skills, or directories of skills. Without any, it checks the workspace's
@@ -78,9 +75,14 @@ fn add_manifest(report: &mut LintReport, workspace: &Workspace, manifest: &Manif
     }
     let mut own = subjects::declared(workspace, &resolved);
     own.retain(|(subject, _)| subject.path.is_some());
-    add_skills(report, subjects::examine_declared(own, &resolved.content, lint_skill)?);
+    let mut skills = subjects::examine_declared(own, &resolved.content, lint_skill)?;
+    for skill in &mut skills {
+        // The plan's warnings have those links that the manifest does not provide for.
+        skill.problems.retain(|problem| problem.rule != lint::OUTSIDE_LINK);
+    }
+    add_skills(report, skills);
 
-    match plan_warnings(workspace, manifest, resolved) {
+    match workspace.plan_warnings(manifest, resolved) {
         Ok(warnings) => {
             problems.extend(warnings.iter().map(|warning| Problem::warning(warning.code, warning)));
         }
@@ -92,19 +94,6 @@ fn add_manifest(report: &mut LintReport, workspace: &Workspace, manifest: &Manif
         problems,
     });
     Ok(())
-}
-
-/// What a plan would say will be installed in this home and yet not work. It reads no secret, so
-/// it also runs where those are not to be had.
-fn plan_warnings(
-    workspace: &Workspace,
-    manifest: &Manifest,
-    resolved: Resolved,
-) -> Result<Vec<Warning>> {
-    let mut goal = Goal::of_manifest(&manifest.path, resolved, Request::default());
-    goal.desired.secrets = workspace.secrets(manifest, |_| false)?;
-    goal.warnings.clone_from(&manifest.declared.warnings);
-    Ok(workspace.survey(&goal)?.warnings)
 }
 
 /// Leaves out those that the report has already, by whatever path.

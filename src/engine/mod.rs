@@ -16,6 +16,7 @@ pub mod inspect;
 pub mod lint;
 pub mod list;
 pub mod lock;
+mod naming;
 pub mod outdated;
 pub mod plan;
 pub mod remove;

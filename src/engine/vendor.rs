@@ -1,6 +1,6 @@
 //! Copies all pinned content to `vendor/` beside the manifest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use tracing::debug;
@@ -8,6 +8,9 @@ use tracing::debug;
 use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::Result;
+use crate::base::text::{count, shell_word};
+use crate::base::warning::Warning;
+use crate::repo::git::Git;
 use crate::repo::transaction;
 use crate::repo::vendor::Vendor;
 use crate::report::vendor::VendorReport;
@@ -44,9 +47,23 @@ fn vendor(workspace: &Workspace, ui: &dyn Ui) -> Result<VendorReport> {
         vendor.put(names[index], &tree, &mut transaction)
     })?;
     let mut transaction = transaction.into_inner().unwrap_or_else(PoisonError::into_inner);
-    let trees = pinned.len();
+    let (trees, all_names) = (pinned.len(), pinned.keys().cloned().collect());
     let removed = vendor.finish(pinned, &mut transaction)?;
     resolved.lock.stage(&mut transaction)?;
     transaction.unless_interrupted(&interrupted)?.commit(|warning| ui.warn(warning))?;
+    if let Some(warning) = ignored_by_git(&vendor, &all_names) {
+        ui.warn(&warning);
+    }
     Ok(VendorReport { vendor: vendor.dir, trees, copied: digests.len(), removed })
+}
+
+/// A clone that lacks one vendored file cannot use the tree. Outside a git checkout, or without
+/// git, there is nothing to warn of.
+fn ignored_by_git(vendor: &Vendor, trees: &HashSet<String>) -> Option<Warning> {
+    let mut ignored = Git::in_dir(&vendor.dir).ignored_files().ok()?;
+    ignored.retain(|path| Vendor::is_ours(path, trees));
+    let (first, files) = (ignored.first()?, count(ignored.len(), "vendored file"));
+    let dir = shell_word(&vendor.dir.to_string_lossy());
+    let text = format!("git ignores {files}, such as {first}; run `git add -f {dir}`");
+    Some(Warning::new("ignored-by-git", text))
 }

@@ -8,6 +8,7 @@ use tracing::debug;
 use super::ui::Ui;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
+use crate::base::warning::Warning;
 use crate::fs;
 use crate::hermes::home;
 use crate::hermes::installed::Installed;
@@ -277,6 +278,15 @@ impl Workspace {
         goal.desired.secrets = secrets;
         goal.warnings.clone_from(&manifest.declared.warnings);
         Ok(goal)
+    }
+
+    /// What a plan would say will be installed in this home and yet not work. It reads no secret,
+    /// so it also runs where those are not to be had.
+    pub fn plan_warnings(&self, manifest: &Manifest, resolved: Resolved) -> Result<Vec<Warning>> {
+        let mut goal = Goal::of_manifest(&manifest.path, resolved, Request::default());
+        goal.desired.secrets = self.secrets(manifest, |_| false)?;
+        goal.warnings.clone_from(&manifest.declared.warnings);
+        Ok(self.survey(&goal)?.warnings)
     }
 
     /// For a goal that needs no source: only stored trees are found.

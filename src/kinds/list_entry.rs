@@ -238,6 +238,11 @@ impl Entry for ListEntry {
         Ok(())
     }
 
+    /// Without `skills/`, Hermes's first listing is empty, whatever the external directories hold.
+    fn required_dir(address: &Address, context: Context) -> Option<PathBuf> {
+        (address.kind == EXTERNAL).then(|| home::skills_dir(&context.layout.home(address)))
+    }
+
     fn advise(&self, address: &Address, advisor: &mut Advisor) {
         let dir = Path::new(&address.name);
         if address.kind == TRUSTED && dir.is_dir() && !dir.join(".git").exists() {

@@ -74,11 +74,13 @@ pub struct PinnedTree {
     requires_env: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     copies: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    outside_links: Vec<String>,
 }
 
 impl PinnedTree {
     pub fn new(key: &str, digest: Digest, facts: Facts) -> Self {
-        let Facts { name, files, index_tokens, requires_env, copies } = facts;
+        let Facts { name, files, index_tokens, requires_env, copies, outside_links } = facts;
         Self {
             key: key.to_owned(),
             dir: String::new(),
@@ -90,6 +92,7 @@ impl PinnedTree {
             index_tokens,
             requires_env,
             copies,
+            outside_links,
         }
     }
 
@@ -100,6 +103,7 @@ impl PinnedTree {
             index_tokens: self.index_tokens,
             requires_env: self.requires_env.clone(),
             copies: self.copies.clone(),
+            outside_links: self.outside_links.clone(),
         }
     }
 

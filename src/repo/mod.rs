@@ -1,6 +1,7 @@
 //! The files that hermesctl keeps in the user's repository, and the one way to change them.
 
 pub mod drafts;
+pub mod git;
 mod journal;
 pub mod lockfile;
 pub mod rewrite;

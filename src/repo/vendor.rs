@@ -1,6 +1,6 @@
 //! `vendor/`: pinned content as plain files beside the manifest, for runs with no network.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -10,7 +10,7 @@ use super::transaction::Transaction;
 use crate::base::error::{Error, Result};
 use crate::fs::{self, versioned};
 use crate::hermes::json;
-use crate::tree::{Digest, Tree, disk};
+use crate::tree::{Digest, Tree, disk, is_cache};
 
 const VERSION: u32 = 1;
 const INDEX: &str = "hermesctl.json";
@@ -64,6 +64,14 @@ impl Vendor {
     /// The directory name for a tree. The digest in it lets several versions stand side by side.
     pub fn name(key: &str, digest: &Digest) -> String {
         format!("{}-{}", key.replace('/', "-"), digest.short())
+    }
+
+    /// Whether a path from the directory is part of one of these trees, or says how to read them.
+    pub fn is_ours(path: &str, trees: &HashSet<String>) -> bool {
+        match path.split_once('/') {
+            Some((name, inside)) => trees.contains(name) && !inside.split('/').any(is_cache),
+            None => path == INDEX || path == ".gitattributes",
+        }
     }
 
     pub fn holds(&self, name: &str, digest: &Digest) -> Result<bool> {

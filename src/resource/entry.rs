@@ -18,6 +18,7 @@ use super::observation::Observation;
 use super::section::Section;
 use super::sides::Ledger;
 use crate::base::error::{Error, Result};
+use crate::fs::FileStyle;
 use crate::hermes::shared_file::SharedFile;
 use crate::model::{Action, Address, KindId, State};
 
@@ -57,6 +58,11 @@ pub trait Entry: Kind + DeserializeOwned {
         _observation: &mut Observation,
     ) -> Result<()> {
         Ok(())
+    }
+
+    /// A directory without which Hermes would not use the entry.
+    fn required_dir(_address: &Address, _context: Context) -> Option<PathBuf> {
+        None
     }
 
     /// See [`Handler::advise`].
@@ -143,6 +149,20 @@ impl<K: Entry> Handler for Entries<K> {
             }
         }
         Ok(edits)
+    }
+
+    fn create_dirs(&self, editing: Editing, style: FileStyle) -> Result<Vec<PathBuf>> {
+        let mut made = Vec::new();
+        for change in editing.changes.iter().filter(|change| change.action.writes()) {
+            if change.subject().desired_as::<K>().is_some()
+                && let Some(dir) = K::required_dir(change.address, editing.context)
+                && !crate::fs::exists(&dir)?
+            {
+                crate::fs::create_dirs(&dir, style)?;
+                made.extend(dir.ancestors().take(2).map(PathBuf::from));
+            }
+        }
+        Ok(made)
     }
 }
 

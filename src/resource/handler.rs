@@ -48,6 +48,9 @@ pub trait Handler: Sync {
     /// Warns of what keeps a desired resource of this kind from working.
     fn advise(&self, _subject: Subject, _advisor: &mut Advisor) {}
 
+    /// Warns of what a desired resource of any kind does to things of this kind.
+    fn advise_on_others(&self, _subject: Subject, _advisor: &mut Advisor) {}
+
     /// Warns if the resource at `address` will lack something of this kind that it needs.
     fn check_need(&self, _address: &Address, _need: &Need, _advisor: &mut Advisor) {}
 

@@ -19,6 +19,9 @@ pub struct Facts {
     /// Each `X` that a plugin has only as `X.example`. The copy is the user's to fill in.
     #[serde(default, skip_serializing_if = "is_default")]
     pub copies: Vec<String>,
+    /// What a skill's Markdown links to outside its own directory.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outside_links: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

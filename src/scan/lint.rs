@@ -9,7 +9,10 @@ use unicode_normalization::UnicodeNormalization;
 use super::pattern::Pattern;
 use crate::base::text::one_line;
 use crate::hermes::frontmatter::{Frontmatter, INDEXED_CHARS, NAME_CHARS, Quirk};
-use crate::tree::Tree;
+use crate::tree::{Tree, links};
+
+/// The rule's name, which is also the code of a plan's warning.
+pub const OUTSIDE_LINK: &str = "outside-link";
 
 const DESCRIPTION_CHARS: usize = 1024;
 const COMPATIBILITY_CHARS: usize = 500;
@@ -67,6 +70,10 @@ pub fn lint(directory: &str, tree: &Tree) -> Vec<Problem> {
         problems.extend(check_optional_fields(&skill));
     }
     problems.extend(check_size(&skill.body, tree));
+    for link in links::leading_outside(tree) {
+        let message = format!("it links to `{link}`, which is not installed with it; move that in");
+        problems.push(Problem::warning(OUTSIDE_LINK, message));
+    }
     problems.sort_by_key(|problem| problem.level);
     problems
 }

@@ -21,6 +21,7 @@ mod web;
 
 pub use context::REGISTRIES;
 pub use fetch::Fetcher;
+pub use git::REPOSITORY_VARIABLES;
 pub use link::Spelling;
 pub use query::Hit;
 pub use remote::{Remote, Source};

@@ -23,6 +23,9 @@ pub fn warnings(context: Context, observed: &Observed, content: &Content) -> Vec
         if let Some(handler) = kinds::handler_of(desired) {
             handler.advise(subject, &mut advisor);
         }
+        for handler in kinds::ALL {
+            handler.advise_on_others(subject, &mut advisor);
+        }
     }
     advisor.warnings
 }

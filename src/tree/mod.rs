@@ -5,6 +5,7 @@ pub mod diff;
 mod digest;
 pub mod disk;
 mod files;
+pub mod links;
 pub mod merge;
 pub mod patch;
 #[cfg(test)]

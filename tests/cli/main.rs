@@ -28,6 +28,7 @@ mod import;
 mod installed;
 mod json_errors;
 mod kanban;
+mod landing;
 mod layers;
 mod leaving;
 mod limits;

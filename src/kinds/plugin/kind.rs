@@ -149,7 +149,7 @@ pub fn facts(key: &str, tree: &Tree) -> Result<Facts> {
         files: tree.iter().len(),
         requires_env,
         copies: plugins::copies(tree),
-        index_tokens: 0,
+        ..Facts::default()
     })
 }
 

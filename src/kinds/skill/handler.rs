@@ -1,9 +1,10 @@
 //! Joins the parts of the skill kind for the stages.
 
 use super::kind::{INFO, KIND, Skill};
-use super::{declare, import, loadable, observe, records};
+use super::{declare, import, links, loadable, observe, records};
 use crate::base::error::Result;
 use crate::kinds::env;
+use crate::kinds::list_entry::EXTERNAL;
 use crate::model::{Address, KindId, Unmanaged};
 use crate::resource::{
     Advisor, Candidate, Context, Editing, FileEdit, Handler, Inventory, KindInfo, Need,
@@ -54,11 +55,17 @@ impl Handler for Skills {
     }
 
     fn advise(&self, subject: Subject, advisor: &mut Advisor) {
-        if let Some(skill) = subject.desired_as::<Skill>()
-            && subject.address.kind == KIND
-        {
+        let Some(skill) = subject.desired_as::<Skill>() else { return };
+        links::warn_if_broken(subject.address, skill, advisor);
+        if subject.address.kind == KIND {
             env::warn_if_missing(subject.address, &skill.facts.requires_env, advisor);
             loadable::warn_of_namesakes(subject.address, &skill.facts.name, advisor);
+        }
+    }
+
+    fn advise_on_others(&self, subject: Subject, advisor: &mut Advisor) {
+        if subject.address.kind == EXTERNAL {
+            loadable::warn_of_shadowed(subject.address, advisor);
         }
     }
 

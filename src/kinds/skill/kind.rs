@@ -15,7 +15,7 @@ use crate::resource::{
     Adoption, Backup, Facts, Kind, KindInfo, Layout, Need, Origin, Resource, Secrets,
     WhenDifferent, WhenUndeclared, check_name,
 };
-use crate::tree::{Digest, File, Tree};
+use crate::tree::{Digest, File, Tree, links};
 
 pub const KIND: &KindId = &KindId { word: "skill", order: 50, naming: Naming::Text, format: 1 };
 
@@ -134,7 +134,8 @@ pub fn facts(key: &str, tree: &Tree) -> Result<Facts> {
         name,
         files: tree.iter().len(),
         requires_env: frontmatter.required_env,
-        copies: Vec::new(),
+        outside_links: links::leading_outside(tree),
+        ..Facts::default()
     })
 }
 

@@ -1,7 +1,7 @@
 //! The skills that a profile will have once the plan is applied, for warnings about names.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::kind::Skill;
@@ -19,7 +19,7 @@ struct Loadable {
     /// Those of the skills that are on the profile's deny list.
     disabled: HashSet<String>,
     /// The directories of those that the profile does not declare, by frontmatter name.
-    others: HashMap<String, Vec<PathBuf>>,
+    others: BTreeMap<String, Vec<PathBuf>>,
 }
 
 /// Warns if another skill has the frontmatter `name` of the one at `address`.
@@ -29,6 +29,25 @@ pub fn warn_of_namesakes(address: &Address, name: &str, advisor: &mut Advisor) {
         let other = other.display();
         let text = format!("{other} is also called `{name}`, so Hermes cannot tell them apart");
         advisor.warn(address, "ambiguous-skill", text);
+    }
+}
+
+/// Warns of the profile's own undeclared skills that have the name of one in the external
+/// directory at `address`. A declared skill gets its warning from [`warn_of_namesakes`].
+pub fn warn_of_shadowed(address: &Address, advisor: &mut Advisor) {
+    let own_dir = home::skills_dir(&advisor.context.layout.home(address));
+    let external = fs::resolved(Path::new(&address.name));
+    let loadable = Loadable::of(&address.profile, advisor);
+    for (name, dirs) in loadable.others.iter().filter(|(_, dirs)| dirs.len() > 1) {
+        let (own, others): (Vec<_>, Vec<_>) =
+            dirs.iter().partition(|dir| dir.starts_with(&own_dir));
+        if let Some(own) = own.first()
+            && others.iter().any(|dir| fs::resolved(dir).starts_with(&external))
+        {
+            let own = own.display();
+            let text = format!("its skill `{name}` is hidden by {own}; rename or remove that one");
+            advisor.warn(address, "ambiguous-skill", text);
+        }
     }
 }
 

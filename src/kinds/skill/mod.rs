@@ -5,6 +5,7 @@ mod handler;
 mod history;
 mod import;
 mod kind;
+mod links;
 mod loadable;
 mod observe;
 mod records;

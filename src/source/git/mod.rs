@@ -13,3 +13,4 @@ mod snapshot;
 
 pub use fetch::fetch;
 pub use location::{Layout, Location};
+pub use program::REPOSITORY_VARIABLES;

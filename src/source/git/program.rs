@@ -41,7 +41,7 @@ const STDERR_BYTES: usize = 64 * 1024;
 const FULL_DISK_BYTES: u64 = 1024 * 1024;
 
 /// Variables that are set inside a git hook, and would point git at the user's repository.
-const REPOSITORY_VARIABLES: [&str; 12] = [
+pub const REPOSITORY_VARIABLES: [&str; 12] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_DIR",
