@@ -164,7 +164,7 @@ fn hermes_gives_its_own_verdict_beside_ours() {
     let mut sandbox = Sandbox::new();
     let Some(agent) = sandbox.hermes().map(|hermes| hermes.bin) else { return };
     sandbox.project.skill("plain", "plain");
-    sandbox.project.write("wordy/SKILL.md", skill_text("wordy") + "Read AGENTS.md first.\n");
+    sandbox.project.write("wordy/SKILL.md", skill_text("wordy") + "Update AGENTS.md at the end.\n");
     let front = Path::new(FRONT).parent().unwrap();
     put_on_path(&mut sandbox, &[front]);
     sandbox.run("audit . --hermes").code(1).says("there is no Hermes Agent");

@@ -74,7 +74,8 @@ fn hermes_hashes_a_pinned_skill_as_we_do_and_cannot_move_its_pin() {
 
     let seen = hermes.python(
         r#"
-        from tools import skill_usage, skills_hub
+        from tools import skill_usage
+        skills_hub = Joined("tools.skills_hub")
         entry = skills_hub.HubLockFile().get_installed("pdf")
         root = skills_hub.SKILLS_DIR / entry["install_path"]
         files = {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}

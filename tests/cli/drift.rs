@@ -69,7 +69,8 @@ fn a_skill_that_hermes_installed_is_recognised_in_either_hash_order() {
     }
     hermes.python(
         r#"
-        from tools import skills_guard, skills_hub
+        from tools import skills_guard
+        skills_hub = Joined("tools.skills_hub")
         for name in ["by-string", "by-component", "edited"]:
             root = skills_hub.SKILLS_DIR / name
             files = {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
@@ -186,7 +187,8 @@ fn hermes_rewriting_the_config_and_a_bundle_is_no_drift_while_our_values_stand()
         ))
     };
     rewrite("it['description']");
-    assert!(!sandbox.home.read("config.yaml").contains("# mine"));
+    // Later versions keep the comments.
+    assert!(hermes.is_at_least(21) || !sandbox.home.read("config.yaml").contains("# mine"));
     assert_ne!(sandbox.home.read(files[1]), ours[1]);
     sandbox.assert_plan(&[]);
 

@@ -92,7 +92,7 @@ fn the_team_has_three_profiles_a_job_and_a_diamond() {
 
     let board = hermes.python(
         r#"
-        from hermes_cli import kanban_db as kb
+        kb = Joined("hermes_cli.kanban_db")
         db = kb.connect(board="login")
         tasks = kb.list_tasks(db)
         key = {task.id: task.idempotency_key.removeprefix("hermesctl:") for task in tasks}

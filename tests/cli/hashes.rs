@@ -14,7 +14,8 @@ fn hermes_still_gives_the_hashes_of_the_vectors() {
     let computed = hermes.python(
         r#"
         import base64, pathlib
-        from tools import skills_guard, skills_hub, skills_sync
+        from tools import skills_guard, skills_sync
+        skills_hub = Joined("tools.skills_hub")
         vectors = [json.loads(line) for line in open("vectors.jsonl")]
         for vector in vectors:
             root, files = pathlib.Path(vector["name"]), {}

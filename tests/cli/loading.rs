@@ -43,7 +43,9 @@ fn a_namesake_that_is_local_bundled_or_external_gets_a_warning_that_names_both()
         report([it for it in ["local", "bundled", "external", "alone"] if json.loads(skill_view(it))["success"]])
         "#,
     );
-    assert_eq!(loads, json!(["alone"]));
+    // The main line picks one of the two.
+    let expected = ["local", "bundled", "external", "alone"];
+    assert_eq!(loads, if hermes.is_at_least(22) { json!(expected) } else { json!(["alone"]) });
 
     // A namesake that this very plan removes is none.
     sandbox

@@ -31,7 +31,7 @@ fn hermes_loads_our_servers_beside_its_own_and_expands_their_variables() {
     );
     sandbox.apply();
 
-    let loaded = hermes.python("from tools import mcp_tool; report(mcp_tool._load_mcp_config())");
+    let loaded = hermes.python("report(Joined('tools.mcp_tool')._load_mcp_config())");
     let expected = json!({
         "theirs": { "command": "other" },
         "docs": { "command": "docs-server", "env": { "LOG_LEVEL": "off", "TOKEN": "hush-hush" } },

@@ -107,9 +107,8 @@ fn a_lobehub_agent_becomes_the_file_that_hermes_would_write() {
     declare(&sandbox, server.json("/poet.json", agent.clone()), "poet = 'lobehub/poet'");
     sandbox.apply();
     let Some(hermes) = sandbox.hermes() else { return };
-    let script = format!(
-        "from tools.skills_hub import LobeHubSource\nreport(LobeHubSource._convert_to_skill_md({agent}))"
-    );
+    let script =
+        format!("report(Joined('tools.skills_hub').LobeHubSource._convert_to_skill_md({agent}))");
     assert_eq!(hermes.python(&script), sandbox.home.read("skills/poet/SKILL.md"));
 }
 

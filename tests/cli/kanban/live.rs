@@ -40,7 +40,7 @@ fn our_schema_rows_and_events_are_those_that_hermes_writes() {
     let boards = hermes.python(
         r#"
         import sqlite3
-        from hermes_cli import kanban_db as kb
+        kb = Joined("hermes_cli.kanban_db")
         kb.create_board("theirs", default_workdir="/src/app")
         db = kb.connect(board="theirs")
         common = dict(created_by="hermesctl", board="theirs")

@@ -108,22 +108,24 @@ impl Hermes<'_> {
         command
     }
 
+    /// Whether this is release 0.`minor` or a later one, for what differs between them.
+    pub fn is_at_least(&self, minor: u64) -> bool {
+        let version = self.python("import hermes_cli; report(hermes_cli.__version__)");
+        let mut numbers = version.as_str().unwrap().split('.').map(|part| part.parse().unwrap());
+        (numbers.next(), numbers.next()) >= (Some(0), Some(minor))
+    }
+
     /// Hermes exits with 0 after many errors, so check what it says as well.
     pub fn run(&self, line: &str) -> Outcome {
         self.sandbox.finish(&mut self.command(line))
     }
 
     /// A script that can import Hermes, to spawn. It may be indented as a whole, and it has
-    /// `report(value)`, which prints a line of JSON. Whatever else it prints goes to stderr.
+    /// `report(value)`, which prints a line of JSON, and `Joined(module)`: see `runner.py`.
+    /// Whatever else it prints goes to stderr.
     pub fn script(&self, script: &str) -> Command {
-        const RUNNER: &str = "\
-import json, sys, textwrap
-out, sys.stdout = sys.stdout, sys.stderr
-def report(value):
-    print(json.dumps(value, default=str), file=out, flush=True)
-exec(textwrap.dedent(sys.argv.pop(1)))";
         let mut command = self.sandbox.tool(self.bin.join("python"));
-        command.args(["-c", RUNNER, script]);
+        command.args(["-c", include_str!("runner.py"), script]);
         command
     }
 
@@ -158,7 +160,7 @@ exec(textwrap.dedent(sys.argv.pop(1)))";
 
     pub fn kanban_script(&self, script: &str) -> Command {
         const PRELUDE: &str = "\
-from hermes_cli import kanban_db as kb
+kb = Joined('hermes_cli.kanban_db')
 db = kb.connect()
 def id(key):
     return next(t.id for t in kb.list_tasks(db) if t.idempotency_key == 'hermesctl:' + key)

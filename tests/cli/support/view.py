@@ -3,6 +3,7 @@
 import json
 import os
 
+from hermes_cli.config import load_env
 from hermes_cli.env_loader import load_hermes_dotenv
 
 
@@ -10,6 +11,11 @@ def view():
     inherited = dict(os.environ)
     load_hermes_dotenv()
     loaded_env = {name: value for name, value in os.environ.items() if name not in inherited}
+    # Later versions also export the terminal's settings, which come from no `.env`.
+    in_file = load_env()
+    for name in list(loaded_env):
+        if name.startswith("TERMINAL_") and name not in in_file:
+            del loaded_env[name]
 
     from agent import prompt_builder, skill_bundles
     from cron import jobs
