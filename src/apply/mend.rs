@@ -79,7 +79,7 @@ fn other_copy(address: &Address, digest: &Digest, survey: &Survey) -> Result<Opt
         && observed.digest() == Some(*digest)
         && !observed.is_link
     {
-        let installed = disk::read(path, &survey.last.resources[address].ignored())?;
+        let installed = disk::read(path, &observed.kept)?;
         if installed.digest() == *digest {
             return Ok(Some(installed));
         }

@@ -3,6 +3,7 @@
 //! All that can fail cheaply comes first: staging, a dry run of each edit, and checking that its
 //! place is writable. Only then is the intent declared and the home touched.
 
+mod carry;
 mod documents;
 mod execute;
 mod keep_secrets;

@@ -6,6 +6,7 @@ use super::outcome::Outcome;
 use super::rescue::Rescue;
 use super::{staging, swap};
 use crate::base::error::Result;
+use crate::base::warning::Warning;
 use crate::fs;
 use crate::resource::Layout;
 use crate::state::{Intent, RECOVERY, StateDir};
@@ -18,6 +19,14 @@ pub fn recover(state_dir: &StateDir, layout: &Layout, outcome: &mut Outcome) -> 
         return staging::clear_abandoned(state_dir, &state_dir.staging(), outcome);
     };
     intent.swaps.iter().try_for_each(|swap| swap::undo_half(state_dir, swap))?;
+    let store = state_dir.store();
+    for swap in &intent.swaps {
+        // What cannot be moved, such as a directory that root owns, is rescued instead.
+        if let Err(error) = swap::carry_kept(state_dir, &store, swap) {
+            let text = format!("{error}; it is among the rescued files");
+            outcome.warnings.push(Warning::new("not-carried", text));
+        }
+    }
     swap::rescue_leftovers(
         &intent.swaps,
         &Rescue::new(state_dir, intent.number),

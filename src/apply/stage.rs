@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::carry::has_room;
 use super::outcome::Outcome;
 use super::run::Run;
 use super::staging;
@@ -20,6 +21,10 @@ pub struct Placement<'a> {
     pub swap: Swap,
     /// The content, where it is not the resource's own tree: a merge, or a file that we render.
     made: Option<Tree>,
+    /// The kept files of the version that is there now.
+    kept: &'a [String],
+    /// Where that version is, if it is on another mount and its kept files have to be copied.
+    copied_from: Option<PathBuf>,
 }
 
 impl Placement<'_> {
@@ -44,6 +49,16 @@ impl Placement<'_> {
             } else if let Some(example) = example {
                 fs::create_file(&copy, &example.bytes, example.executable, *style)?;
                 made.push(copy);
+            }
+        }
+        if let Some(old_place) = &self.copied_from {
+            for path in self.kept.iter().filter(|path| has_room(&slot, Path::new(path))) {
+                let copy = slot.join(path);
+                if !fs::exists(&copy)? {
+                    fs::create_dirs(fs::parent(&copy), *style)?;
+                    fs::copy(&old_place.join(path), &copy, *style)?;
+                    made.extend(Path::new(path).ancestors().skip(1).map(|dir| slot.join(dir)));
+                }
             }
         }
         Ok(made)
@@ -133,13 +148,21 @@ fn split_move_across_mounts<'a>(moving: &mut Placement<'a>) -> Result<Option<Pla
         return Ok(None);
     }
     if moving.swap.after.is_none() {
-        let tree = disk::read_exactly(&old_place, &[])?;
+        let tree = disk::read_exactly(&old_place, moving.kept)?;
         moving.swap.after = Some(Version { digest: tree.digest(), copies: Vec::new() });
         moving.made = Some(tree);
     }
     moving.swap.from = None;
+    moving.copied_from = Some(old_place);
     let swap = Swap { target: from, after: None, ..moving.swap.clone() };
-    Ok(Some(Placement { address: moving.address, state_dir: moving.state_dir, swap, made: None }))
+    Ok(Some(Placement {
+        address: moving.address,
+        state_dir: moving.state_dir,
+        swap,
+        made: None,
+        kept: moving.kept,
+        copied_from: None,
+    }))
 }
 
 /// What we write for a resource, if that is a directory or file of its own.
@@ -190,9 +213,11 @@ fn placement<'a>(run: Run<'a>, change: &Change<'a>) -> Result<Option<Placement<'
         before: last_written(change).or(recorded),
         is_claimed: run.survey.last.claimed.contains(address),
         after,
+        keep: change.resource().map(|resource| resource.keep()).unwrap_or_default(),
+        merged_with: change.merged_tree().and(change.desired).and_then(Resource::digest),
         area: state_dir.relative(&location.area),
     };
-    Ok(Some(Placement { address, state_dir, swap, made }))
+    Ok(Some(Placement { address, state_dir, swap, made, kept: &observed.kept, copied_from: None }))
 }
 
 /// What one desired tree is read for.

@@ -1,15 +1,17 @@
 //! Puts staged trees in place, and then looks at what came out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::carry;
 use super::rescue::Rescue;
 use crate::base::error::{IoContext, Result};
 use crate::fs;
 use crate::hermes::plugins::EXAMPLE_SUFFIX;
 use crate::state::{StateDir, Swap, Version};
+use crate::tree::store::Store;
 use crate::tree::{caches, disk};
 
 /// Where the old content waits on a file system that cannot exchange.
@@ -25,8 +27,11 @@ fn in_the_way(slot: &Path) -> PathBuf {
 /// Performs the swaps in order, and makes them durable.
 pub fn perform_all<'a>(swaps: impl Iterator<Item = (&'a StateDir, &'a Swap)>) -> Result<()> {
     let mut touched = BTreeSet::new();
+    let mut stores = HashMap::new();
     for (state_dir, swap) in swaps {
         perform(state_dir, swap)?;
+        let store = stores.entry(&state_dir.root).or_insert_with(|| state_dir.store());
+        carry_kept(state_dir, store, swap)?;
         for path in [&swap.target, &swap.slot].into_iter().chain(&swap.from) {
             // A new category's own name must be durable too.
             touched.extend(path.ancestors().skip(1).map(|dir| state_dir.root.join(dir)));
@@ -66,6 +71,12 @@ fn perform(state_dir: &StateDir, swap: &Swap) -> Result<()> {
     Ok(())
 }
 
+/// Carries the kept files over from wherever the swap has put the old content.
+pub fn carry_kept(state_dir: &StateDir, store: &Store, swap: &Swap) -> Result<()> {
+    let slot = state_dir.root.join(&swap.slot);
+    [aside(&slot), slot].iter().try_for_each(|old| carry::carry(state_dir, store, swap, old))
+}
+
 /// A mounted file can be neither replaced nor removed, so it is rewritten or emptied. A copy of its
 /// old content is set aside first, and is rescued from there like anything else that comes out.
 fn perform_in_place(state_dir: &StateDir, swap: &Swap) -> Result<()> {
@@ -100,13 +111,13 @@ pub fn undo_half(state_dir: &StateDir, swap: &Swap) -> Result<()> {
 
 /// Rescues whatever is in the swaps' slots and is not ours, however far each swap got.
 pub fn rescue_leftovers(swaps: &[Swap], rescue: &Rescue, rescued: &mut Vec<PathBuf>) -> Result<()> {
-    let root = &rescue.state_dir.root;
+    let (root, store) = (&rescue.state_dir.root, rescue.state_dir.store());
     let leftovers = swaps.par_iter().flat_map_iter(|swap| {
         let slot = root.join(&swap.slot);
         [aside(&slot), in_the_way(&slot), slot].map(|path| (swap, path))
     });
-    let foreign =
-        leftovers.filter(|(swap, path)| !is_disposable(path, swap, &root.join(&swap.target)));
+    let foreign = leftovers
+        .filter(|(swap, path)| !is_disposable(path, swap, &root.join(&swap.target), &store));
     for (swap, path) in foreign.collect::<Vec<_>>() {
         rescued.push(rescue.keep(&path, swap.from.as_ref().unwrap_or(&swap.target))?);
     }
@@ -114,11 +125,15 @@ pub fn rescue_leftovers(swaps: &[Swap], rescue: &Rescue, rescued: &mut Vec<PathB
 }
 
 /// Whether a slot holds nothing but what we wrote. What cannot be read is not disposable.
-fn is_disposable(path: &Path, swap: &Swap, target: &Path) -> bool {
+fn is_disposable(path: &Path, swap: &Swap, target: &Path, store: &Store) -> bool {
     let written_before = if swap.is_claimed { None } else { swap.before.as_ref() };
     let mut ours = written_before.into_iter().chain(&swap.after);
     if fs::exists(path).is_ok_and(|exists| !exists) {
         return true;
+    }
+    // This comes first, so that no kept directory is hashed.
+    if !matches!(carry::has_left_any(path, swap, store), Ok(false)) {
+        return false;
     }
     let is_ours_or_empty = ours.any(|version| holds_only(path, version, target))
         || disk::digest(path, &[]).is_ok_and(|digest| digest.is_none());

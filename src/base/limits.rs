@@ -18,6 +18,8 @@ pub const HOST_NAMES: usize = 20_000;
 /// One skill or plugin, and so also one unpacked archive.
 pub const TREE_FILES: usize = 20_000;
 pub const TREE_BYTES: u64 = 256 * MIB;
+/// One `.gitignore` in a package, and a package's `keep`.
+pub const IGNORE_BYTES: u64 = 64 * 1024;
 
 /// Paths that one search of a git commit visits.
 pub const REPOSITORY_PATHS: usize = 1_000_000;

@@ -16,6 +16,9 @@ use crate::tree::Tree;
 
 pub const ENTRY_POINT: &str = "__init__.py";
 pub const EXAMPLE_SUFFIX: &str = ".example";
+/// What Hermes's own installer leaves in a plugin. The second is a later version's copy of the
+/// `catalog` block in the [`Provenance`].
+pub const INSTALLER_FILES: [&str; 2] = [".git", ".hermes-catalog.json"];
 
 pub fn dir(home: &Path) -> PathBuf {
     home.join("plugins")

@@ -31,13 +31,14 @@ pub fn installed_resource(
     origin: Origin,
 ) -> Resource {
     let options = &package.options;
+    let keep = options.keep.clone();
     match package.kind {
         PackageKind::Skill | PackageKind::Collection => {
             let (dir, on_edit, protect) = (package.dir(key), options.on_edit, options.protect);
-            skill::Skill { dir, digest, facts, origin, on_edit, protect }.into()
+            skill::Skill { dir, digest, facts, origin, on_edit, protect, keep }.into()
         }
         PackageKind::Plugin => {
-            plugin::Plugin { digest, facts, origin, enabled: !options.disabled }.into()
+            plugin::Plugin { digest, facts, origin, enabled: !options.disabled, keep }.into()
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::base::error::{Error, ErrorKind, Result, collect_all};
 use crate::fs::FileStyle;
 use crate::repo::vendor::Vendor;
 use crate::source::{Fetcher, Remote, Request, Revision, Want, local};
+use crate::tree::installed::Trees;
 use crate::tree::store::{PackWriter, Store};
 use crate::tree::{Digest, Tree, disk};
 
@@ -36,7 +37,7 @@ pub struct Pinned {
     pub patches: Patches,
 }
 
-/// A directory in a home that holds a tree, and the names in it that are no part of that.
+/// A directory in a home that holds a tree, and the paths in it that are no part of that.
 #[derive(Clone)]
 struct InstalledCopy {
     path: PathBuf,
@@ -55,6 +56,12 @@ pub struct Content {
     cache_dir: PathBuf,
     recipes: Arc<HashMap<Digest, Recipe>>,
     installed: HashMap<Digest, InstalledCopy>,
+}
+
+impl Trees for Content {
+    fn at_hand(&self, digest: &Digest) -> Result<Option<Tree>> {
+        self.cached(digest)
+    }
 }
 
 impl Content {

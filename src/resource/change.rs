@@ -5,6 +5,8 @@ use super::observation::{Merge, Observation};
 use super::sides::Resources;
 use crate::model::{Action, Address, Reason};
 use crate::tree::Tree;
+use crate::tree::installed::Expected;
+use crate::tree::keep::Keep;
 
 /// An address that is desired, was applied, or both.
 #[derive(Clone, Copy)]
@@ -15,6 +17,24 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
+    /// What the directory of a skill or plugin should hold. The manifest's `keep` counts at once,
+    /// and the rest is as it was installed.
+    pub fn expected(&self) -> Expected {
+        let sides = [self.last, self.desired].into_iter().flatten();
+        let mut expected = Expected::default();
+        for (index, side) in sides.filter(|side| side.facts().is_some()).enumerate() {
+            let Keep { globs, names } = side.keep();
+            expected.keep.globs = globs;
+            if index == 0 {
+                expected.keep.names = names;
+            }
+            expected.digests.extend(side.digest());
+            expected.files = expected.files.max(side.facts().map_or(0, |facts| facts.files));
+        }
+        expected.digests.dedup();
+        expected
+    }
+
     pub fn new(address: &'a Address, desired: &'a Resources, last: &'a Resources) -> Self {
         Self { address, desired: desired.get(address), last: last.get(address) }
     }

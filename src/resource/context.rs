@@ -14,8 +14,8 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::hermes::home;
 use crate::model::{Address, Profile, State, VOLUME};
 use crate::secret::{Known, Sealer, Secret};
+use crate::tree::installed::{self, Expected, Installed, Trees};
 use crate::tree::stat_cache::StatCache;
-use crate::tree::{Digest, disk};
 
 /// Where the home and its volumes are.
 #[derive(Clone)]
@@ -57,14 +57,16 @@ pub struct Context<'a> {
     pub known: &'a Known,
     /// Without one, every file is read.
     pub stats: Option<&'a StatCache>,
+    /// The declared and the applied trees.
+    pub trees: &'a dyn Trees,
 }
 
 impl Context<'_> {
-    /// The digest of the directory at `path`, less the top-level names in `ignored`.
-    pub fn digest(&self, path: &Path, ignored: &[String]) -> Result<Option<Digest>> {
+    /// The digest of the skill or plugin at `path`, and the kept files that this leaves out.
+    pub fn examine(&self, path: &Path, expected: &Expected) -> Result<Installed> {
         match self.stats {
-            Some(stats) => stats.digest(path, ignored),
-            None => disk::digest(path, ignored),
+            Some(stats) => stats.examine(path, expected, self.trees),
+            None => Ok(installed::examine(path, expected, self.trees)?.into()),
         }
     }
 

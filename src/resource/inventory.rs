@@ -10,6 +10,7 @@ use super::source_dir::{Item, SourceDir};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::{Address, KindId, Profile};
 use crate::secret::{self, Known};
+use crate::tree::keep::{Keep, Shipped};
 use crate::tree::{File, Tree, diff, disk};
 
 /// One thing in a home: how a manifest would declare it, or why none can.
@@ -90,8 +91,9 @@ impl Inventory<'_> {
         check_added_secrets(name, &Tree::default(), tree, self.known)
     }
 
-    /// The tree at `dir` below `root`, if a source could hold exactly that.
-    pub fn read_tree(&self, root: &Path, dir: &str, ignored: &[String]) -> Result<Tree> {
+    /// The tree at `dir` below `root`, less its kept files and the `names` at its top, if a source
+    /// could hold exactly that.
+    pub fn read_tree(&self, root: &Path, dir: &str, names: &[String]) -> Result<Tree> {
         let path = root.join(dir);
         if let Some(obstacle) = obstacle(root, dir) {
             return Err(Error::new(obstacle).help("then run again"));
@@ -99,7 +101,8 @@ impl Inventory<'_> {
         if path.is_symlink() {
             return Err(Error::new("it is a link").help("declare the directory that it leads to"));
         }
-        disk::read_exactly(&path, ignored)
+        let keep = Keep { globs: Vec::new(), names: names.to_vec() };
+        disk::read_exactly(&path, &keep.split(&path, &Shipped::default())?.kept)
     }
 }
 

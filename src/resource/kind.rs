@@ -12,6 +12,7 @@ use super::origin::{Facts, Origin};
 use crate::base::error::Result;
 use crate::model::{self, Address, KindId, Naming, OnEdit, Profile, Reason, State};
 use crate::secret;
+use crate::tree::keep::Keep;
 use crate::tree::{self, Digest, Tree};
 
 /// The answers on which somebody's work or secret depends. None has a default, so a kind that
@@ -176,9 +177,9 @@ pub trait Kind: Stored + Any + Send + Sync {
         None
     }
 
-    /// The names in its directory that are no drift.
-    fn ignored(&self) -> Vec<String> {
-        Vec::new()
+    /// What else in its directory is no drift, beside what every package keeps.
+    fn keep(&self) -> Keep {
+        Keep::default()
     }
 
     /// Its directory below its area, where the address does not say.

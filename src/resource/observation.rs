@@ -28,6 +28,8 @@ pub struct Observation {
     pub ownership: Ownership,
     /// Set for a directory or file of its own, which an apply swaps whole.
     pub location: Option<Location>,
+    /// The paths in that directory that were made at run time. The state leaves them out.
+    pub kept: Vec<String>,
     /// A link can be as desired, but it is never what we wrote, nor an edit of that.
     pub is_link: bool,
     /// Why nothing can be written here, even by force.

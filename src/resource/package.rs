@@ -11,7 +11,8 @@ use crate::hermes::discovery;
 use crate::model::{Address, KindId, OnEdit, Profile, VOLUME};
 use crate::secret::without_credentials;
 use crate::source::{Remote, Source};
-use crate::syntax::{Node, Place, Reader, Shape};
+use crate::syntax::{Node, Place, Reader, Shape, Trimmed};
+use crate::tree::keep::Keep;
 use crate::tree::{self, Digest};
 
 /// The source of the skill and of the plugin that ship inside the program, and their name.
@@ -91,12 +92,21 @@ pub struct PackageOptions {
     pub category: Option<String>,
     pub on_edit: OnEdit,
     pub protect: bool,
+    pub keep: Vec<String>,
     pub patches: Vec<PathBuf>,
     /// By skill name.
     pub reviewed: BTreeMap<String, Digest>,
     pub only: Vec<Pattern>,
     pub except: Vec<Pattern>,
     pub disabled: bool,
+}
+
+impl PackageOptions {
+    /// Takes the `keep` of the package's `table`.
+    pub fn read_keep(&mut self, typed: Vec<Trimmed>, table: &Node, reader: &Reader) {
+        self.keep = typed.into_iter().map(String::from).collect();
+        reader.check_field(table, "keep", Keep::check_globs(&self.keep));
+    }
 }
 
 impl Package {

@@ -11,6 +11,7 @@ use crate::base::is_default;
 use crate::model::Address;
 use crate::resource::Resources;
 use crate::tree::Digest;
+use crate::tree::keep::Keep;
 
 /// Its paths are relative to the home or volume.
 #[derive(Default, Serialize, Deserialize)]
@@ -56,6 +57,12 @@ pub struct Swap {
     pub is_claimed: bool,
     /// What is staged in the slot. With none, the target goes, or only moves.
     pub after: Option<Version>,
+    /// What goes from the old content into the new.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keep: Keep,
+    /// Where `after` is a merge: the declared version that went into it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub merged_with: Option<Digest>,
     /// The directory up to which parents are removed once they are empty.
     pub area: PathBuf,
 }

@@ -19,7 +19,7 @@ pub fn prepare(observed: &mut Observed, content: &mut Content, context: Context)
             if let Some(path) = observation.path()
                 && (applied != Some(wanted) || observation.is_unrecorded)
             {
-                content.learn_installed(wanted, path, desired.ignored());
+                content.learn_installed(wanted, path, observation.kept.clone());
             }
         } else if desired.on_edit() == OnEdit::Merge
             && let Some(base) = applied.or(observation.recorded)
@@ -44,7 +44,7 @@ fn merged(
     content: &Content,
 ) -> Result<Option<Merge>> {
     let Some(base) = content.cached(&base)? else { return Ok(None) };
-    let edited = match observation.path().map(|path| disk::read(path, &[])) {
+    let edited = match observation.path().map(|path| disk::read(path, &observation.kept)) {
         Some(Ok(tree)) => Some(tree),
         Some(Err(error)) if error.kind() == ErrorKind::Io => return Err(error),
         _ => None,

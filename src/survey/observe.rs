@@ -12,6 +12,7 @@ use crate::model::{Address, Request, State, VOLUME};
 use crate::resource::{Context, Observation, Observed, Resource, Secrets, Subject, Undeclared};
 use crate::secret::{Secret, is_sealed};
 use crate::tree::disk;
+use crate::tree::installed::{Expected, Installed};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OnUnreadable {
@@ -181,8 +182,10 @@ fn add_undeclared(observed: &mut Observed, context: Context, request: &Request) 
         if is_from_nix(&location.path) {
             continue;
         }
+        let Installed { digest, kept } = context.examine(&location.path, &Expected::default())?;
         let observation = Observation {
-            state: disk::digest(&location.path, &[])?.map(State::Content),
+            state: digest.map(State::Content),
+            kept,
             location: Some(location),
             ownership,
             blocked,

@@ -7,6 +7,7 @@ use crate::model::{Request, VOLUME};
 use crate::resource::{Context, Desired, FileCache, Layout, Ledger};
 use crate::secret::{self, Known};
 use crate::state::{Generation, Intent, StateDir};
+use crate::tree::store::Store;
 
 /// What one state directory holds.
 pub struct Record {
@@ -25,7 +26,7 @@ impl Record {
         let mut latest = state_dir.latest()?;
         let completed = match &unfinished {
             Some(intent) if intent.number > latest.number => {
-                record_completed(intent, &mut latest.ledger, layout)?
+                record_completed(intent, &mut latest.ledger, layout, &state_dir.store())?
             }
             _ => 0,
         };
@@ -42,7 +43,12 @@ impl Record {
 }
 
 /// Records as ours what is in place as the intent meant it. Nothing is taken on trust.
-fn record_completed(intent: &Intent, ledger: &mut Ledger, layout: &Layout) -> Result<usize> {
+fn record_completed(
+    intent: &Intent,
+    ledger: &mut Ledger,
+    layout: &Layout,
+    store: &Store,
+) -> Result<usize> {
     let context = Context {
         layout,
         desired: &Desired { resources: intent.resources.clone(), ..Desired::default() },
@@ -50,6 +56,7 @@ fn record_completed(intent: &Intent, ledger: &mut Ledger, layout: &Layout) -> Re
         files: &FileCache::default(),
         known: &Known::default(),
         stats: None,
+        trees: store,
     };
     let (observed, _) = observe(context, &Request::default(), OnUnreadable::Fail)?;
     ledger.salt.clone_from(&intent.salt);

@@ -73,6 +73,9 @@ impl Survey {
         let desired = desired_side(goal, &last, &known);
         check_profile(&goal.request, &desired, &last)?;
 
+        let records = || [&home].into_iter().chain(&volumes);
+        let mut trees = goal.content.clone();
+        trees.stores = records().map(|record| Arc::new(record.state_dir.store())).collect();
         let context = Context {
             layout: &layout,
             desired: &desired,
@@ -80,11 +83,10 @@ impl Survey {
             files: &files,
             known: &known,
             stats: stats.as_ref(),
+            trees: &trees,
         };
         let (mut observed, unreadable) = observe(context, &goal.request, options.on_unreadable)?;
-        let records = || [&home].into_iter().chain(&volumes);
-        let mut content = goal.content.clone();
-        content.stores = records().map(|record| Arc::new(record.state_dir.store())).collect();
+        let mut content = trees.clone();
         merges::prepare(&mut observed, &mut content, context)?;
 
         let mut warnings = goal.warnings.clone();
@@ -120,7 +122,7 @@ impl Survey {
     /// What the kinds are given. The files in it are as the survey read them.
     pub fn context(&self) -> Context<'_> {
         let Self { layout, desired, last, files, known, .. } = self;
-        Context { layout, desired, last, files, known, stats: None }
+        Context { layout, desired, last, files, known, stats: None, trees: &self.content }
     }
 
     /// The home's, and then the volumes'.

@@ -1,6 +1,6 @@
 //! Trees on disk. Reading one follows no link, and checks its paths and size.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::Metadata;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -70,17 +70,29 @@ impl WalkedPath {
     }
 }
 
-/// Everything at and below `root` in byte order, less caches and the top-level names in `skip`.
+/// Everything at and below `root` in byte order, less caches and the relative paths in `skip`.
 pub fn walk(root: &Path, skip: &[String]) -> Result<Vec<WalkedPath>> {
+    let skip: HashSet<&Path> = skip.iter().map(Path::new).collect();
+    walk_choosing(root, |_, children| {
+        children.retain(|child| !skip.contains(child.path.as_path()));
+        Ok(())
+    })
+}
+
+/// Like [`walk`]. `choose` is given each directory and its entries, and drops those to leave out.
+pub fn walk_choosing(
+    root: &Path,
+    mut choose: impl FnMut(&Path, &mut Vec<WalkedPath>) -> Result<()>,
+) -> Result<Vec<WalkedPath>> {
     let metadata = if_present(root.symlink_metadata()).cannot("read", root)?;
     let mut entries =
         Vec::from_iter(metadata.map(|metadata| WalkedPath { path: "".into(), metadata }));
     let mut next = 0;
     while let Some(entry) = entries.get(next) {
         if entry.metadata.is_dir() {
-            let skip = if next == 0 { skip } else { &[] };
             let dir = entry.location(root);
-            let children = list(&dir, &entry.path, skip).cannot("read", &dir)?;
+            let mut children = list(&dir, &entry.path).cannot("read", &dir)?;
+            choose(&entry.path, &mut children)?;
             entries.extend(children);
         }
         next += 1;
@@ -90,14 +102,12 @@ pub fn walk(root: &Path, skip: &[String]) -> Result<Vec<WalkedPath>> {
 }
 
 /// The entries of one directory. One that is deleted during the listing is left out.
-fn list(dir: &Path, prefix: &Path, skip: &[String]) -> io::Result<Vec<WalkedPath>> {
+fn list(dir: &Path, prefix: &Path) -> io::Result<Vec<WalkedPath>> {
     let mut entries = Vec::new();
     for child in if_present(fs::read_dir(dir))?.into_iter().flatten() {
         let child = child?;
         let name = child.file_name();
-        let is_skipped = name
-            .to_str()
-            .is_some_and(|name| is_cache(name) || skip.iter().any(|skipped| skipped == name));
+        let is_skipped = name.to_str().is_some_and(is_cache);
         if !is_skipped && let Some(metadata) = if_present(child.metadata())? {
             entries.push(WalkedPath { path: prefix.join(name), metadata });
         }

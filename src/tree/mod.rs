@@ -5,6 +5,8 @@ pub mod diff;
 mod digest;
 pub mod disk;
 mod files;
+pub mod installed;
+pub mod keep;
 pub mod links;
 pub mod merge;
 pub mod patch;

@@ -13,7 +13,7 @@ use std::time::{Duration, SystemTime};
 use rustix::fs::{AtFlags, Mode, OFlags, fstat, open, statat};
 use serde::{Deserialize, Serialize};
 
-use super::disk::{self, WalkedPath};
+use super::installed::{self, Examined, Expected, Installed, Trees};
 use super::{Digest, Hasher};
 use crate::base::error::Result;
 
@@ -33,6 +33,8 @@ pub struct StatCache {
 struct CachedDigest {
     /// The paths below the root, each ended by a NUL.
     paths: String,
+    kept: Vec<String>,
+    depends_on_source: bool,
     digest: [u8; 32],
     /// Covers the other fields and every status, so a damaged entry is only a miss.
     signature: [u8; 32],
@@ -48,26 +50,29 @@ impl StatCache {
         Self { file: Some(file), known, learned: Mutex::default() }
     }
 
-    /// As [`disk::digest`].
-    pub fn digest(&self, root: &Path, skip: &[String]) -> Result<Option<Digest>> {
+    /// As [`installed::examine`].
+    pub fn examine(
+        &self,
+        root: &Path,
+        expected: &Expected,
+        trees: &dyn Trees,
+    ) -> Result<Installed> {
         let (Some(key), Some(_)) = (root.to_str(), &self.file) else {
-            return disk::digest(root, skip);
+            return Ok(installed::examine(root, expected, trees)?.into());
         };
         if let Some(known) = self.known.get(key)
-            && known.current_signature(root, skip) == Some(known.signature)
+            && known.current_signature(root, expected) == Some(known.signature)
         {
-            return Ok(Some(Digest(known.digest)));
+            return Ok(Installed { digest: Some(Digest(known.digest)), kept: known.kept.clone() });
         }
         let began = SystemTime::now();
-        let entries = disk::walk(root, skip)?;
-        let digest = disk::digest_entries(root, &entries)?;
-        if let Some(digest) = digest
-            && let Some(known) = CachedDigest::new(&entries, skip, digest, began)
+        let examined = installed::examine(root, expected, trees)?;
+        if let Some(known) = CachedDigest::new(&examined, expected, began)
             && let Ok(mut learned) = self.learned.lock()
         {
             learned.push((key.to_owned(), known));
         }
-        Ok(digest)
+        Ok(examined.into())
     }
 
     /// Failing to save only makes the next run slower.
@@ -84,27 +89,32 @@ impl StatCache {
 }
 
 impl CachedDigest {
-    /// `None` if the tree cannot be remembered: a name is not UTF-8, or a file changed too shortly
+    /// `None` if the tree cannot be remembered: a name is not UTF-8, the digest is a guess, or a file changed too shortly
     /// before `began`, when the hashing started.
-    fn new(
-        entries: &[WalkedPath],
-        skip: &[String],
-        digest: Digest,
-        began: SystemTime,
-    ) -> Option<Self> {
-        let mut known = Self { paths: String::new(), digest: digest.0, signature: [0; 32] };
+    fn new(examined: &Examined, expected: &Expected, began: SystemTime) -> Option<Self> {
+        if examined.is_guess {
+            return None;
+        }
+        let entries = &examined.split.entries;
+        let mut known = Self {
+            paths: String::new(),
+            kept: examined.split.kept.clone(),
+            depends_on_source: examined.depends_on_source,
+            digest: examined.digest?.0,
+            signature: [0; 32],
+        };
         for entry in entries.get(1..)? {
             known.paths.push_str(entry.path.to_str()?);
             known.paths.push('\0');
         }
         let statuses = entries.iter().map(|entry| settled_status(&entry.metadata, began));
-        known.signature = known.sign(skip, statuses)?;
+        known.signature = known.sign(expected, statuses)?;
         Some(known)
     }
 
     /// The signature of what is on disk now. `None` if a remembered path cannot be read.
     #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
-    fn current_signature(&self, root: &Path, skip: &[String]) -> Option<[u8; 32]> {
+    fn current_signature(&self, root: &Path, expected: &Expected) -> Option<[u8; 32]> {
         let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let dir = open(root, flags, Mode::empty()).ok()?;
         let below = self.paths.split_terminator('\0');
@@ -115,17 +125,24 @@ impl CachedDigest {
             let (mtime, ctime) = (s.st_mtime as i64, s.st_ctime as i64);
             Some([inode, mode, size, mtime, s.st_mtime_nsec as i64, ctime, s.st_ctime_nsec as i64])
         });
-        self.sign(skip, statuses)
+        self.sign(expected, statuses)
     }
 
     fn sign(
         &self,
-        skip: &[String],
+        expected: &Expected,
         statuses: impl Iterator<Item = Option<Status>>,
     ) -> Option<[u8; 32]> {
         let mut hasher = Hasher::starting_with(&self.digest);
         hasher.update(&self.paths);
-        hasher.update(skip.join("/"));
+        for list in [&self.kept, &expected.keep.globs, &expected.keep.names] {
+            hasher.update(list.join("\0"));
+            hasher.update([1]);
+        }
+        if self.depends_on_source {
+            hasher.update([2]);
+            expected.digests.iter().for_each(|digest| hasher.update(digest.0));
+        }
         for status in statuses {
             hasher.update(status?.map(i64::to_le_bytes).as_flattened());
         }

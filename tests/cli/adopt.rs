@@ -279,11 +279,11 @@ fn what_a_source_cannot_hold_is_named_with_its_own_remedy() {
     sandbox.manifest("skills.edited = './edited'").apply();
     let skills = sandbox.home.dir("skills");
     skills.write("edited/.git/HEAD", "").skill("tool", "tool").skill("linked", "linked");
-    skills.symlink("tool/.venv/bin/python", "/nowhere").symlink("linked/data", "/nowhere");
+    skills.symlink("tool/venv/bin/python", "/nowhere").symlink("linked/data", "/nowhere");
 
     for (name, obstacle, cause) in [
         ("edited", "edited/.git", "is a git repository"),
-        ("tool", "tool/.venv", "holds installed packages"),
+        ("tool", "tool/venv", "holds installed packages"),
         ("linked", "linked/data", "is a link"),
     ] {
         let line = format!("adopt skill.{name}");

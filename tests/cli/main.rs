@@ -28,6 +28,7 @@ mod import;
 mod installed;
 mod json_errors;
 mod kanban;
+mod keep;
 mod landing;
 mod layers;
 mod leaving;

@@ -183,7 +183,7 @@ impl<'a> Adoption<'a> {
         if path.is_symlink() {
             return Err(Error::new("it is a link").help("declare what it leads to as the source"));
         }
-        let present = disk::read_exactly(path, &last.unwrap_or(resource).ignored())?;
+        let present = disk::read_exactly(path, &found.kept)?;
         if resource.dir().is_some() && present.get("SKILL.md").is_none() {
             let error = Error::new(format!("{} has no SKILL.md", path.display()));
             return Err(error.help("if it is a category, give the skill another name"));

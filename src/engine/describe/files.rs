@@ -87,11 +87,10 @@ fn without_fetching(change: &Change, content: &Content, hunks: Hunks) -> Files {
 
 fn present(change: &Change) -> Option<Tree> {
     let path = change.observed.path()?;
-    let ignored = change.last.or(change.desired).map(|side| side.ignored()).unwrap_or_default();
     match change.observed.state {
         None => Some(Tree::default()),
         _ if path.is_file() => disk::read_lone_file(path).ok(),
-        _ => disk::read(path, &ignored).ok(),
+        _ => disk::read(path, &change.observed.kept).ok(),
     }
 }
 

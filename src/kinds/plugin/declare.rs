@@ -40,6 +40,8 @@ struct PluginFields {
     git_ref: Option<Trimmed>,
     /// Default: true.
     enabled: Option<bool>,
+    /// Files made at run time, as lines of a .gitignore. They are no drift, and survive upgrades.
+    keep: Vec<Trimmed>,
 }
 
 fn read(section: &Node, declarer: &mut Declarer) {
@@ -57,12 +59,13 @@ fn read(section: &Node, declarer: &mut Declarer) {
             continue;
         }
         let fields = if entry.is_table() { reader.parse(entry) } else { PluginFields::default() };
-        let options = PackageOptions {
+        let mut options = PackageOptions {
             path: fields.path.map(String::from),
             git_ref: fields.git_ref.map(String::from),
             disabled: fields.enabled == Some(false),
             ..PackageOptions::default()
         };
+        options.read_keep(fields.keep, entry, reader);
         let package =
             Package::read((PackageKind::Plugin, KIND), &owner, (name, entry), options, reader);
         declarer.declared.packages.extend(package);

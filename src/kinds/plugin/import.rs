@@ -57,7 +57,7 @@ fn installed_item(address: &Address, inventory: &Inventory) -> Result<Item> {
 
     // What was copied from an example and filled in is this machine's own.
     let root = plugins::dir(&home);
-    let mut ignored = vec![".git".to_owned()];
+    let mut ignored = Vec::from(plugins::INSTALLER_FILES.map(String::from));
     for path in fs::children(&root.join(key))? {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         ignored.extend(name.strip_suffix(EXAMPLE_SUFFIX).map(str::to_owned));

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::error::Result;
+use crate::base::is_default;
 use crate::base::text::count;
 use crate::hermes::plugins::{self, Identity, PluginYaml};
 use crate::model::{Address, KindId, Naming, Reason, State};
@@ -13,6 +14,7 @@ use crate::resource::{
     Adoption, Backup, Facts, Kind, KindInfo, Need, Origin, Resource, Secrets, WhenDifferent,
     WhenUndeclared,
 };
+use crate::tree::keep::Keep;
 use crate::tree::{Digest, File, Tree};
 
 pub const KIND: &KindId = &KindId { word: "plugin", order: 60, naming: Naming::Path, format: 1 };
@@ -43,6 +45,8 @@ pub struct Plugin {
     pub facts: Facts,
     pub origin: Origin,
     pub enabled: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keep: Vec<String>,
 }
 
 impl Kind for Plugin {
@@ -80,9 +84,10 @@ impl Kind for Plugin {
         Some((&self.origin, &self.facts))
     }
 
-    /// Hermes's own installer leaves a `.git`.
-    fn ignored(&self) -> Vec<String> {
-        self.facts.copies.iter().cloned().chain([".git".to_owned()]).collect()
+    fn keep(&self) -> Keep {
+        let names =
+            self.facts.copies.iter().cloned().chain(plugins::INSTALLER_FILES.map(String::from));
+        Keep { globs: self.keep.clone(), names: names.collect() }
     }
 }
 

@@ -9,8 +9,9 @@ use crate::hermes::plugins::{self, Provenance, list_for};
 use crate::kinds::setting::read_only_advice;
 use crate::model::{Address, State, Unmanaged};
 use crate::resource::{
-    BUILTIN_SOURCE, Context, Kind, Location, Observation, Ownership, Subject, Undeclared, obstacle,
+    BUILTIN_SOURCE, Context, Location, Observation, Ownership, Subject, Undeclared, obstacle,
 };
+use crate::tree::installed::Installed;
 
 pub fn observe(subject: Subject, context: Context) -> Result<Observation> {
     let (key, home) = (&subject.address.name, context.layout.home(subject.address));
@@ -22,9 +23,10 @@ pub fn observe(subject: Subject, context: Context) -> Result<Observation> {
     let (desired, last) = (subject.desired_as::<Plugin>(), subject.last_as::<Plugin>());
 
     let mut observation = Observation::of(status.map(State::of));
-    if let Some(installed) = last.or(desired) {
+    if last.or(desired).is_some() {
         let root = plugins::dir(&home);
-        let digest = context.digest(&root.join(key), &installed.ignored())?;
+        let Installed { digest, kept } = context.examine(&root.join(key), &subject.expected())?;
+        observation.kept = kept;
         if subject.get::<Plugin>().is_some() {
             observation.state = digest.map(State::Content);
         } else {

@@ -66,6 +66,8 @@ struct SharedFields {
     protect: bool,
     /// Patch files, applied in order.
     patches: Vec<FilePath>,
+    /// Files made at run time, as lines of a .gitignore. They are no drift, and survive upgrades.
+    keep: Vec<Trimmed>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -148,6 +150,7 @@ fn add_shared(fields: SharedFields, table: &Node, reader: &Reader, options: &mut
     options.category = reader.check_field(table, "category", category(fields.category)).flatten();
     options.on_edit = fields.on_edit.unwrap_or(options.on_edit);
     options.protect = fields.protect;
+    options.read_keep(fields.keep, table, reader);
     options.patches = fields.patches.into_iter().map(PathBuf::from).collect();
 }
 

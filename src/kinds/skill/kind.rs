@@ -15,6 +15,7 @@ use crate::resource::{
     Adoption, Backup, Facts, Kind, KindInfo, Layout, Need, Origin, Resource, Secrets,
     WhenDifferent, WhenUndeclared, check_name,
 };
+use crate::tree::keep::Keep;
 use crate::tree::{Digest, File, Tree, links};
 
 pub const KIND: &KindId = &KindId { word: "skill", order: 50, naming: Naming::Text, format: 1 };
@@ -40,6 +41,8 @@ pub struct Skill {
     pub on_edit: OnEdit,
     #[serde(default, skip_serializing_if = "is_default")]
     pub protect: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keep: Vec<String>,
 }
 
 impl Skill {
@@ -92,6 +95,10 @@ impl Kind for Skill {
 
     fn on_edit(&self) -> OnEdit {
         self.on_edit
+    }
+
+    fn keep(&self) -> Keep {
+        Keep { globs: self.keep.clone(), names: Vec::new() }
     }
 
     fn dir(&self) -> Option<&str> {

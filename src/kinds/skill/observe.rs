@@ -15,7 +15,8 @@ use crate::model::{Address, Profile, State, VOLUME};
 use crate::resource::{
     Context, Location, Observation, Observed, Ownership, Subject, Undeclared, obstacle,
 };
-use crate::tree::{self, Digest};
+use crate::tree;
+use crate::tree::installed::Installed;
 
 pub fn observe(skill: &Skill, subject: Subject, context: Context) -> Result<Observation> {
     let root = area(subject.address, context.layout);
@@ -26,10 +27,18 @@ pub fn observe(skill: &Skill, subject: Subject, context: Context) -> Result<Obse
     }
     let record = hub.as_ref().and_then(|hub| hub.get(skill.key()));
     let recorded_dir = record.and_then(|record| record.install_path.as_deref());
-    let (dir, digest) = locate(skill, subject, recorded_dir, &root, context)?;
+    let mut expected = subject.expected();
+    if subject.last.is_none()
+        && let Some(recorded) = record.and_then(|record| record.digest())
+    {
+        expected.digests.insert(0, recorded);
+    }
+    let (dir, Installed { digest, kept }) =
+        locate(skill, subject, recorded_dir, |dir| context.examine(&root.join(dir), &expected))?;
 
     let mut location = Location::new(root.join(dir), root.clone());
     let mut observation = Observation::of(digest.map(State::Content));
+    observation.kept = kept;
     observation.blocked = obstacle(&root, &skill.dir).or_else(|| obstacle(&root, dir));
     if dir != skill.dir {
         observation.repair = Some(format!("moves from {dir} to {}", skill.dir));
@@ -75,24 +84,25 @@ fn locate<'a>(
     skill: &'a Skill,
     subject: Subject<'a>,
     recorded_dir: Option<&'a str>,
-    root: &Path,
-    context: Context,
-) -> Result<(&'a str, Option<Digest>)> {
-    let digest = context.digest(&root.join(&skill.dir), &[])?;
-    if digest.is_some() || subject.desired.is_none() {
-        return Ok((&skill.dir, digest));
+    examine: impl Fn(&str) -> Result<Installed>,
+) -> Result<(&'a str, Installed)> {
+    let at_its_place = examine(&skill.dir)?;
+    if at_its_place.digest.is_some() || subject.desired.is_none() {
+        return Ok((&skill.dir, at_its_place));
     }
     let is_its_own =
         |dir: &&str| tree::check_path(dir).is_ok() && dir.rsplit('/').next() == Some(skill.key());
     let last_dir = subject.last_as::<Skill>().map(|last| last.dir.as_str());
     for other in last_dir.into_iter().chain(recorded_dir.filter(is_its_own)) {
-        if other != skill.dir
-            && let Some(digest) = context.digest(&root.join(other), &[])?
-        {
-            return Ok((other, Some(digest)));
+        if other == skill.dir {
+            continue;
+        }
+        let elsewhere = examine(other)?;
+        if elsewhere.digest.is_some() {
+            return Ok((other, elsewhere));
         }
     }
-    Ok((&skill.dir, None))
+    Ok((&skill.dir, at_its_place))
 }
 
 /// Whether Hermes's own records show it as unmodified. Our entries do not count, since Hermes's
