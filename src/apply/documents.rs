@@ -1,11 +1,13 @@
 //! Gathers every kind's edits to the files that we share with Hermes, and writes those files.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::keep_secrets;
 use super::run::Run;
 use crate::base::error::Result;
-use crate::fs::{self, Lock};
+use crate::fs::{self, FileStyle, Lock};
+use crate::hermes::config;
 use crate::hermes::json::read_patiently;
 use crate::kinds;
 use crate::plan::Plan;
@@ -51,16 +53,21 @@ pub fn write(document: &SharedDocument, run: Run) -> Result<()> {
     let home_style = run.survey.home.state_dir.style;
     let style = if document.is_private() { home_style.private() } else { home_style };
     fs::create_dirs(fs::parent(&document.path), style)?;
-    let _lock = match document.lock_path() {
-        Some(path) => {
-            let say_so = |_holder: &str| (run.note)(&format!("Waiting for {}", path.display()));
-            Some(Lock::take_from_hermes(&path, style, run.interrupted, say_so)?)
+    let _lock = document.lock_path().map(|path| lock(&path, style, run)).transpose()?;
+    fs::edit_document(&document.path, style, |text| match text {
+        None if document.path == config::path(fs::parent(&document.path)) => {
+            document.edit(Some(&config::new_file((run.config_version)())))
         }
-        None => None,
-    };
-    fs::edit_document(&document.path, style, |text| document.edit(text))?;
+        text => document.edit(text),
+    })?;
     for (log, lines) in document.logs() {
         fs::append(log, lines.as_bytes(), style)?;
     }
     Ok(())
+}
+
+/// Takes one of Hermes's locks, and says so if that means waiting.
+pub fn lock(path: &Path, style: FileStyle, run: Run) -> Result<Lock> {
+    let say_so = |_holder: &str| (run.note)(&format!("Waiting for {}", path.display()));
+    Lock::take_from_hermes(path, style, run.interrupted, say_so)
 }

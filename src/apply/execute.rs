@@ -1,5 +1,7 @@
 //! The steps of an apply, in their order.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::outcome::Outcome;
@@ -10,9 +12,9 @@ use super::stage::{self, Placement, Staged};
 use super::{documents, ledger, swap};
 use crate::base::error::Result;
 use crate::base::warning::Warning;
-use crate::fs;
+use crate::fs::{self, Lock};
 use crate::kinds;
-use crate::model::{Action, LONGEST_SHOWN};
+use crate::model::{Action, Address, LONGEST_SHOWN};
 use crate::plan::Plan;
 use crate::resource::{Backup, Change, Editing, Ledger, Ownership, Phase, Raced, SharedDocument};
 use crate::survey::{Record, Survey};
@@ -101,7 +103,8 @@ fn commit(
         due.try_for_each(|document| documents::write(document, run))
     };
     let swap = |placements: Vec<&Placement>| {
-        swap::perform_all(placements.iter().map(|placement| (placement.state_dir, &placement.swap)))
+        let swaps = placements.iter().map(|it| (it.address, it.state_dir, &it.swap));
+        swap::perform_all(swaps, |address, path| lock_for_swap(run, address, path))
     };
     let (early_swaps, removals) = staged.in_two_phases();
 
@@ -118,6 +121,16 @@ fn commit(
     swap(removals)?;
     edit_files(Phase::Last)?;
     Ok(raced)
+}
+
+fn lock_for_swap(run: Run, address: &Address, path: &Path) -> Result<Vec<Lock>> {
+    let mut locks = Vec::new();
+    for handler in kinds::handlers_for(address.kind) {
+        for file in handler.swap_locks(address, path, run.survey.context())? {
+            locks.push(documents::lock(&file, run.survey.home.state_dir.style, run)?);
+        }
+    }
+    Ok(locks)
 }
 
 /// A value that we did not write, that is about to go, and that its kind keeps a copy of. A file of

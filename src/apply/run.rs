@@ -14,6 +14,8 @@ pub struct Run<'a> {
     pub interrupted: &'a AtomicBool,
     /// Tells the user what is going on, such as a wait for one of Hermes's locks.
     pub note: &'a (dyn Fn(&str) + Sync),
+    /// The version to stamp a new `config.yaml` with. Finding it out may start Hermes.
+    pub config_version: &'a (dyn Fn() -> u32 + Sync),
 }
 
 impl Run<'_> {

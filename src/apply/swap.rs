@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use super::carry;
 use super::rescue::Rescue;
 use crate::base::error::{IoContext, Result};
-use crate::fs;
+use crate::fs::{self, Lock};
 use crate::hermes::plugins::EXAMPLE_SUFFIX;
+use crate::model::Address;
 use crate::state::{StateDir, Swap, Version};
 use crate::tree::store::Store;
 use crate::tree::{caches, disk};
@@ -24,11 +25,17 @@ fn in_the_way(slot: &Path) -> PathBuf {
     slot.with_extension("other")
 }
 
-/// Performs the swaps in order, and makes them durable.
-pub fn perform_all<'a>(swaps: impl Iterator<Item = (&'a StateDir, &'a Swap)>) -> Result<()> {
+/// Performs the swaps in order, and makes them durable. Each holds the locks that `lock` takes for
+/// it, and only those, so that no number of swaps runs out of file descriptors.
+pub fn perform_all<'a>(
+    swaps: impl Iterator<Item = (&'a Address, &'a StateDir, &'a Swap)>,
+    lock: impl Fn(&Address, &Path) -> Result<Vec<Lock>>,
+) -> Result<()> {
     let mut touched = BTreeSet::new();
     let mut stores = HashMap::new();
-    for (state_dir, swap) in swaps {
+    for (address, state_dir, swap) in swaps {
+        let _locks =
+            lock(address, &state_dir.root.join(swap.from.as_ref().unwrap_or(&swap.target)))?;
         perform(state_dir, swap)?;
         let store = stores.entry(&state_dir.root).or_insert_with(|| state_dir.store());
         carry_kept(state_dir, store, swap)?;

@@ -15,21 +15,33 @@ Examples:
   hermesctl init --from-home --file ~/dotfiles/hermes/hermes.yaml")]
 pub struct Args {
     /// Declare what the home holds, and copy its local skills and files here
-    #[arg(long, conflicts_with = "from_snapshot")]
+    #[arg(long, group = "from")]
     from_home: bool,
     /// Declare what `hermes skills snapshot export` wrote to this file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, group = "from", value_name = "FILE")]
     from_snapshot: Option<PathBuf>,
+    /// Declare a profile distribution, from a git repository or a directory
+    #[arg(long, group = "from", value_name = "SOURCE")]
+    from_distribution: Option<String>,
+    /// Declare the plugins of a plugin pack, at its commits
+    #[arg(long, group = "from", value_name = "FILE")]
+    from_pack: Option<PathBuf>,
     #[command(flatten)]
     output: Output,
 }
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let contents = match self.from_snapshot {
-            Some(path) => Contents::Snapshot(path),
-            None if self.from_home => Contents::Home,
-            None => Contents::Starter,
+        let contents = if self.from_home {
+            Contents::Home
+        } else if let Some(path) = self.from_snapshot {
+            Contents::Snapshot(path)
+        } else if let Some(source) = self.from_distribution {
+            Contents::Distribution(source)
+        } else if let Some(path) = self.from_pack {
+            Contents::Pack(path)
+        } else {
+            Contents::Starter
         };
         let report = init::run(workspace, &contents, &self.output.ui(workspace))?;
         self.output.print(&report, workspace)

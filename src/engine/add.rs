@@ -6,9 +6,9 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::choice::{Choice, NamedSource};
-use super::naming;
 use super::ui::Ui;
 use super::workspace::Workspace;
+use super::{fit, naming};
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
 use crate::fs;
@@ -116,7 +116,12 @@ fn warn_of_package(
             subjects.insert(address.to_string());
         }
     }
-    for warning in workspace.plan_warnings(manifest, resolved).unwrap_or_default() {
+    let Ok(survey) = workspace.survey_for_advice(manifest, resolved) else { return };
+    let mut warnings = survey.warnings.clone();
+    if package.kind == PackageKind::Plugin {
+        warnings.extend(fit::warnings(workspace, &survey));
+    }
+    for warning in warnings {
         if warning.message.split_once(": ").is_some_and(|(about, _)| subjects.contains(about)) {
             ui.warn(&warning);
         }
@@ -169,6 +174,7 @@ fn name_for(choice: &Choice, manifest: &Manifest, workspace: &Workspace) -> Resu
     let name = match (&choice.source, choice.kind) {
         (Source::Builtin, _) => Some(BUILTIN_NAME.to_owned()),
         (_, PackageKind::Collection) => naming::of_collection(choice, manifest, workspace)?,
+        (_, PackageKind::Plugin) => naming::of_plugin(choice, manifest, workspace)?,
         (Source::Local(dir), _) => Some(local::name_of(&local::locate(dir)?)),
         (Source::Remote(remote), PackageKind::Skill) if !remote.names_its_skill() => {
             let mut names = choice.read(manifest, workspace, |fetched| {
@@ -181,7 +187,7 @@ fn name_for(choice: &Choice, manifest: &Manifest, workspace: &Workspace) -> Resu
         }
         (Source::Remote(remote), _) => remote.default_name(),
     };
-    name.filter(|name| check_name(name).is_ok()).ok_or_else(|| {
+    name.filter(|name| name.splitn(2, '/').all(|part| check_name(part).is_ok())).ok_or_else(|| {
         Error::new("the source suggests no usable name").help("give one with `--name`")
     })
 }

@@ -23,7 +23,7 @@ pub fn manifest(
     let request = workspace.request(selection);
     // The lock is saved before the home is touched. If it has moved, the plan is made again.
     transaction::retry(|| {
-        let (manifest, resolved) = workspace.load(workspace.pinning())?;
+        let (manifest, resolved) = workspace.load(workspace.pinning_for(&request))?;
         let goal = workspace.goal(&manifest, resolved, request.clone())?;
         converge::run(workspace, goal, None, options, ui)
     })

@@ -10,6 +10,7 @@ use super::workspace::Workspace;
 use crate::base::error::{Result, collect_all};
 use crate::base::text::shell_word;
 use crate::base::warning::Warning;
+use crate::hermes::plugins::PluginManifest;
 use crate::kinds;
 use crate::manifest::Manifest;
 use crate::resolve::{self, gate};
@@ -59,7 +60,7 @@ impl NamedSource {
 fn kind_of(dir: &Path) -> PackageKind {
     if dir.join("SKILL.md").exists() {
         PackageKind::Skill
-    } else if dir.join("plugin.yaml").exists() || dir.join("plugin.yml").exists() {
+    } else if PluginManifest::is_in(dir) {
         PackageKind::Plugin
     } else {
         PackageKind::Collection

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tracing::debug;
 
 use super::describe::{Detail, describe};
+use super::fit;
 use super::saved_plan::Consent;
 use super::ui::Ui;
 use super::workspace::Workspace;
@@ -116,9 +117,14 @@ fn converge(
             locks.sign()?;
         }
 
+        let view = || -> Result<PlanView> {
+            let mut view = describe(&goal, &survey, &plan, detail)?;
+            view.add_warnings(fit::warnings_for_plan(workspace, &survey, &plan));
+            Ok(view)
+        };
         if has_work && options.approval == Approval::Ask && !was_asked {
             apply::dry_run(&survey, &plan)?;
-            if !ui.confirm(&describe(&goal, &survey, &plan, detail)?)? {
+            if !ui.confirm(&view()?)? {
                 return Err(Error::new("nothing was changed")
                     .of_kind(ErrorKind::NotConfirmed)
                     .help("answer `y` to go ahead"));
@@ -135,7 +141,7 @@ fn converge(
             continue;
         }
 
-        let view = describe(&goal, &survey, &plan, detail)?;
+        let view = view()?;
         if !was_asked && options.approval != Approval::NotNeeded {
             ui.show_plan(&view)?;
         }
@@ -156,6 +162,7 @@ fn converge(
                     plan: &plan,
                     interrupted,
                     note: &|text| ui.note(text),
+                    config_version: &|| fit::config_version(workspace, &goal.desired),
                 },
                 outcome,
             )?;

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::import::Import;
+use super::import::{self, Import};
 use super::ui::Ui;
 use super::workspace::{Workspace, manifest_in};
 use crate::base::error::{Error, IoContext, Result};
 use crate::fs::{self, FileStyle};
 use crate::manifest::{self, FILE_NAMES};
 use crate::model::Address;
-use crate::repo::transaction;
+use crate::repo::{attributes, transaction};
 use crate::report::init::{InitReport, Skipped};
+use crate::resource::Item;
 use crate::syntax::Syntax;
 
 const SCHEMA_FILE: &str = "hermes.schema.json";
@@ -24,6 +25,10 @@ pub enum Contents {
     Home,
     /// What `hermes skills snapshot export` wrote to this file.
     Snapshot(PathBuf),
+    /// The profile distribution in this repository or directory.
+    Distribution(String),
+    /// The plugin pack in this file.
+    Pack(PathBuf),
 }
 
 pub fn run(workspace: &Workspace, contents: &Contents, ui: &dyn Ui) -> Result<InitReport> {
@@ -40,11 +45,15 @@ fn init(workspace: &Workspace, contents: &Contents, ui: &dyn Ui) -> Result<InitR
 
     let import = match contents {
         Contents::Starter => None,
-        Contents::Snapshot(snapshot) => Some(Import::of_snapshot(snapshot, workspace, &path)?),
+        Contents::Snapshot(snapshot) => Some(import::snapshot::import(snapshot, workspace, &path)?),
+        Contents::Distribution(source) => {
+            Some(import::distribution::import(source, workspace, &path)?)
+        }
+        Contents::Pack(pack) => Some(import::pack::import(pack, workspace, &path)?),
         Contents::Home => {
             let root = workspace.root()?;
             root.read_dir().cannot("read", &root)?;
-            Some(Import::of_home(workspace, &path)?)
+            Some(import::home::import(&root, workspace, &path)?)
         }
     };
     // The starter's first paragraph has the schema line and the version.
@@ -85,6 +94,10 @@ fn write(
     for (copy, tree) in import.items.iter().filter_map(|item| item.copy.as_ref()) {
         transaction.create_if_missing(copy, tree)?;
     }
+    attributes::protect_patches(
+        import.items.iter().filter_map(Item::patch_file),
+        &mut transaction,
+    )?;
     let schema = path.with_file_name(SCHEMA_FILE);
     if !fs::exists(&schema)? {
         transaction.write_text(&schema, None, &manifest::schema())?;

@@ -57,7 +57,9 @@ fn item(kind: PackageKind, fetched: &Fetched, show: Option<&str>) -> Result<Item
     let skill_md = if kind == PackageKind::Plugin { None } else { tree.get("SKILL.md") };
     let usual = match kind {
         PackageKind::Skill => skill_md,
-        PackageKind::Plugin => tree.get("plugin.yaml").or(tree.get("plugin.yml")),
+        PackageKind::Plugin => {
+            tree.get("plugin.yaml").or(tree.get("plugin.yml")).or(tree.get("plugin.json"))
+        }
         PackageKind::Collection => None,
     };
     let entry = |(path, file): (&str, &File)| ListedFile {

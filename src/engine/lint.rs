@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::fit;
 use super::subjects::{self, Subject};
 use super::workspace::{Workspace, manifest_in};
 use crate::base::error::Result;
@@ -82,8 +83,9 @@ fn add_manifest(report: &mut LintReport, workspace: &Workspace, manifest: &Manif
     }
     add_skills(report, skills);
 
-    match workspace.plan_warnings(manifest, resolved) {
-        Ok(warnings) => {
+    match workspace.survey_for_advice(manifest, resolved) {
+        Ok(survey) => {
+            let warnings = [fit::warnings(workspace, &survey), survey.warnings].concat();
             problems.extend(warnings.iter().map(|warning| Problem::warning(warning.code, warning)));
         }
         Err(error) => problems.push(Problem::warning("cannot-plan", error)),

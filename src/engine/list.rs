@@ -63,8 +63,17 @@ fn profile_dir(workspace: &Workspace) -> Result<PathBuf> {
 
 fn describe(listed: Listed, paths: &Paths) -> ListedSkill {
     let index_tokens = listed.index_tokens();
-    let Listed { skill, name, tier, hidden, is_unindexed, rivals, missing_env, missing_config } =
-        listed;
+    let Listed {
+        skill,
+        name,
+        tier,
+        hidden,
+        is_unindexed,
+        rivals,
+        listed_as,
+        missing_env,
+        missing_config,
+    } = listed;
     let (reason_code, reason) = match &hidden {
         Some(hidden) => Some(explain(hidden, &skill.frontmatter, paths)),
         None if is_unindexed => Some((
@@ -80,6 +89,8 @@ fn describe(listed: Listed, paths: &Paths) -> ListedSkill {
         Some(_) => reason_code.unwrap_or_default(),
     };
     ListedSkill {
+        requires_apps: skill.frontmatter.required_apps(),
+        listed_as,
         conditions: conditions(&skill.frontmatter),
         description: skill.frontmatter.description,
         path: skill.path.to_string_lossy().into_owned(),

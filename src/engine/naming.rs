@@ -1,12 +1,32 @@
-//! Chooses the key under which `add` declares a collection.
+//! Chooses the key under which `add` declares a collection or a plugin.
 
 use super::choice::Choice;
 use super::workspace::Workspace;
 use crate::base::error::Result;
 use crate::fs;
+use crate::hermes::plugins::PluginManifest;
 use crate::manifest::Manifest;
 use crate::resource::{Owner, Package, PackageKind, check_name};
 use crate::source::{Remote, Source, local};
+
+/// The directory below `plugins/` that Hermes's own installer would choose: the name that the plugin
+/// gives itself, else its source's. A model provider goes where every version looks for one.
+pub fn of_plugin(
+    choice: &Choice,
+    manifest: &Manifest,
+    workspace: &Workspace,
+) -> Result<Option<String>> {
+    let plugin =
+        choice.read(manifest, workspace, |fetched| PluginManifest::of(&fetched.tree))?.pop();
+    let of_source = match &choice.source {
+        Source::Local(dir) => Some(local::name_of(&local::locate(dir)?)),
+        Source::Remote(remote) => remote.default_name(),
+        Source::Builtin => None,
+    };
+    let Some(plugin) = plugin else { return Ok(of_source) };
+    let name = plugin.name.clone().filter(|name| check_name(name).is_ok()).or(of_source);
+    Ok(name.map(|name| plugin.dir_for(&name)))
+}
 
 /// Most collections are in a directory called `skills`, so that seldom tells two apart. This gives
 /// the key that the source has already, or else the first of its names that is free.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use tracing::debug;
 
 use super::describe::{Detail, describe};
+use super::fit;
 use super::saved_plan::SavedPlan;
 use super::workspace::{Selection, Workspace};
 use crate::apply;
@@ -24,12 +25,13 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: Options) -> Result<PlanView> {
-    let mode = if options.check { PinningMode::Report } else { workspace.pinning() };
+    let request = workspace.request(options.selection);
+    let mode = if options.check { PinningMode::Report } else { workspace.pinning_for(&request) };
     let (manifest, resolved) = workspace.load(mode)?;
     if workspace.locked {
         resolved.lock.check_current()?;
     }
-    let goal = workspace.goal(&manifest, resolved, workspace.request(options.selection))?;
+    let goal = workspace.goal(&manifest, resolved, request)?;
     let survey = if options.rehash {
         debug!("reading every file, without the status cache");
         workspace.survey_afresh(&goal)?
@@ -39,7 +41,10 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<PlanView> {
     let plan = survey.plan(&goal.request)?;
     apply::dry_run(&survey, &plan)?;
 
-    let view = describe(&goal, &survey, &plan, options.detail)?;
+    let mut view = describe(&goal, &survey, &plan, options.detail)?;
+    if !options.check {
+        view.add_warnings(fit::warnings_for_plan(workspace, &survey, &plan));
+    }
     if let Some(path) = &options.save_to {
         SavedPlan::write(path, &goal, &survey, &plan, &workspace.host)?;
         debug!("saved the plan as {}", path.display());

@@ -1,6 +1,7 @@
 //! Finds what the agent edited, created or has waiting for approval. It needs no manifest: the
 //! home is compared with what was last applied.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::describe::{self, Hunks};
@@ -9,6 +10,7 @@ use crate::base::error::Result;
 use crate::base::text::shell_word;
 use crate::base::warning::Warning;
 use crate::hermes::home;
+use crate::hermes::installed::Installed;
 use crate::kinds::skill::{self, Maker, SkillHistory};
 use crate::model::{Action, Address, PROFILE, Profile, Reason, Request, Unmanaged};
 use crate::report::review::{Item, ReviewReport, Status};
@@ -17,6 +19,7 @@ use crate::survey::{Goal, OnUnreadable, ScanOptions, Survey};
 use crate::{kinds, tree};
 
 const NO_BASE: &str = "what was installed is no longer stored; try `hermesctl plan --diff`";
+const NEWER_BUNDLED: &str = "Hermes's own version has changed too, and the diff has both changes";
 
 pub struct Options {
     /// Show every changed line.
@@ -34,8 +37,13 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<ReviewReport> {
     };
     let survey = Survey::take(&goal, scan)?;
     let plan = survey.plan(&goal.request)?;
-    let mut items: Vec<_> =
-        plan.changes.iter().filter_map(|change| item(change, &survey)).collect();
+    // Hermes is only asked if a bundled skill was edited.
+    let hermes = LazyCell::new(|| workspace.installed_hermes());
+    let mut items: Vec<_> = plan
+        .changes
+        .iter()
+        .filter_map(|change| item(change, &survey, &|| hermes.as_ref()))
+        .collect();
 
     // Every entry of a broken file fails alike.
     let mut seen = HashSet::new();
@@ -79,7 +87,11 @@ fn baseline(workspace: &Workspace) -> Result<Goal> {
 }
 
 /// `change` is what would restore the baseline.
-fn item(change: &Change, survey: &Survey) -> Option<Item> {
+fn item<'a>(
+    change: &Change,
+    survey: &Survey,
+    hermes: &dyn Fn() -> Option<&'a Installed>,
+) -> Option<Item> {
     let is_edited = change.reason == Reason::Edited
         || (change.reason == Reason::Outdated && !change.observed.is_as_applied(change.last));
     if !is_edited && !matches!(change.action, Action::Create | Action::Unmanaged) {
@@ -95,6 +107,12 @@ fn item(change: &Change, survey: &Survey) -> Option<Item> {
     let declared_source = declared_source
         .or(released.map(|released| released.source.clone()))
         .unwrap_or("the manifest".into());
+
+    let mut original = None;
+    if matches!(maker, Maker::Bundled) && base.is_none() && change.last.is_none() {
+        original =
+            hermes().and_then(|hermes| skill::bundled_original(change, hermes, survey.context()));
+    }
 
     let (status, origin) = match maker {
         _ if change.action == Action::Create => (Status::Removed, declared_source),
@@ -114,14 +132,16 @@ fn item(change: &Change, survey: &Survey) -> Option<Item> {
     let is_value = change.last.is_some() && base.is_none();
     let files = match status {
         Status::Edited if is_value => edited_fields(change),
-        Status::Edited | Status::Created => {
-            describe::edits_since(base, change, &survey.content, Hunks::Shown)
-        }
+        Status::Edited | Status::Created => match &original {
+            Some((tree, _)) => describe::edits_of(tree, change, Hunks::Shown),
+            None => describe::edits_since(base, change, &survey.content, Hunks::Shown),
+        },
         _ => None,
     };
     let summary = match files {
         None if is_value && status == Status::Edited => edited_value(change),
         _ if released.is_some() => Some("no longer declared".into()),
+        _ if matches!(original, Some((_, false))) => Some(NEWER_BUNDLED.into()),
         None if base.is_some() && change.last.is_none() => Some(NO_BASE.into()),
         _ => None,
     };

@@ -117,9 +117,7 @@ impl SavedPlan {
         }
         let lock = goal.lock.clone().filter(|lock| !lock.changes.is_empty());
         let saved = Self {
-            version: version_for(
-                desired.resources.keys().chain(&only).chain(&goal.request.targets),
-            ),
+            version: version_for(&desired.resources, only.iter().chain(&goal.request.targets)),
             home: fs::resolved(&survey.layout.root),
             manifest: goal.manifest.clone(),
             host: host.to_owned(),

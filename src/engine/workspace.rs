@@ -8,7 +8,6 @@ use tracing::debug;
 use super::ui::Ui;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
-use crate::base::warning::Warning;
 use crate::fs;
 use crate::hermes::home;
 use crate::hermes::installed::Installed;
@@ -207,6 +206,14 @@ impl Workspace {
         if self.locked { PinningMode::Locked } else { PinningMode::Update }
     }
 
+    /// The same, but a request with targets pins only what those need.
+    pub fn pinning_for(&self, request: &Request) -> PinningMode {
+        if self.locked || request.targets.is_empty() {
+            return self.pinning();
+        }
+        PinningMode::UpdateFor(request.targets.clone())
+    }
+
     pub fn resolve(&self, manifest: &Manifest, mode: PinningMode) -> Result<Resolved> {
         self.resolve_with(manifest, lock_of(&manifest.path)?, mode, Gate::Enforce)
     }
@@ -280,13 +287,13 @@ impl Workspace {
         Ok(goal)
     }
 
-    /// What a plan would say will be installed in this home and yet not work. It reads no secret,
-    /// so it also runs where those are not to be had.
-    pub fn plan_warnings(&self, manifest: &Manifest, resolved: Resolved) -> Result<Vec<Warning>> {
+    /// A survey that is good only for its warnings. It reads no secret, so it also runs where those
+    /// are not to be had.
+    pub fn survey_for_advice(&self, manifest: &Manifest, resolved: Resolved) -> Result<Survey> {
         let mut goal = Goal::of_manifest(&manifest.path, resolved, Request::default());
         goal.desired.secrets = self.secrets(manifest, |_| false)?;
         goal.warnings.clone_from(&manifest.declared.warnings);
-        Ok(self.survey(&goal)?.warnings)
+        self.survey(&goal)
     }
 
     /// For a goal that needs no source: only stored trees are found.

@@ -256,3 +256,10 @@ pub fn flush(paths: &[impl AsRef<Path> + Sync]) -> Result<()> {
     // On macOS only `sync_all` empties the drive's cache, and once is enough.
     step("flush", last.as_ref(), || File::open(last)?.sync_all())
 }
+
+/// An empty directory that only this user can enter, and that goes when it is dropped.
+pub fn scratch_dir() -> Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.tempdir().cannot("write to", &std::env::temp_dir())
+}

@@ -1,12 +1,17 @@
-//! The skills that Hermes seeds: the opt-out marker, and `skills/.bundled_manifest`.
+//! The skills that Hermes seeds: the opt-out marker, and its lists of what it has seeded and of
+//! what it is not to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::discovery::FoundSkill;
 use super::hash::Hashes;
 use super::shared_file::SharedFile;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
+use crate::tree::Tree;
+
+/// The skill that later versions seed whatever the marker says.
+pub const ESSENTIAL: &str = "hermes-agent";
 
 /// Only the marker's existence matters to Hermes.
 pub const MARKER_TEXT: &str = "While this file exists, Hermes seeds no bundled skills here.\n";
@@ -48,6 +53,11 @@ impl Seeded {
         self.hashes.contains_key(name)
     }
 
+    /// Whether `tree` is the version of this skill that was seeded.
+    pub fn was(&self, name: &str, tree: &Tree) -> bool {
+        self.hashes.get(name).is_some_and(|hash| Hashes::of_tree(tree).matches_bundled(hash))
+    }
+
     pub fn is_unmodified(&self, skill: &FoundSkill) -> Result<bool> {
         let Some(recorded) = self.hashes.get(&skill.name) else {
             return Ok(false);
@@ -82,6 +92,61 @@ impl SharedFile for Seeded {
 
     fn into_text(self) -> Result<Option<String>> {
         Ok(self.text)
+    }
+
+    fn lock_path(_: &Path) -> Option<PathBuf> {
+        None
+    }
+}
+
+/// `skills/.curator_suppressed`: the names of the skills that Hermes does not seed, a line each.
+pub struct Suppressed {
+    names: BTreeSet<String>,
+    is_changed: bool,
+}
+
+impl Suppressed {
+    pub fn path(skills: &Path) -> PathBuf {
+        skills.join(".curator_suppressed")
+    }
+
+    pub fn check_name(name: &str) -> Result<()> {
+        if name.starts_with('#') || name.contains(char::is_control) {
+            return Err(Error::new("this cannot be the name of a bundled skill")
+                .help("write the name that `hermes skills list` shows"));
+        }
+        Ok(())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(String::as_str)
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
+    pub fn add(&mut self, name: &str) {
+        self.is_changed |= self.names.insert(name.to_owned());
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.is_changed |= self.names.remove(name);
+    }
+}
+
+impl SharedFile for Suppressed {
+    const IS_PRIVATE: bool = false;
+
+    fn parse(text: Option<&str>, _: &Path) -> Result<Self> {
+        let lines = text.unwrap_or_default().trim_start_matches('\u{feff}').lines().map(str::trim);
+        let names = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
+        Ok(Self { names: names.map(str::to_owned).collect(), is_changed: false })
+    }
+
+    /// Sorted and without comments, as Hermes writes it.
+    fn into_text(self) -> Result<Option<String>> {
+        Ok(self.is_changed.then(|| self.names.into_iter().map(|name| name + "\n").collect()))
     }
 
     fn lock_path(_: &Path) -> Option<PathBuf> {

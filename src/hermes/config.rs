@@ -14,10 +14,11 @@ use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::yaml::{self, Edit};
 
-/// A file without a version counts as version 0, and migrating from there enables every plugin
-/// and blanks a token. This is the version of Hermes 0.18 and 0.19.
-const NEW_FILE: &str = "_config_version: 33\n";
-const VERSION_KEY: &str = "_config_version";
+/// The config version of Hermes 0.18 and 0.19, which a new file gets if nothing says otherwise.
+pub const OLDEST_VERSION: u32 = 33;
+/// The config version of the latest Hermes that the tests were run against.
+pub const NEWEST_KNOWN_VERSION: u32 = 50;
+pub const VERSION_KEY: &str = "_config_version";
 
 /// Keys that Hermes moves whenever it saves the file, and where to.
 pub const LEGACY_KEYS: [(&str, &str); 8] = [
@@ -70,13 +71,24 @@ pub fn path(home: &Path) -> PathBuf {
     home.join("config.yaml")
 }
 
-/// Whether Hermes runs what the setting holds: a shell hook, or an MCP server's command line.
+/// The text that a new file starts with. Hermes migrates a file of an earlier version, which
+/// rewrites values, and 0.19 takes one without a version for version 0, and enables every plugin.
+pub fn new_file(version: u32) -> String {
+    format!("{VERSION_KEY}: {version}\n")
+}
+
+/// Whether Hermes runs what the setting holds, such as a shell hook or an MCP server's command.
 pub fn holds_command(path: &[String]) -> bool {
-    match path {
-        [top, _, key] if top == "mcp_servers" => key == "command" || key == "args",
-        [top, _] => top == "hooks",
-        _ => false,
-    }
+    let keys: Vec<&str> = path.iter().map(String::as_str).collect();
+    matches!(
+        keys[..],
+        ["mcp_servers", _, "command" | "args"]
+            | ["hooks", _]
+            | ["secrets", "command", "command"]
+            | ["quick_commands", _, "command"]
+            | ["tts" | "stt", "providers", _, "command"]
+            | ["plugins", "host", "launcher"]
+    )
 }
 
 /// The directory of the administrator's `config.yaml`, whose keys win over every profile's.
@@ -118,7 +130,7 @@ type MemberIndex = HashMap<OsString, Vec<Value>>;
 
 impl Config {
     pub fn parse(text: Option<&str>, home: &Path) -> Result<Self> {
-        let text = text.unwrap_or(NEW_FILE).to_owned();
+        let text = text.map_or_else(|| new_file(OLDEST_VERSION), str::to_owned);
         let value = yaml::load(&text).map_err(|error| error.in_file(&path(home)))?;
         if !value.is_object() && !value.is_null() {
             return Err(Error::new(format!("{} is not a mapping", path(home).display()))

@@ -60,6 +60,11 @@ impl FoundSkill {
     pub fn key(&self) -> &str {
         self.dir.rsplit('/').next().unwrap_or_default()
     }
+
+    /// The directories between the root and its own.
+    pub fn category(&self) -> &str {
+        self.dir.rsplit_once('/').map_or("", |(category, _)| category)
+    }
 }
 
 pub fn is_skipped(dir_name: &str) -> bool {

@@ -11,7 +11,7 @@ use read::Reading;
 pub use read::Variable;
 
 use super::python::is_space;
-use super::shared_file::SharedFile;
+use super::shared_file::{SharedFile, lock_beside};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::text::without_bom;
 use crate::secret::Known;
@@ -338,7 +338,7 @@ impl SharedFile for DotEnv {
         Ok(Some(self.render()))
     }
 
-    fn lock_path(_: &Path) -> Option<PathBuf> {
-        None
+    fn lock_path(path: &Path) -> Option<PathBuf> {
+        Some(lock_beside(path))
     }
 }

@@ -100,6 +100,15 @@ impl Display for Quirk {
 }
 
 impl Frontmatter {
+    /// Later versions hide the skill unless a plugin finds each of these on the machine.
+    pub fn required_apps(&self) -> Vec<String> {
+        let name = |app: &Value| strip(&to_str(app)).to_owned();
+        match self.fields.get("requires_apps").filter(|apps| is_truthy(apps)) {
+            Some(Value::Array(apps)) => apps.iter().map(name).collect(),
+            app => app.map(name).into_iter().collect(),
+        }
+    }
+
     pub fn parse(skill_md: &[u8]) -> Self {
         let Ok(raw) = str::from_utf8(skill_md) else {
             return Self { quirks: vec![Quirk::InvalidUtf8], ..Self::default() };

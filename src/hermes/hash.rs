@@ -67,6 +67,13 @@ impl Hashes {
         Ok(Self { files })
     }
 
+    pub fn of_tree(tree: &Tree) -> Self {
+        let mut files: Vec<_> =
+            tree.iter().map(|(path, file)| (PathBuf::from(path), file.bytes.clone())).collect();
+        files.sort();
+        Self { files }
+    }
+
     /// Whether it has the `content_hash` of a hub lock entry.
     pub fn matches_hub(&self, recorded: &str) -> bool {
         self.variants().into_iter().any(|files| hub_hash(files) == recorded)

@@ -1,13 +1,16 @@
 //! Homes and profiles: where they are, and what makes a directory one.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::credentials;
 use super::shared_file::SharedFile;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::fs;
+use crate::tree::Digest;
 use crate::yaml::{self, Edit};
 
 /// In managed mode Hermes creates nothing, and refuses to start without these.
@@ -17,34 +20,6 @@ const OTHER_DIRS: [&str; 5] = ["skills", "skins", "plans", "workspace", "home"];
 const IDENTITY_FILES: [&str; 6] =
     [".env", "config.yaml", "SOUL.md", "profile.yaml", "auth.json", "state.db"];
 const RESERVED_NAMES: [&str; 6] = ["default", "hermes", "test", "tmp", "root", "sudo"];
-/// The files and directories that Hermes keeps its own agent from reading or sending.
-const CREDENTIALS: [&str; 24] = [
-    ".anthropic_oauth.json",
-    ".copilot_jwt.json",
-    ".op.env",
-    "auth",
-    "auth.json",
-    "auth.lock",
-    "cache/bws_cache.enc.json",
-    "cache/bws_cache.json",
-    "credentials",
-    "google_chat_user_token.json",
-    "google_chat_user_tokens",
-    "google_oauth_pending.json",
-    "google_token.json",
-    "matrix/store",
-    "mcp-tokens",
-    "pairing",
-    "platforms/matrix/store",
-    "platforms/pairing",
-    "platforms/whatsapp/session",
-    "slack_tokens.json",
-    "vault",
-    "webhook_subscriptions.json",
-    "weixin/accounts",
-    "whatsapp/session",
-];
-
 /// The directories that hold what `[files]` is for.
 pub const FILE_DIRS: [&str; 5] = ["skins", "pets", "scripts", "hooks", "dashboard-themes"];
 
@@ -68,6 +43,12 @@ pub fn profile_dir(root: &Path, profile: Option<&str>) -> PathBuf {
 
 pub fn skills_dir(home: &Path) -> PathBuf {
     home.join("skills")
+}
+
+/// The file that later versions lock while the agent edits the skill in a directory of this name.
+pub fn skill_lock(home: &Path, dir_name: &OsStr) -> PathBuf {
+    let digest = hex::encode(Digest::of_bytes(dir_name.as_encoded_bytes()).0);
+    skills_dir(home).join(format!(".locks/{digest}.lock"))
 }
 
 pub fn env_path(home: &Path) -> PathBuf {
@@ -169,7 +150,7 @@ pub fn reservation(path: &str) -> Option<&'static str> {
         "cron" => "`[cron]` manages it",
         "kanban" => "`[boards]` manages it",
         ".no-bundled-skills" => "`bundled_skills` manages it",
-        _ if overlaps_credentials(Path::new(&path)) => {
+        _ if credentials::is_in_store(&path) || credentials::is_above_store(&path) => {
             "it holds credentials, which generations must not store"
         }
         ".hermesctl" => "it is hermesctl's own state",
@@ -179,14 +160,6 @@ pub fn reservation(path: &str) -> Option<&'static str> {
         }
         _ => return None,
     })
-}
-
-/// Whether the path is one of [`CREDENTIALS`], is inside one, or contains one.
-fn overlaps_credentials(path: &Path) -> bool {
-    CREDENTIALS
-        .iter()
-        .map(Path::new)
-        .any(|secret| path.starts_with(secret) || secret.starts_with(path))
 }
 
 /// A named profile's `profile.yaml`.

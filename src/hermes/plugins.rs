@@ -4,7 +4,7 @@ mod manifest;
 
 use std::path::{Path, PathBuf};
 
-pub use manifest::PluginYaml;
+pub use manifest::PluginManifest;
 use serde_json::{Value, json};
 
 use super::config::{Config, List};
@@ -41,12 +41,12 @@ pub fn installed(home: &Path) -> Result<Vec<String>> {
     let root = dir(home);
     let mut found = Vec::new();
     for top in fs::children(&root)?.into_iter().filter(|path| path.is_dir()) {
-        if PluginYaml::read(&top)?.is_some() {
+        if PluginManifest::read(&top)?.is_some() {
             found.push(top);
             continue;
         }
         for dir in fs::children(&top)? {
-            if PluginYaml::read(&dir)?.is_some() {
+            if PluginManifest::read(&dir)?.is_some() {
                 found.push(dir);
             }
         }
@@ -97,7 +97,7 @@ impl Identity {
 
     /// For a plugin that we do not install: the user's own if it is there, else a shipped one.
     pub fn of_existing(home: &Path, key: &str) -> Result<Self> {
-        if let Some(name) = PluginYaml::read(&dir(home).join(key))?.and_then(|yaml| yaml.name) {
+        if let Some(name) = PluginManifest::read(&dir(home).join(key))?.and_then(|yaml| yaml.name) {
             return Ok(Self::new(key, &name));
         }
         Ok(match key.split_once('/') {

@@ -50,6 +50,8 @@ pub struct Listed {
     pub is_unindexed: bool,
     /// Other files that answer to its name, so that loading it by that name fails.
     pub rivals: Vec<PathBuf>,
+    /// The path by which Hermes's main branch lists and loads it, since another has its name.
+    pub listed_as: Option<String>,
     pub missing_env: Vec<String>,
     pub missing_config: Vec<String>,
 }
@@ -98,6 +100,7 @@ impl Session<'_> {
                     missing_env: self.missing_env(&skill.frontmatter),
                     missing_config: self.missing_config(&skill.frontmatter),
                     rivals: Vec::new(),
+                    listed_as: None,
                     tier: *tier,
                     skill,
                     name,
@@ -106,6 +109,7 @@ impl Session<'_> {
             }
         }
         find_rivals(&mut listed, &roots);
+        name_by_path(&mut listed);
         listed
     }
 
@@ -252,6 +256,32 @@ fn find_rivals(listed: &mut [Listed], roots: &[(Tier, PathBuf)]) {
                 && seen.insert(fs::resolved(file))
         });
         entry.rivals = rivals.map(|(_, file)| file.clone()).collect();
+    }
+}
+
+/// Where the highest tier with a name has it twice, the main branch offers both, by their paths.
+/// Among copies of one file it takes the least nested, if there is one.
+fn name_by_path(listed: &mut [Listed]) {
+    let mut namesakes: HashMap<String, Vec<&mut Listed>> = HashMap::new();
+    for entry in listed {
+        if matches!(entry.hidden, None | Some(Hidden::Shadowed(_))) {
+            let group = namesakes.entry(entry.name.clone()).or_default();
+            if group.first().is_none_or(|first| first.tier == entry.tier) {
+                group.push(entry);
+            }
+        }
+    }
+    for mut group in namesakes.into_values().filter(|group| group.len() > 1) {
+        let depth = |entry: &Listed| entry.skill.dir.matches('/').count();
+        group.sort_by_key(|entry| depth(entry));
+        let are_copies =
+            group.iter().all(|entry| entry.skill.frontmatter == group[0].skill.frontmatter);
+        if are_copies && depth(group[0]) < depth(group[1]) {
+            continue;
+        }
+        for entry in group.into_iter().filter(|entry| entry.skill.dir != entry.name) {
+            entry.listed_as = Some(entry.skill.dir.clone());
+        }
     }
 }
 

@@ -14,8 +14,8 @@ use super::python::is_truthy;
 use super::shared_file::SharedFile;
 use crate::base::error::{Error, ErrorKind, Result};
 
-/// Every field of a route that Hermes 0.19.0 reads, apart from its own `created_at`.
-pub const FIELDS: [&str; 11] = [
+/// The fields of a route that can be declared. Hermes 0.19 reads none of the last four.
+pub const FIELDS: [&str; 15] = [
     "description",
     "enabled",
     "events",
@@ -27,6 +27,10 @@ pub const FIELDS: [&str; 11] = [
     "deliver_only",
     "deliver_extra",
     "secret",
+    "profile",
+    "mirror_to_session",
+    "coalesce",
+    "toolsets",
 ];
 
 /// The gateway serves no route until this setting in `config.yaml`, or the variable, is true.
@@ -83,10 +87,11 @@ pub fn normalized(mut route: Object) -> Object {
 fn default_of(field: &str) -> Value {
     match field {
         "description" | "prompt" | "script" => json!(""),
-        "events" | "filters" | "skills" => json!([]),
+        "events" | "filters" | "skills" | "toolsets" => json!([]),
         "deliver" => json!("log"),
-        "deliver_extra" => json!({}),
-        "deliver_only" => json!(false),
+        "deliver_extra" | "coalesce" => json!({}),
+        "profile" => json!("default"),
+        "deliver_only" | "mirror_to_session" => json!(false),
         "enabled" => json!(true),
         _ => Value::Null,
     }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::deleted_bundled;
 use super::skill::{self, Skill};
 use crate::base::error::Result;
 use crate::fs;
@@ -15,7 +16,7 @@ use crate::hermes::{discovery, home};
 use crate::model::{Action, Address, KindId, Naming, Profile, Reason, State};
 use crate::resource::{
     Adoption, Backup, Candidate, Context, Editing, FileEdit, Handler, Inventory, Item, Kind,
-    KindInfo, Layering, Level, Location, Need, Observation, Observed, Ownership, Phase, Resource,
+    KindInfo, Layering, Level, Location, Need, Observation, Observed, Phase, Resource, Resources,
     Secrets, Section, Subject, Undeclared, WhenDifferent, WhenUndeclared, of_kind,
 };
 use crate::syntax::schema;
@@ -133,32 +134,34 @@ impl Handler for Markers {
     }
 
     fn find_undeclared(&self, context: Context, observed: &Observed) -> Result<Vec<Undeclared>> {
-        let mut unwanted = Vec::new();
+        let mut profiles = BTreeSet::new();
         for (address, resource) in of_kind(&context.desired.resources, KIND) {
             if removes(Some(resource)) {
-                let profile = &address.profile;
-                unwanted.extend(skill::undeclared_in(
-                    profile,
-                    Ownership::Unwanted,
-                    context,
-                    observed,
-                )?);
+                profiles.insert(&address.profile);
             }
+        }
+        let deleted = of_kind(&context.desired.resources, deleted_bundled::KIND);
+        profiles.extend(deleted.map(|(address, _)| &address.profile));
+        let mut unwanted = Vec::new();
+        for profile in profiles {
+            let rejects = |name: &str| is_unwanted(name, profile, context);
+            unwanted.extend(skill::unwanted_in(profile, rejects, context, observed)?);
         }
         Ok(unwanted)
     }
 
     /// Drops the lines of removed skills from `.bundled_manifest`.
     fn edits<'a>(&self, editing: Editing<'a>) -> Result<Vec<FileEdit<'a>>> {
-        let mut homes = BTreeSet::new();
+        let mut profiles = BTreeSet::new();
         for change in editing.changes {
             let starts_removing = removes(change.desired) && change.action != Action::Claim;
             if starts_removing || change.reason == Reason::Bundled {
-                homes.insert(editing.context.layout.home(change.address));
+                profiles.insert(&change.address.profile);
             }
         }
         let mut edits = Vec::new();
-        for skills in homes.iter().map(|home| home::skills_dir(home)) {
+        for profile in profiles {
+            let skills = home::skills_dir(&editing.context.layout.profile_dir(profile));
             let path = bundled::manifest_path(&skills);
             if !fs::exists(&path)? {
                 continue;
@@ -166,7 +169,9 @@ impl Handler for Markers {
             let edit = FileEdit::new(path, move |seeded: &mut Seeded| {
                 let found = discovery::find(&skills, |_| false)?;
                 let present: HashSet<_> = found.into_iter().map(|skill| skill.name).collect();
-                seeded.retain(|name| present.contains(name));
+                seeded.retain(|name| {
+                    present.contains(name) || !is_unwanted(name, profile, editing.context)
+                });
                 Ok(())
             });
             edits.push(edit.in_phase(Phase::Last));
@@ -177,6 +182,17 @@ impl Handler for Markers {
 
 fn removes(resource: Option<&Resource>) -> bool {
     resource.and_then(Resource::get) == Some(&BundledSkills::Remove)
+}
+
+/// Whether the profile is to be without the bundled skill of this name.
+fn is_unwanted(name: &str, profile: &Profile, context: Context) -> bool {
+    let rejects = |resources: &Resources| {
+        removes(resources.get(&Address::new(profile, KIND, "")))
+            || resources.contains_key(&Address::new(profile, deleted_bundled::KIND, name))
+    };
+    // If that one is back after we removed it, this Hermes would seed it again each time.
+    let is_insisted_on = name == bundled::ESSENTIAL && rejects(&context.last.resources);
+    rejects(&context.desired.resources) && !is_insisted_on
 }
 
 /// A line without its skill would keep that skill away after opting in again.

@@ -162,7 +162,7 @@ impl Entry for Variable {
         env.remove(&address.name);
     }
 
-    fn keep(env: &mut DotEnv, address: &Address) -> Result<()> {
+    fn keep_in_file(env: &mut DotEnv, address: &Address) -> Result<()> {
         env.comment_out(&address.name);
         Ok(())
     }

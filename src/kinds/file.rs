@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::skill::Skill;
 use crate::base::error::{Error, Result};
 use crate::fs;
-use crate::hermes::{home, soul};
+use crate::hermes::{bundled, credentials, home, screening, soul};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
     Adoption, Advisor, Backup, Candidate, Context, Declarer, Handler, Inventory, Item, Kind,
@@ -139,6 +139,12 @@ impl Handler for Files {
         } else {
             Location::new(home.join(&address.name), home.join(address.container()))
         };
+        // The manifest has checked its own keys, but not each file of a directory.
+        if subject.desired.is_some() && credentials::is_in_store(&address.name) {
+            return Err(Error::new("it holds credentials, which generations must not store")
+                .about(address)
+                .help("take it out of the directory that `[files]` copies"));
+        }
         let path = location.path.clone();
         let mut parents = path.ancestors().skip(1).take_while(|dir| *dir != home);
         if let Some(file) = parents.find(|parent| parent.is_file()) {
@@ -166,6 +172,9 @@ impl Handler for Files {
 
     /// A skin is found by its file's name, and listed by the `name` inside it.
     fn advise(&self, subject: Subject, advisor: &mut Advisor) {
+        if subject.address.kind == SOUL {
+            return warn_of_dropped_persona(subject, advisor);
+        }
         let Some(name) = soul::skin_at(&subject.address.name) else { return };
         let Some(file) = subject.desired_as::<CopiedFile>() else { return };
         let Some(tree) = (advisor.cached_tree)(&file.digest) else { return };
@@ -183,6 +192,23 @@ impl Handler for Files {
             warn_if_missing(address, file.member(), &file.name, advisor);
         }
     }
+}
+
+/// Later versions only log what they find in the user's own persona.
+fn warn_of_dropped_persona(subject: Subject, advisor: &mut Advisor) {
+    let Some(file) = subject.desired_as::<CopiedFile>() else { return };
+    let Some(tree) = (advisor.cached_tree)(&file.digest) else { return };
+    let Some(text) = tree.as_lone_file().and_then(|file| file.text()) else { return };
+    let cause = if let Some((line, character)) = screening::invisible_character(text) {
+        let joins = if character == '\u{200d}' { ", which joins emoji" } else { "" };
+        format!("line {line} holds the invisible U+{:04X}{joins}; remove it", u32::from(character))
+    } else if let Some(phrase) = screening::blocked_phrase(text) {
+        format!("it says \"{phrase}\"; reword that")
+    } else {
+        return;
+    };
+    let text = format!("Hermes 0.19 drops the whole persona, since {cause}");
+    advisor.warn(subject.address, "blocked-soul", text);
 }
 
 /// A skill owns its whole directory, so a file there would be written and removed in turn.
@@ -243,6 +269,7 @@ fn list_files(inventory: &Inventory) -> Result<Vec<Candidate>> {
     for dir in ["skills", "plugins"] {
         find_shared_files(&inventory.home(), dir, &mut names);
     }
+    names.retain(|name| !is_seeded_description(name, inventory));
     let mut candidates = Vec::new();
     for name in names {
         candidates.push(inventory.candidate(KIND, &name, |address| {
@@ -251,6 +278,20 @@ fn list_files(inventory: &Inventory) -> Result<Vec<Candidate>> {
         }));
     }
     Ok(candidates)
+}
+
+/// Whether it is a category's description just as the installed Hermes seeds it.
+fn is_seeded_description(name: &str, inventory: &Inventory) -> bool {
+    let home = inventory.home();
+    let Some(below) = name.strip_prefix("skills/") else { return false };
+    if !name.ends_with("/DESCRIPTION.md") || bundled::marker_path(&home).exists() {
+        return false;
+    }
+    let hermes = inventory.upstream.installed_hermes();
+    let Some(shipped) = hermes.and_then(|hermes| hermes.bundled_dir.as_ref()) else { return false };
+    // One that cannot be read is reported when it is copied.
+    fs::read(&shipped.join(below))
+        .is_ok_and(|shipped| fs::read(&home.join(name)).is_ok_and(|own| own == shipped))
 }
 
 /// Makes the item declare a copy, at `copy` in the repository, of the file `name` in the home.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    board, bundle, bundled_skills, cron, env, file, list_entry, mcp, pairing, plugin, profile,
-    setting, skill, tap, volume, webhook,
+    board, bundle, bundled_skills, cron, deleted_bundled, env, file, list_entry, mcp, pairing,
+    plugin, profile, setting, skill, tap, volume, webhook,
 };
 use crate::model::KindId;
 use crate::resource::{Candidate, Entries, Handler, Inventory, Resource, Section};
@@ -13,6 +13,7 @@ pub static ALL: &[&dyn Handler] = &[
     &profile::Profiles,
     &Entries::<tap::Tap>::HANDLER,
     &bundled_skills::Markers,
+    &Entries::<deleted_bundled::DeletedSkill>::HANDLER,
     &volume::Volumes,
     &skill::Skills,
     &plugin::Plugins,

@@ -9,14 +9,13 @@ use serde_json::{Value, json};
 
 use super::setting;
 use crate::base::error::{Error, Result};
-use crate::hermes::bundled::{self, Seeded};
 use crate::hermes::config::{self, Config, List};
-use crate::hermes::{discovery, home};
+use crate::hermes::home;
 use crate::model::{Address, KindId, Naming, Profile, Reason, State};
 use crate::resource::{
     Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, ItemShape,
-    Kind, KindInfo, Layering, Level, Need, Observation, Purpose, Resource, Secrets, Section,
-    Subject, WhenDifferent, WhenUndeclared, of_kind,
+    Kind, KindInfo, Layering, Level, Need, Observation, Resource, Secrets, Section, Subject,
+    WhenDifferent, WhenUndeclared, of_kind,
 };
 use crate::syntax::{Node, schema};
 
@@ -108,28 +107,6 @@ pub fn members_after(
     &not_ours | &declared_in(&context.desired.resources)
 }
 
-/// The skills that Hermes seeded and the user deleted. A new home would get them again.
-fn deleted_bundled_skills(inventory: &Inventory, config: &Config) -> Result<BTreeSet<String>> {
-    if bundled::marker_path(&inventory.home()).exists() {
-        return Ok(BTreeSet::new());
-    }
-    let skills = home::skills_dir(&inventory.home());
-    let seeded = inventory.files.read::<Seeded>(bundled::manifest_path(&skills))?;
-    let names = seeded.names().filter(|name| !config.contains(List::DisabledSkills, name));
-    let mut deleted: BTreeSet<_> = names.map(str::to_owned).collect();
-    // Skills are disabled by name, which would also hide one that has taken a deleted one's place.
-    let mut others = config.members(List::ExternalDirs);
-    others.extend(config.get(&["skills", "create_dir"]).and_then(Value::as_str).map(str::to_owned));
-    others.retain(|dir| !dir.is_empty());
-    for dir in others.iter().map(|dir| config.directory(dir)).chain([skills]) {
-        for skill in discovery::find(&dir, |_| false)? {
-            deleted.remove(&skill.name);
-            deleted.remove(skill.key());
-        }
-    }
-    Ok(deleted)
-}
-
 /// The address says which member of which list.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct ListEntry;
@@ -203,14 +180,6 @@ impl Entry for ListEntry {
                 let spelling = inventory.portable(spelling);
                 Ok(Item::new(address, &[&key], spelling).shaped(ItemShape::MEMBER))
             }));
-        }
-        if kind == DISABLED && inventory.purpose == Purpose::Import {
-            // What cannot be read here is reported with the skills.
-            for name in deleted_bundled_skills(inventory, &config).unwrap_or_default() {
-                candidates.push(inventory.candidate(kind, &name, |address| {
-                    Ok(Item::new(address, &[&key], name.as_str()).shaped(ItemShape::MEMBER))
-                }));
-            }
         }
         Ok(candidates)
     }

@@ -51,7 +51,9 @@ fn read(section: &Node, declarer: &mut Declarer) {
                 fields.insert(key.to_owned(), node.value());
             }
         }
-        let server = if let Some(twin) = as_settings.and_then(|servers| servers.get(name)) {
+        let server = if let Some(twin) = as_settings.and_then(|servers| servers.get(name))
+            && !twin.is_false()
+        {
             let position = twin.key_place().position();
             Err(Error::new(format!("this server is also declared under `config`, at {position}"))
                 .help("keep one of the two; moving it changes nothing in the home"))

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::inherited;
 use crate::base::error::Result;
 use crate::fs::{self, FileStyle};
 use crate::hermes::home::{self, ProfileYaml};
@@ -42,8 +43,7 @@ struct ProfileFields {
     /// What the profile is good at.
     description: Option<Trimmed>,
     /// Start from the top level's declarations.
-    #[serde(rename = "inherit")]
-    _inherit: bool,
+    inherit: bool,
 }
 
 fn read(section: &Node, declarer: &mut Declarer) {
@@ -54,6 +54,9 @@ fn read(section: &Node, declarer: &mut Declarer) {
         reader.check(&table.key_place(), home::check_profile_name(&name));
         declarer.refuse_twice(&address, table);
         let fields: ProfileFields = reader.parse_beside(table, &declarer.keys_at(Level::Profile));
+        if fields.inherit {
+            declarer.declared.warnings.extend(inherited::warnings(&name, table, declarer.scope));
+        }
         let description = fields.description.map(String::from);
         declarer.declare(address, table, Ok(DeclaredProfile { description }));
         declarer.read_profile(Profile::Named(name), table);

@@ -1,5 +1,6 @@
 //! `[config]`: any key of `config.yaml`, owned leaf by leaf.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,8 @@ use super::file;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
 use crate::hermes::config::{self, Config, List};
-use crate::hermes::soul;
+use crate::hermes::dotenv::DotEnv;
+use crate::hermes::{chosen, home, soul};
 use crate::model::{self, Address, KindId, Naming, Profile, Reason, State};
 use crate::resource::{
     Adoption, Advisor, Backup, Candidate, Change, Context, Declarer, Entry, Inventory, Item, Kind,
@@ -65,6 +67,10 @@ fn read(section: &Node, declarer: &mut Declarer) {
 
 fn read_leaves(path: Vec<String>, node: &Node, declarer: &mut Declarer) {
     let address = address(&declarer.profile, &path);
+    // A later layer drops a server in this way. Hermes itself fails on one that is no table.
+    if matches!(&path[..], [top, _] if top == "mcp_servers") && node.is_false() {
+        return;
+    }
     if !node.is_table() && !node.is_null() {
         let setting = refuse_owned_list(&path, declarer.scope);
         let setting = setting.map(|()| Setting { path, value: node.value() });
@@ -98,6 +104,24 @@ pub fn address(profile: &Profile, path: &[String]) -> Address {
     let quoted =
         |key: &String| if key.contains(['.', '"']) { format!("{key:?}") } else { key.clone() };
     Address::new(profile, KIND, path.iter().map(quoted).collect::<Vec<_>>().join("."))
+}
+
+/// The settings that Hermes wrote by itself: its bookkeeping, and its defaults. A file that cannot
+/// be read has none, and is reported when its kind is listed.
+pub fn unchosen(inventory: &Inventory) -> HashSet<Address> {
+    let config = inventory.files.read::<Config>(config::path(&inventory.home()));
+    let env = inventory.files.read::<DotEnv>(home::env_path(&inventory.home()));
+    let (Ok(config), Ok(env)) = (config, env) else { return HashSet::new() };
+    let mut unchosen = HashSet::new();
+    for (path, value) in config.leaves() {
+        let hermes = inventory.upstream.installed_hermes();
+        let is_default =
+            hermes.is_some_and(|hermes| chosen::is_default(&path, value, &hermes.defaults, &env));
+        if is_default || chosen::is_bookkeeping(&path) {
+            unchosen.insert(address(inventory.profile, &path));
+        }
+    }
+    unchosen
 }
 
 /// If `config.yaml` cannot be edited: what to do by hand, and where.

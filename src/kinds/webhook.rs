@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{env, file, setting, skill};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::text::some_of;
 use crate::hermes::config::{self, Config};
 use crate::hermes::webhooks::{self, Webhooks};
@@ -73,6 +73,14 @@ struct RouteFields {
     deliver_only: bool,
     /// Default: true.
     enabled: Option<bool>,
+    /// The profile that answers, where one gateway serves several.
+    profile: Option<Name>,
+    /// Add the answer to the session of the chat that gets it.
+    mirror_to_session: bool,
+    /// How a burst of events becomes one run, in Hermes's form.
+    coalesce: Map<String, Value>,
+    /// The toolsets that the agent may use.
+    toolsets: Vec<Name>,
 }
 
 fn read(section: &Node, declarer: &mut Declarer) {
@@ -175,16 +183,18 @@ impl Entry for Webhook {
         let routes = inventory.files.read::<Webhooks>(webhooks::path(&inventory.home()))?;
         let mut candidates = Vec::new();
         for name in routes.names() {
-            candidates.push(inventory.candidate(KIND, name, |address| {
-                let mut route = routes.get(name).unwrap_or_default();
-                route.shift_remove(SECRET);
-                if let Some(field) = route.keys().find(|field| !is_public_field(field)) {
-                    return Err(Error::new(format!("`[webhooks]` has no key `{field}`"))
-                        .help("declare the route without it; the home keeps that field"));
-                }
+            let mut route = routes.get(name).unwrap_or_default();
+            route.shift_remove(SECRET);
+            let unknown =
+                Vec::from_iter(route.keys().filter(|field| !is_public_field(field)).cloned());
+            route.retain(|field, _| is_public_field(field));
+            let candidate = inventory.candidate(KIND, name, |address| {
                 let item = Item::new(address, &[SECTION.key, name], route);
                 Ok(item.shaped(ItemShape::Table { secret_fields: &[SECRET] }))
-            }));
+            });
+            let left_out = Candidate::for_unknown_fields(&candidate.address, &unknown);
+            candidates.push(candidate);
+            candidates.extend(left_out);
         }
         Ok(candidates)
     }

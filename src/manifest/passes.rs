@@ -32,6 +32,8 @@ pub struct Manifest {
     /// overlay changes are among this machine's alone.
     pub packages_elsewhere: Vec<Package>,
     pub policy: Policy,
+    /// The config version of the Hermes that the home is for.
+    pub config_version: Option<u32>,
     /// A mirror's origin, by registry prefix.
     pub registries: BTreeMap<String, String>,
 }
@@ -81,7 +83,7 @@ impl Manifest {
         add_packages(overlays.overlaps(sections)?, &discarded);
 
         reader.is_for_another_machine = false;
-        let Contents { declared, policy, mirrors } =
+        let Contents { declared, policy, config_version, mirrors } =
             read_with(root, overlays.tables(&here).cloned().collect(), &reader);
         reader.finish()?;
         Ok(Self {
@@ -89,6 +91,7 @@ impl Manifest {
             declared,
             packages_elsewhere,
             policy,
+            config_version,
             registries: mirrors,
         })
     }

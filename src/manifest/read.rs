@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::policy::{Policy, read_mirrors};
-use crate::base::error::Error;
+use crate::base::error::{Error, Result};
+use crate::hermes::config::OLDEST_VERSION;
 use crate::model::Profile;
 use crate::resource::{Declarations, Declarer, Level, Section};
 use crate::syntax::{Node, Reader};
@@ -15,11 +16,12 @@ const LAYER_KEYS: [&str; 4] = ["version", "include", "os", "hosts"];
 pub struct Contents {
     pub declared: Declarations,
     pub policy: Policy,
+    pub config_version: Option<u32>,
     pub mirrors: BTreeMap<String, String>,
 }
 
 pub fn read(root: &Node, reader: &Reader, sections: &[&'static Section]) -> Contents {
-    let mut known = [&LAYER_KEYS[..], &["policy", "registries"]].concat();
+    let mut known = [&LAYER_KEYS[..], &["policy", "registries", "config_version"]].concat();
     known.extend(sections.iter().map(|section| section.key));
     reader.refuse_unknown_keys(root, &known);
     for key in LAYER_KEYS {
@@ -32,6 +34,9 @@ pub fn read(root: &Node, reader: &Reader, sections: &[&'static Section]) -> Cont
     let mut contents = Contents::default();
     if let Some(table) = root.get("policy") {
         contents.policy = Policy::read(table, reader);
+    }
+    if let Some(node) = root.get("config_version") {
+        contents.config_version = reader.check(&node.place, config_version(node));
     }
     if let Some(table) = root.get("registries") {
         contents.mirrors = read_mirrors(table, reader);
@@ -47,4 +52,13 @@ pub fn read(root: &Node, reader: &Reader, sections: &[&'static Section]) -> Cont
     declarer.read_sections(Level::Profile);
     declarer.read_sections(Level::Top);
     contents
+}
+
+fn config_version(node: &Node) -> Result<u32> {
+    match u32::try_from(node.integer()?) {
+        Ok(version) if version >= OLDEST_VERSION => Ok(version),
+        _ => Err(Error::new("no supported Hermes has this config version").help(format!(
+            "write the one that `hermes config check` prints, {OLDEST_VERSION} or more"
+        ))),
+    }
 }

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::load::VERSION;
 use super::overlays::SYSTEMS;
 use super::policy::PolicyFields;
+use crate::hermes::config;
 use crate::kinds;
 use crate::resource::Level;
 use crate::source::REGISTRIES;
@@ -21,6 +22,10 @@ pub fn schema() -> String {
     definitions.insert("policy".into(), policy);
     let mirrors = REGISTRIES.iter().map(|prefix| (*prefix, schema::text("A mirror's origin.")));
     definitions.insert("registries".into(), described(table(mirrors), "Mirrors, by prefix."));
+
+    let version = json!({ "type": "integer", "minimum": config::OLDEST_VERSION });
+    let about = "The version that a new config.yaml gets. Default: the installed Hermes's.";
+    definitions.insert("config_version".into(), described(version, about));
 
     let profile = &mut definitions["profiles"]["additionalProperties"]["properties"];
     for key in sections.iter().filter(|one| one.level == Level::Profile).map(|one| one.key) {

@@ -1,5 +1,6 @@
 //! The files that hermesctl keeps in the user's repository, and the one way to change them.
 
+pub mod attributes;
 pub mod drafts;
 pub mod git;
 mod journal;

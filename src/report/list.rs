@@ -29,6 +29,10 @@ pub struct ListedSkill {
     pub reason: Option<String>,
     pub reason_code: Option<&'static str>,
     pub ambiguous_with: Vec<String>,
+    /// The path by which Hermes's main branch lists it, where two skills have one name.
+    pub listed_as: Option<String>,
+    /// Later versions hide it unless a plugin finds each of these apps.
+    pub requires_apps: Vec<String>,
     /// What decides, session by session, whether the prompt's index has it.
     pub conditions: Vec<String>,
     pub missing_env: Vec<String>,
@@ -72,7 +76,9 @@ impl ListedSkill {
             }
         };
         note(PLAIN, "", self.reason.as_slice());
+        note(PLAIN, "Hermes's main branch lists it as ", self.listed_as.as_slice());
         if self.is_visible() {
+            note(YELLOW, "after 0.19, Hermes hides it without the apps: ", &self.requires_apps);
             let rivals: Vec<_> = self.ambiguous_with.iter().map(|path| paths.short(path)).collect();
             note(YELLOW, "ambiguous, so it will not load by name: see ", &rivals);
             note(PLAIN, "in the prompt only ", &self.conditions);

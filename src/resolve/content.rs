@@ -59,8 +59,8 @@ pub struct Content {
 }
 
 impl Trees for Content {
-    fn at_hand(&self, digest: &Digest) -> Result<Option<Tree>> {
-        self.cached(digest)
+    fn cached(&self, digest: &Digest) -> Result<Option<Tree>> {
+        Content::cached(self, digest)
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod content;
 pub mod gate;
 mod lock_update;
+mod needed;
 mod packages;
 mod patches;
 mod pins;

@@ -5,11 +5,13 @@ use std::path::Path;
 
 use super::content::{Content, Pinned, Recipe};
 use super::lock_update::{LockUpdate, refuse_changes};
+use super::needed::Needed;
 use super::patches::Patches;
 use crate::base::error::{Error, Result, collect_all};
 use crate::base::text::nearest;
 use crate::kinds;
 use crate::manifest::Manifest;
+use crate::model::Address;
 use crate::repo::lockfile::{Lockfile, Pin, PinnedTree};
 use crate::resource::{Package, PackageKind};
 use crate::scan;
@@ -19,6 +21,8 @@ use crate::tree::{Digest, Tree};
 pub enum PinningMode {
     /// Pins what is new or declared differently.
     Update,
+    /// The same, but only of what these targets need. The rest of the lock stays as it is.
+    UpdateFor(Vec<Address>),
     /// Also moves the pins of these names, or of all if there are none.
     Upgrade(Vec<String>),
     /// Fails if the lock would change.
@@ -40,6 +44,8 @@ pub struct Pins<'a> {
     slots: Vec<Slot<'a>>,
     /// Each remote package, and its slot.
     users: Vec<(&'a Package, usize)>,
+    /// The old pins of the declarations that a run with targets left unpinned.
+    kept: Vec<(PackageKind, Pin)>,
     changes: Vec<String>,
 }
 
@@ -50,8 +56,19 @@ impl<'a> Pins<'a> {
         self.users.iter().map(|(package, slot)| (*package, &self.slots[*slot].pin))
     }
 
+    /// Takes the slots that are not needed out of `open`.
+    fn leave_unneeded(&mut self, open: &mut BTreeMap<usize, Open>, needed: &Needed) {
+        let users = self.users.iter().filter(|(package, _)| needed.includes(package));
+        let slots: HashSet<_> = users.map(|(_, slot)| *slot).collect();
+        for (index, left) in open.extract_if(.., |index, _| !slots.contains(index)) {
+            let kind = self.slots[index].package.kind;
+            self.kept.extend(left.replaces.map(|pin| (kind, pin.clone())));
+        }
+    }
+
     pub fn into_update(self, manifest: &Path) -> LockUpdate {
-        let pins = self.slots.into_iter().map(|slot| (slot.package.kind, slot.pin));
+        let pins =
+            self.slots.into_iter().map(|slot| (slot.package.kind, slot.pin)).chain(self.kept);
         let lockfile = Lockfile::new(pins.filter(|(_, pin)| !pin.trees.is_empty()));
         LockUpdate { path: Lockfile::path(manifest), lockfile, changes: self.changes, base: None }
     }
@@ -79,9 +96,12 @@ pub fn update<'a>(
     let mut pins = declared(manifest)?;
     let upgrades = upgrades(mode, &pins.slots, &old, content)?;
     let old: Vec<_> = old.pins().collect();
-    let (open, unused) = match_old_pins(&mut pins.slots, &old, &upgrades);
+    let (mut open, unused) = match_old_pins(&mut pins.slots, &old, &upgrades);
+    if let PinningMode::UpdateFor(targets) = mode {
+        pins.leave_unneeded(&mut open, &Needed::by(targets, &manifest.declared));
+    }
 
-    if matches!(mode, PinningMode::Update | PinningMode::Upgrade(_)) {
+    if !matches!(mode, PinningMode::Locked | PinningMode::Report) {
         let bases: Vec<_> = open.iter().map(|(index, open)| (*index, open.stays_at)).collect();
         make(&mut pins.slots, &bases, content)?;
     }
@@ -159,7 +179,8 @@ fn match_old_pins<'a>(
 fn declared(manifest: &Manifest) -> Result<Pins<'_>> {
     let packages = manifest.all_packages();
     let slots = packages.filter_map(|package| Some(Slot::new(package, package.remote()?)));
-    let mut pins = Pins { slots: Vec::new(), users: Vec::new(), changes: Vec::new() };
+    let mut pins =
+        Pins { slots: Vec::new(), users: Vec::new(), kept: Vec::new(), changes: Vec::new() };
     let mut by_name: HashMap<_, Vec<usize>> = HashMap::new();
     for slot in collect_all(slots)? {
         let package = slot.package;

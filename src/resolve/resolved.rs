@@ -57,7 +57,11 @@ pub fn resolve(manifest: &Manifest, lock: Lockfile, pinning: &Pinning) -> Result
     content.add_pinned_copies(Vendor::beside(&manifest.path), pinning.environment);
     gate::check_allowed(manifest)?;
     let pins = pins::update(manifest, lock, &pinning.mode, &mut content)?;
-    let mut desired = Desired { unmanaged: manifest.policy.unmanaged, ..Desired::default() };
+    let mut desired = Desired {
+        unmanaged: manifest.policy.unmanaged,
+        config_version: manifest.config_version,
+        ..Desired::default()
+    };
     let unpinned = packages::declare(manifest, &pins, &mut desired.resources, &mut content)?;
     if pinning.gate == Gate::Enforce {
         gate::check_verdicts(manifest, &pins, &content)?;

@@ -45,7 +45,7 @@ pub trait Entry: Kind + DeserializeOwned {
     fn list(kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>>;
 
     /// For [`Backup::InPlace`]: keeps the present entry in the file, where Hermes does not read it.
-    fn keep(_file: &mut Self::File, address: &Address) -> Result<()> {
+    fn keep_in_file(_file: &mut Self::File, address: &Address) -> Result<()> {
         Err(Error::new("its present value cannot be kept").about(address))
     }
 
@@ -249,7 +249,7 @@ fn write<K: Entry>(
 ) -> Result<()> {
     let (address, last) = (change.address, change.subject().last_as::<K>());
     if K::INFO.backup == Backup::InPlace && holds_foreign_value::<K>(file, change, context) {
-        K::keep(file, address)?;
+        K::keep_in_file(file, address)?;
     }
     match (written.as_ref().and_then(Resource::get::<K>), last) {
         (Some(entry), _) => entry.set(file, address, last)?,

@@ -1,7 +1,7 @@
 //! How one kind of resource is declared, and kept in a home.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -62,6 +62,16 @@ pub trait Handler: Sync {
 
     /// The edits to shared files that these changes take.
     fn edits<'a>(&self, _editing: Editing<'a>) -> Result<Vec<FileEdit<'a>>> {
+        Ok(Vec::new())
+    }
+
+    /// Hermes's locks to hold while the directory or file at `path` is swapped.
+    fn swap_locks(
+        &self,
+        _address: &Address,
+        _path: &Path,
+        _context: Context,
+    ) -> Result<Vec<PathBuf>> {
         Ok(Vec::new())
     }
 

@@ -8,6 +8,7 @@ use super::file_cache::FileCache;
 use super::sides::Resources;
 use super::source_dir::{Item, SourceDir};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::hermes::installed::Installed;
 use crate::model::{Address, KindId, Profile};
 use crate::secret::{self, Known};
 use crate::tree::keep::{Keep, Shipped};
@@ -19,13 +20,36 @@ pub struct Candidate {
     pub item: Result<Item>,
 }
 
+impl Candidate {
+    /// Lists the `fields` that a manifest leaves out of something that it otherwise declares.
+    pub fn for_unknown_fields(owner: &Address, fields: &[impl AsRef<str>]) -> Option<Self> {
+        if fields.is_empty() {
+            return None;
+        }
+        let fields: Vec<&str> = fields.iter().map(AsRef::as_ref).collect();
+        let name = format!("{} ({})", owner.name, fields.join(", "));
+        let error = Error::new("a manifest has no key for this field")
+            .help("this home keeps it; on another machine, set it in Hermes");
+        Some(Self { address: Address::new(&owner.profile, owner.kind, name), item: Err(error) })
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     /// A whole home is described. What came from a remote source, and was not edited since, is
-    /// declared by that source, which may have moved on.
+    /// declared by that source, if that still has the same.
     Import,
-    /// The user named it. It is copied, so that what is declared is exactly what is there.
+    /// The user named it. It is copied or patched, so that exactly what is there is declared.
     Adopt,
+}
+
+/// Where the things in a home came from.
+pub trait Upstream {
+    /// This may start it.
+    fn installed_hermes(&self) -> Option<&Installed>;
+
+    /// What each skill's source holds now, or why the manifest could not take it from there.
+    fn fetch(&self, wanted: &[(Address, String)]) -> Result<Vec<Result<Tree>>>;
 }
 
 pub struct Inventory<'a> {
@@ -35,6 +59,7 @@ pub struct Inventory<'a> {
     pub files: &'a FileCache,
     pub known: &'a Known,
     pub sources: &'a SourceDir<'a>,
+    pub upstream: &'a dyn Upstream,
     /// What the manifest declares already.
     pub declared: &'a Resources,
 }

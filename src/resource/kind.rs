@@ -65,7 +65,7 @@ pub enum Backup {
     /// The same, but only when it is removed: see [`super::Observation::foreign_record`]. The plan's
     /// line shows all of a value that is replaced.
     CopyIfRemoved,
-    /// It stays in its own file, where Hermes no longer reads it: see [`super::Entry::keep`].
+    /// It stays in its own file, where Hermes no longer reads it: see [`super::Entry::keep_in_file`].
     InPlace,
     /// The plan's line says all that there is to know of it.
     NotNeeded,
@@ -135,6 +135,11 @@ pub trait Kind: Stored + Any + Send + Sync {
     /// its error must not show them.
     fn check_revealed(&self, _address: &Address) -> Result<()> {
         Ok(())
+    }
+
+    /// The lowest format version that holds its fields, where that is above its address's.
+    fn format(&self) -> u32 {
+        1
     }
 
     /// One of its states, as a plan shows it.

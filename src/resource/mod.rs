@@ -28,7 +28,7 @@ pub use entry::{Entries, Entry};
 pub use file_cache::FileCache;
 pub use file_edit::{EditRole, FileEdit, Phase, SharedDocument};
 pub use handler::{Editing, Handler, Raced, Undeclared};
-pub use inventory::{Candidate, Inventory, Purpose, check_added_secrets, obstacle};
+pub use inventory::{Candidate, Inventory, Purpose, Upstream, check_added_secrets, obstacle};
 pub use kind::{
     Adoption, Backup, Kind, KindInfo, Need, Resource, Secrets, WhenDifferent, WhenUndeclared,
 };

@@ -35,6 +35,9 @@ pub struct Desired {
     /// They never hold a secret in the clear: each is sealed, or masked until the salt is known.
     pub resources: Resources,
     pub unmanaged: Unmanaged,
+    /// What a new `config.yaml` is stamped with. Without it, the installed Hermes is asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config_version: Option<u32>,
     /// The plain states of the resources that may hold a secret.
     #[serde(skip)]
     pub secrets: BTreeMap<Address, Secret>,
@@ -65,6 +68,7 @@ impl Desired {
         let mut sealed = Self {
             resources: self.resources.clone(),
             unmanaged: self.unmanaged,
+            config_version: self.config_version,
             secrets: BTreeMap::new(),
             leave_in_place: self.leave_in_place.clone(),
         };

@@ -26,6 +26,8 @@ pub struct Item {
     pub shape: ItemShape,
     /// What its declaration points at, to be put in the repository.
     pub copy: Option<(PathBuf, Tree)>,
+    /// What the user should know of how it is declared.
+    pub note: Option<String>,
 }
 
 /// How an item's value is written at its keys.
@@ -54,11 +56,18 @@ impl Item {
             value: value.into(),
             shape: ItemShape::Value,
             copy: None,
+            note: None,
         }
     }
 
     pub fn shaped(self, shape: ItemShape) -> Self {
         Self { shape, ..self }
+    }
+
+    /// The file of its copy, if that is a patch.
+    pub fn patch_file(&self) -> Option<&Path> {
+        let (path, _) = self.copy.as_ref()?;
+        self.value.get("patches").map(|_| path.as_path())
     }
 
     fn below(&self, field: &str) -> Vec<String> {
@@ -113,6 +122,17 @@ impl<'a> SourceDir<'a> {
         let prefix = if fs::resolved(&dir) == fs::resolved(home) { APART } else { TOP };
         let collections = packages.iter().filter(|package| package.kind == PackageKind::Collection);
         Self { dir, prefix, collections: collections.collect() }
+    }
+
+    /// How the manifest spells a resolved path, if that is inside its directory.
+    pub fn relative(&self, path: &Path) -> Option<String> {
+        let below = path.strip_prefix(fs::resolved(&self.dir)).ok()?;
+        Some(format!("{TOP}{}", below.display()))
+    }
+
+    /// Whether `dir` holds the copies, or is among them.
+    pub fn overlaps(&self, dir: &Path) -> bool {
+        fs::overlap(&self.path(self.prefix), dir)
     }
 
     /// Gives the item a copy of `tree` at `name`, and returns that as the manifest spells it.

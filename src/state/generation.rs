@@ -38,7 +38,7 @@ impl Generation {
     }
 
     pub fn version_needed(&self) -> u32 {
-        version_for(self.ledger.resources.keys().chain(self.changes.values().flatten()))
+        version_for(&self.ledger.resources, self.changes.values().flatten())
     }
 }
 

@@ -38,7 +38,7 @@ impl Intent {
     }
 
     pub fn version_needed(&self) -> u32 {
-        version_for(self.resources.keys())
+        version_for(&self.resources, [])
     }
 }
 

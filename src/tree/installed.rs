@@ -13,11 +13,11 @@ use crate::fs;
 
 /// Gives a tree by its digest, if that takes no fetch.
 pub trait Trees: Sync {
-    fn at_hand(&self, digest: &Digest) -> Result<Option<Tree>>;
+    fn cached(&self, digest: &Digest) -> Result<Option<Tree>>;
 }
 
 impl Trees for Store {
-    fn at_hand(&self, digest: &Digest) -> Result<Option<Tree>> {
+    fn cached(&self, digest: &Digest) -> Result<Option<Tree>> {
         self.get(digest)
     }
 }
@@ -73,7 +73,7 @@ pub fn examine(root: &Path, expected: &Expected, trees: &dyn Trees) -> Result<Ex
         if if_none_is_shipped.digest == Some(*digest) {
             return Ok(if_none_is_shipped);
         }
-        let Some(tree) = trees.at_hand(digest)? else {
+        let Some(tree) = trees.cached(digest)? else {
             lacks_a_tree = true;
             continue;
         };

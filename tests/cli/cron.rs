@@ -51,7 +51,7 @@ fn hermes_schedules_our_jobs_and_its_runs_are_no_drift() {
         jobs.mark_job_run(digest["id"], True)
         jobs.pause_job(fetch["id"])
         report({
-            "differing": sorted(key for key in twin | digest if twin.get(key, 0) != digest.get(key, 0)),
+            "differing": sorted(key for key in twin | digest if twin.get(key) != digest.get(key)),
             "has_context": "FETCHED" in scheduler._build_job_prompt(digest),
         })
         "#,
@@ -139,7 +139,7 @@ fn an_apply_waits_for_the_schedulers_lock_and_keeps_what_it_wrote() {
 fn a_job_that_would_not_run_is_an_error_in_the_manifest() {
     let sandbox = Sandbox::new();
     for (fields, cause) in [
-        ("prompt = 'a'\nschedule = '2h'", "not a recurring schedule"),
+        ("prompt = 'a'\nschedule = 'in 2h'", "not a recurring schedule"),
         ("prompt = 'a'\nschedule = '0 24 * * *'", "from 0 to 23"),
         ("schedule = 'every 1h'", "nothing to do"),
         ("schedule = 'every 1h'\nno_agent = true", "add `script`"),
@@ -182,10 +182,10 @@ fn an_imported_job_names_its_chat_and_a_field_that_would_be_lost_is_listed() {
          "script": "./x.sh", "context_from": ["self"], "deliver": "origin",
          "origin": {"platform": "telegram", "chat_id": "-100123", "thread_id": 7}},
         {"id": "bbbbbbbbbbbb", "name": "watch", "schedule": schedule, "prompt": "Look.",
-         "monitor_script": "x.sh"},
+         "future_field": "x"},
     ]});
     sandbox.home.write(JOBS, jobs.to_string()).write("scripts/x.sh", "echo news\n");
-    sandbox.run("init --from-home").code(0).says("monitor_script");
+    sandbox.run("init --from-home").code(0).says("watch (future_field)");
     assert!(sandbox.project.read("hermes.toml").contains("telegram:-100123:7"));
     sandbox.apply();
     assert!(!sandbox.home.read(JOBS).contains("telegram:-100123:7"));

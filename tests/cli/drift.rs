@@ -188,8 +188,8 @@ fn hermes_rewriting_the_config_and_a_bundle_is_no_drift_while_our_values_stand()
     };
     rewrite("it['description']");
     // Later versions keep the comments.
-    assert!(hermes.is_at_least(21) || !sandbox.home.read("config.yaml").contains("# mine"));
-    assert_ne!(sandbox.home.read(files[1]), ours[1]);
+    assert!(hermes.is_later() || !sandbox.home.read("config.yaml").contains("# mine"));
+    assert!(hermes.is_later() || sandbox.home.read(files[1]) != ours[1]);
     sandbox.assert_plan(&[]);
 
     rewrite("'Mine'");

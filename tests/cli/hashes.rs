@@ -43,5 +43,14 @@ fn hermes_still_gives_the_hashes_of_the_vectors() {
     );
 
     let recorded: Value = vectors.lines().map(|line| line.parse::<Value>().unwrap()).collect();
-    assert_eq!(computed, recorded);
+    if !hermes.is_later() {
+        return assert_eq!(computed, recorded);
+    }
+    // Later versions hash a directory in the order of its download, and leave out caches.
+    for (theirs, ours) in computed.as_array().unwrap().iter().zip(recorded.as_array().unwrap()) {
+        assert_eq!(theirs["fetched"], ours["fetched"]);
+        assert!([&ours["on_disk"], &ours["fetched"]].contains(&&theirs["on_disk"]), "{theirs}");
+        let has_cache = ours["files"].to_string().contains("__pycache__");
+        assert!(has_cache || theirs["bundled"] == ours["bundled"], "{theirs}");
+    }
 }

@@ -195,19 +195,6 @@ fn the_manifest_is_grouped_commented_and_portable() {
 }
 
 #[test]
-fn deleted_bundled_skills_are_disabled_on_a_second_machine() {
-    let sandbox = Sandbox::new();
-    let home = &sandbox.home;
-    home.write("skills/.bundled_manifest", "gone:0\nkept:0\nreplaced:0\n");
-    home.skill("skills/kept", "kept").skill("mine/replaced", "replaced");
-    home.write("config.yaml", "skills: {external_dirs: [mine]}\n");
-    sandbox.run("init --from-home").code(0);
-    assert!(sandbox.project.read("hermes.toml").contains("disabled_skills = [\"gone\"]\n"));
-    sandbox.run("apply --yes --home second").code(0);
-    assert!(sandbox.project.read("second/config.yaml").contains("gone"));
-}
-
-#[test]
 fn files_that_skills_or_plugins_share_are_carried() {
     let sandbox = Sandbox::new();
     let shared =

@@ -83,7 +83,8 @@ fn what_the_source_ships_is_ours_whatever_names_it() {
     let sandbox = Sandbox::new();
     let repo = sandbox.repo("acme/skills");
     repo.skill("tool", "tool").write("tool/node_modules/own/index.js", "one");
-    repo.write("tool/data/seed.csv", "seed").write("tool/data/old.csv", "old").commit();
+    repo.write("tool/data/seed.csv", "seed").write("tool/data/old.csv", "old");
+    repo.commit();
     sandbox.manifest("skills.tool = { source = 'acme/skills/tool', keep = ['data/'] }").apply();
     let installed = sandbox.home.dir("skills/tool");
     installed.write("data/made.csv", "made").write("node_modules/other/index.js", "other");

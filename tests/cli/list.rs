@@ -97,6 +97,15 @@ fn it_agrees_with_hermes() {
         "#,
     );
     let mut ours = list(&sandbox, "");
+    if hermes.config_version() >= 50 {
+        // The main branch lists both of two namesakes, by their paths.
+        ours.retain(|it| it["status"] == "visible" || it["listed_as"].is_string());
+        let name =
+            |it: &Value| it["listed_as"].as_str().or(it["name"].as_str()).unwrap().to_owned();
+        let mut names = Vec::from_iter(ours.iter().map(name));
+        names.sort();
+        return assert_eq!(json!(names), theirs["listed"]);
+    }
     ours.retain(|it| it["status"] == "visible");
     let names = |keep: fn(&&Value) -> bool| {
         Value::from_iter(ours.iter().filter(keep).map(|it| it["name"].clone()))

@@ -45,7 +45,7 @@ fn a_namesake_that_is_local_bundled_or_external_gets_a_warning_that_names_both()
     );
     // The main line picks one of the two.
     let expected = ["local", "bundled", "external", "alone"];
-    assert_eq!(loads, if hermes.is_at_least(22) { json!(expected) } else { json!(["alone"]) });
+    assert_eq!(loads, if hermes.is_later() { json!(expected) } else { json!(["alone"]) });
 
     // A namesake that this very plan removes is none.
     sandbox

@@ -30,10 +30,12 @@ fn hermes_loads_exactly_the_plugins_that_are_declared_enabled() {
     sandbox.apply();
 
     let loaded = hermes.view("default")["plugins"].take();
-    for key in ["ping-island", "observability/tracer", "observability/langfuse"] {
-        assert_eq!(loaded[key], true, "{key}");
+    let own = ["ping-island", "observability/tracer", "idle"].map(|key| &loaded[key]);
+    assert_eq!(own, [true, true, false]);
+    // The main branch has moved these two to its catalogue.
+    if hermes.config_version() < 50 {
+        assert_eq!([&loaded["observability/langfuse"], &loaded["spotify"]], [true, false]);
     }
-    assert_eq!([&loaded["idle"], &loaded["spotify"]], [false, false]);
     assert!(sandbox.home.exists("plugins/ping_island/__pycache__"));
     sandbox.assert_no_drift();
 

@@ -247,3 +247,20 @@ fn a_mirror_of_the_catalogue_is_used_and_stays_out_of_the_lock() {
     assert!(server.hits("/NousResearch/hermes-agent.git/") > 0);
     assert!(!sandbox.project.read("hermes.lock").contains(&server.url));
 }
+
+#[test]
+fn clawhub_must_answer_for_the_named_owner_and_may_list_a_versions_files() {
+    let (sandbox, server) = (Sandbox::new(), Server::new());
+    let skill =
+        json!({ "skill": {}, "owner": { "handle": "bob" }, "latestVersion": { "version": "1" } });
+    server.json("/api/v1/skills/claw", skill);
+    refused(&server, "clawhub/@ann/claw").says("belongs to @bob");
+
+    server.json(
+        "/api/v1/skills/claw/versions/1",
+        json!({ "files": { "SKILL.md": skill_text("claw") } }),
+    );
+    declare(&sandbox, &server, "claw = 'clawhub/@bob/claw'");
+    sandbox.apply();
+    assert_eq!(sandbox.home.read("skills/claw/SKILL.md"), skill_text("claw"));
+}

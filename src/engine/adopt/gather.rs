@@ -1,6 +1,6 @@
 //! Works out what the repository needs for it to declare what is in the home now.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -14,29 +14,29 @@ use crate::fs;
 use crate::kinds;
 use crate::manifest::Manifest;
 use crate::model::{Address, State};
+use crate::repo::attributes;
 use crate::repo::drafts::Drafts;
 use crate::repo::rewrite::{self, Rewrites};
 use crate::repo::transaction::Transaction;
 use crate::resource::{
     self, Declaration, Item, ItemShape, Observation, Ownership, Package, PackageKind, Resource,
-    check_added_secrets,
+    Upstream, check_added_secrets,
 };
 use crate::secret;
 use crate::survey::Survey;
 use crate::syntax::edit::Edit;
 use crate::tree::{Digest, File, Tree, disk, merge, patch};
 
-/// A patch holds the line endings of the files that it changes, which git must not convert.
-const PATCH_ATTRIBUTES: &str = "*.patch -text";
-
 pub struct Adoption<'a> {
     manifest: &'a Manifest,
     survey: &'a Survey,
     sources: Sources<'a>,
+    upstream: &'a dyn Upstream,
     listings: HashMap<Address, Listing<'a>>,
     pub drafts: Drafts,
     /// New sources and patch files.
     copies: BTreeMap<PathBuf, Tree>,
+    patch_files: Vec<PathBuf>,
     rewrites: Rewrites,
     /// The packages that get a patch.
     pub patched: Vec<&'a Package>,
@@ -59,11 +59,18 @@ pub struct Adopted {
 }
 
 impl<'a> Adoption<'a> {
-    pub fn new(manifest: &'a Manifest, drafts: Drafts, survey: &'a Survey) -> Self {
+    pub fn new(
+        manifest: &'a Manifest,
+        drafts: Drafts,
+        survey: &'a Survey,
+        upstream: &'a dyn Upstream,
+    ) -> Self {
         Self {
             manifest,
             survey,
             sources: Sources::new(manifest),
+            upstream,
+            patch_files: Vec::new(),
             listings: HashMap::new(),
             drafts,
             copies: BTreeMap::new(),
@@ -114,7 +121,8 @@ impl<'a> Adoption<'a> {
     fn add_listed(&mut self, target: &Address) -> Result<bool> {
         let whole_kind = Address::new(&target.profile, target.kind, "");
         let listing = self.listings.entry(whole_kind);
-        let listing = listing.or_insert_with(|| Listing::new(target, self.manifest, self.survey));
+        let listing = listing
+            .or_insert_with(|| Listing::new(target, self.manifest, self.survey, self.upstream));
         let candidates = listing.matching(target);
         let is_known = !candidates.is_empty();
         for (address, item) in candidates {
@@ -168,6 +176,7 @@ impl<'a> Adoption<'a> {
         }
         let file = item.copy.as_ref().map_or(file, |(copy, _)| copy.clone());
         self.adopted.push(Adopted { address: address.clone(), file, present: None, patched: None });
+        self.patch_files.extend(item.patch_file().map(Path::to_owned));
         self.copies.extend(item.copy);
         Ok(())
     }
@@ -276,6 +285,7 @@ impl<'a> Adoption<'a> {
         self.drafts.queue(file, &[edit])?;
         let patch = Tree::lone_file(File::plain(patch::create(old, new, &prefix)));
         self.copies.insert(dir.join(&name), patch);
+        self.patch_files.push(dir.join(&name));
         self.patched.push(package);
         Ok(dir.join(name))
     }
@@ -301,24 +311,8 @@ impl<'a> Adoption<'a> {
         for (path, tree) in &self.copies {
             transaction.create_if_missing(path, tree)?;
         }
-        self.protect_patches(transaction)?;
+        attributes::protect_patches(self.patch_files.iter().map(PathBuf::as_path), transaction)?;
         self.rewrites.stage(transaction)
-    }
-
-    /// Tells git to leave the new patches as they are.
-    fn protect_patches(&self, transaction: &mut Transaction) -> Result<()> {
-        let patches = self.adopted.iter().filter(|adopted| adopted.patched.is_some());
-        let paths = patches.map(|patch| patch.file.with_file_name(".gitattributes"));
-        for path in BTreeSet::from_iter(paths) {
-            let old = fs::read_if_present(&path)?;
-            let rules = old.as_deref().unwrap_or_default();
-            if !rules.lines().any(|rule| rule == PATCH_ATTRIBUTES) {
-                let gap = if rules.is_empty() || rules.ends_with('\n') { "" } else { "\n" };
-                let new = format!("{rules}{gap}{PATCH_ATTRIBUTES}\n");
-                transaction.write_text(&path, old.as_deref(), &new)?;
-            }
-        }
-        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::kinds;
 use crate::manifest::Manifest;
 use crate::model::Address;
-use crate::resource::{self, Candidate, Inventory, Item, Purpose, SourceDir};
+use crate::resource::{self, Candidate, Inventory, Item, Purpose, SourceDir, Upstream};
 use crate::survey::Survey;
 
 pub struct Listing<'a> {
@@ -41,7 +41,12 @@ fn normal_name(address: &Address) -> String {
 
 impl<'a> Listing<'a> {
     /// Lists the kind and the profile of `target`.
-    pub fn new(target: &Address, manifest: &Manifest, survey: &'a Survey) -> Self {
+    pub fn new(
+        target: &Address,
+        manifest: &Manifest,
+        survey: &'a Survey,
+        upstream: &dyn Upstream,
+    ) -> Self {
         let (context, desired) = (survey.context(), &survey.desired.resources);
         let packages = &manifest.declared.packages;
         let inventory = Inventory {
@@ -51,6 +56,7 @@ impl<'a> Listing<'a> {
             files: context.files,
             known: context.known,
             sources: &SourceDir::new(&manifest.path, &context.layout.root, packages),
+            upstream,
             declared: desired,
         };
         let mut listing = Self {

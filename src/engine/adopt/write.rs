@@ -7,6 +7,7 @@ use super::gather::{Adopted, Adoption};
 use crate::base::error::{Error, Result, collect_all};
 use crate::engine::converge;
 use crate::engine::ui::Ui;
+use crate::engine::upstream;
 use crate::engine::workspace::{Selection, Workspace};
 use crate::manifest::Manifest;
 use crate::model::{Request, State, TypedAddress};
@@ -43,7 +44,8 @@ fn adopt(
     let lock = resolved.lock.clone();
     let goal = workspace.goal(&manifest, resolved, request.clone())?;
     let survey = workspace.survey(&goal)?;
-    let mut adoption = Adoption::new(&manifest, drafts, &survey);
+    let upstream = upstream::Sources::new(workspace, &manifest, request);
+    let mut adoption = Adoption::new(&manifest, drafts, &survey, &upstream);
     collect_all(goal.request.targets.iter().map(|address| adoption.add(address)))?;
     if adoption.adopted.is_empty() {
         return Ok(Vec::new());

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::values;
 use crate::base::error::Result;
+use crate::fs;
 use crate::model::{Action, Reason, State};
 use crate::resolve::content::Content;
 use crate::resource::Change;
@@ -90,6 +91,10 @@ fn present(change: &Change) -> Option<Tree> {
     match change.observed.state {
         None => Some(Tree::default()),
         _ if path.is_file() => disk::read_lone_file(path).ok(),
+        // A link that was claimed stands for the directory that it leads to.
+        _ if change.last.is_some() && change.observed.is_link && path.is_dir() => {
+            disk::read(&fs::resolved(path), &change.observed.kept).ok()
+        }
         _ => disk::read(path, &change.observed.kept).ok(),
     }
 }
@@ -123,7 +128,11 @@ pub fn edits_since(
         Some(digest) => content.cached(&digest).ok()??,
         None => Tree::default(),
     };
-    Some(compare(change, &base, &present(change)?, hunks))
+    edits_of(&base, change, hunks)
+}
+
+pub fn edits_of(base: &Tree, change: &Change, hunks: Hunks) -> Files {
+    Some(compare(change, base, &present(change)?, hunks))
 }
 
 /// A record such as a job, or a value too long for its line, as a diff. For a conflict, that is

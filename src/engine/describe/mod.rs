@@ -5,7 +5,7 @@ mod reasons;
 mod values;
 mod view;
 
-pub use files::{Hunks, edits_since, fields_changed, mask};
+pub use files::{Hunks, edits_of, edits_since, fields_changed, mask};
 pub use reasons::adoption_hint;
 pub use values::difference;
 pub use view::{Detail, describe};

@@ -1,114 +1,27 @@
 //! `cron/jobs.json`: recurring jobs, in a file that Hermes's scheduler rewrites on every run.
 
+mod job;
+mod origin;
 mod schedule;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+pub use job::Job;
 pub use schedule::parse_schedule;
 
+use self::job::{LOCAL, optional_field};
 use super::shared_file::SharedFile;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::without_bom;
-use crate::tree::{self, Digest};
+use crate::secret;
+use crate::tree::Digest;
 
-/// Where a job's output goes unless `deliver` says otherwise.
-const LOCAL: &str = "local";
 /// In `context_from`, the job's own last output.
 pub const SELF: &str = "self";
-/// What later versions let a job set, and a manifest cannot.
-const LATER_FIELDS: [&str; 5] =
-    ["monitor_script", "monitor_url", "reasoning_effort", "failure_deliver", "interpreter"];
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Job {
-    /// As [`parse_schedule`] spells it.
-    pub schedule: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub prompt: String,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub skills: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub model: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub provider: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub base_url: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub script: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub deliver: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub workdir: Option<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub no_agent: bool,
-    /// Names of jobs, or their ids.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub context_from: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub enabled_toolsets: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub attach_to_session: Option<bool>,
-    /// `None` leaves pausing and resuming to Hermes.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub enabled: Option<bool>,
-}
-
-impl Job {
-    /// Refuses a job that Hermes would not create, or could not run.
-    pub fn check(&self) -> Result<()> {
-        if self.no_agent && self.script.is_none() {
-            return Err(Error::new("a job with `no_agent` has nothing to run but its script")
-                .help("add `script`, or remove `no_agent`"));
-        }
-        if !self.no_agent && self.prompt.trim().is_empty() && self.skills.is_empty() {
-            return Err(Error::new("the job gives the agent nothing to do")
-                .help("add `prompt` or `skills`, or `no_agent = true` to run only a script"));
-        }
-        if let Some(script) = &self.script
-            && (script.starts_with('~') || tree::check_path(script).is_err())
-        {
-            return Err(Error::new(format!(
-                "the script `{script}` is not a path inside `scripts/`"
-            ))
-            .help("install it with `[files]` as `scripts/NAME`, and set `script = \"NAME\"`"));
-        }
-        if let Some(workdir) = self.workdir.as_ref().filter(|path| !path.starts_with('/')) {
-            return Err(Error::new(format!("the workdir `{workdir}` is relative"))
-                .help("use an absolute path"));
-        }
-        Ok(())
-    }
-
-    fn from_json(record: &Value) -> Self {
-        let text = |key: &str| record[key].as_str().map(str::to_owned);
-        let list = |key: &str| match &record[key] {
-            Value::Array(items) => items.iter().filter_map(Value::as_str).map(Into::into).collect(),
-            _ => Vec::from_iter(text(key)),
-        };
-        Self {
-            schedule: schedule::from_json(&record["schedule"]),
-            prompt: text("prompt").unwrap_or_default(),
-            skills: list(if record["skills"].is_null() { "skill" } else { "skills" }),
-            model: text("model"),
-            provider: text("provider"),
-            base_url: text("base_url"),
-            script: text("script").map(|path| path.trim_start_matches("./").to_owned()),
-            deliver: text("deliver").filter(|target| target != LOCAL),
-            workdir: text("workdir"),
-            no_agent: record["no_agent"] == true,
-            context_from: list("context_from"),
-            enabled_toolsets: list("enabled_toolsets"),
-            attach_to_session: record["attach_to_session"].as_bool(),
-            enabled: Some(record["enabled"] != false),
-        }
-    }
-}
 
 pub fn path(home: &Path) -> PathBuf {
     home.join("cron/jobs.json")
@@ -136,6 +49,10 @@ impl Jobs {
             Ok(jobs) => (jobs, Map::new()),
             Err(cause) => return Err(damaged(&cause)),
         };
+        let jobs = match jobs {
+            Value::Object(by_id) => by_id.into_iter().map(with_id).collect(),
+            other => other,
+        };
         match jobs {
             Value::Array(records) if records.iter().all(Value::is_object) => {
                 let mut jobs = Self { records, other_keys, ..Self::default() };
@@ -160,9 +77,10 @@ impl Jobs {
     pub fn get(&self, name: &str, declared: &Job) -> Option<Job> {
         let record = &self.records[self.position(name)?];
         let mut job = Job::from_json(record);
-        if declared.deliver.is_some() && declared.deliver == origin_target(record) {
+        if declared.deliver.is_some() && declared.deliver == origin::as_target(record) {
             job.deliver.clone_from(&declared.deliver);
         }
+        job.optional.retain(|field, _| declared.optional.contains_key(field));
         job.enabled = declared.enabled.and(job.enabled);
         if job.deliver.is_none() {
             job.deliver = declared.deliver.clone().filter(|target| target == LOCAL);
@@ -182,15 +100,19 @@ impl Jobs {
         let import = |(at, record): (usize, &Value)| {
             let mut job = Job::from_json(record);
             job.enabled = job.enabled.filter(|enabled| !enabled);
-            job.deliver = origin_target(record).or(job.deliver);
+            let target = origin::as_target(record).filter(|_| !origin::is_needed_whole(record));
+            if target.is_some() || !origin::is_used(record) {
+                job.optional.shift_remove("origin");
+            }
+            job.deliver = target.or(job.deliver);
             self.name_sources(&mut job);
             let name = record["name"].as_str().unwrap_or_default();
             let checked = if self.position(name) != Some(at) {
                 Err(Error::new("it has no name of its own").help("rename it: `hermes cron edit`"))
-            } else if !record["repeat"]["times"].is_null() {
+            } else if !record["repeat"]["times"].is_null() || record["schedule"]["kind"] == "once" {
                 Err(Error::new("it runs a set number of times").help("leave it to Hermes"))
-            } else if let Some(field) = undeclarable_field(record) {
-                Err(Error::new(format!("a manifest cannot hold its `{field}`"))
+            } else if record["enabled_toolsets"] == json!([]) {
+                Err(Error::new("a manifest cannot hold its `enabled_toolsets = []`")
                     .help("leave it to Hermes"))
             } else {
                 parse_schedule(&job.schedule).and_then(|_| job.check())
@@ -205,12 +127,31 @@ impl Jobs {
             .collect()
     }
 
+    /// The fields of a job that no manifest can declare, and that are no note of its runs.
+    pub fn unknown_fields(&self, name: &str) -> Vec<&str> {
+        self.position(name).map_or(Vec::new(), |at| job::unknown_fields(&self.records[at]))
+    }
+
+    /// The optional fields that `last` set, that `job` no longer declares, and that nobody changed.
+    pub fn left_behind<'a>(&self, name: &str, job: &Job, last: &'a Job) -> Vec<&'a str> {
+        let Some(at) = self.position(name) else { return Vec::new() };
+        let is_left = |(field, value): &(&String, &Value)| {
+            !job.optional.contains_key(*field)
+                && optional_field(&self.records[at], field).is_some_and(|now| {
+                    // Only the seal of a secret was kept, so there is nothing to compare.
+                    now == **value || secret::is_sealed(value)
+                })
+        };
+        last.optional.iter().filter(is_left).map(|(field, _)| field.as_str()).collect()
+    }
+
     pub fn has(&self, name_or_id: &str) -> bool {
         self.position(name_or_id).is_some() || self.find("id", name_or_id).next().is_some()
     }
 
     /// Adds or changes a job. Its history and other run-time fields stay.
-    pub fn set(&mut self, name: &str, job: &Job, now: Timestamp) {
+    pub fn set(&mut self, name: &str, job: &Job, last: Option<&Job>, now: Timestamp) {
+        let left_behind = last.map_or(Vec::new(), |last| self.left_behind(name, job, last));
         let sources = self.ids(name, &job.context_from);
         let at = self.position(name).unwrap_or_else(|| {
             self.records.push(new_record(name, now));
@@ -235,12 +176,24 @@ impl Jobs {
             "enabled_toolsets": unless_empty(&job.enabled_toolsets),
             "workdir": job.workdir,
         });
-        if job.deliver.is_some() && job.deliver == origin_target(record) {
+        if job.deliver.is_some()
+            && job.deliver == origin::as_target(record)
+            && !job.optional.contains_key("origin")
+            && !left_behind.contains(&"origin")
+        {
             declared["deliver"] = record["deliver"].clone();
         }
         // To later versions an empty list is no tools, and null is all of them.
         if job.enabled_toolsets.is_empty() && record["enabled_toolsets"] == json!([]) {
             declared["enabled_toolsets"] = json!([]);
+        }
+        for field in left_behind {
+            declared[field] = Value::Null;
+        }
+        for (field, value) in &job.optional {
+            if old.optional.get(field) != Some(value) {
+                declared[field] = value.clone();
+            }
         }
         extend(record, declared);
         if old.attach_to_session != job.attach_to_session {
@@ -339,31 +292,12 @@ impl Jobs {
     }
 }
 
-/// The chat of a job that delivers to `origin`, spelt so that another machine can reach it:
-/// `telegram:-100123:7`.
-fn origin_target(record: &Value) -> Option<String> {
-    if record["deliver"] != "origin" {
-        return None;
+/// Other tools write the jobs as a map by id, which later versions turn into a list as we do.
+fn with_id((id, mut record): (String, Value)) -> Value {
+    if record.is_object() && record["id"].as_str().is_none_or(str::is_empty) {
+        record["id"] = id.into();
     }
-    let part = |key: &str| match &record["origin"][key] {
-        Value::String(text) if !text.is_empty() => Some(text.clone()),
-        Value::Number(number) => Some(number.to_string()),
-        _ => None,
-    };
-    let (platform, chat) = (part("platform")?, part("chat_id")?);
-    match (platform.as_str(), part("thread_id")) {
-        ("telegram" | "discord" | "slack", None) => Some(format!("{platform}:{chat}")),
-        ("telegram" | "discord", Some(thread)) => Some(format!("{platform}:{chat}:{thread}")),
-        _ => None,
-    }
-}
-
-/// A field without which the job would run differently on another machine.
-fn undeclarable_field(record: &Value) -> Option<&'static str> {
-    if record["enabled_toolsets"] == json!([]) {
-        return Some("enabled_toolsets = []");
-    }
-    LATER_FIELDS.into_iter().find(|field| !record[field].is_null() && record[field] != "")
+    record
 }
 
 /// Twelve hex digits, as `context_from` requires of an id.

@@ -24,7 +24,7 @@ pub fn programs(root: Option<&Path>, environment: &Environment) -> Vec<PathBuf> 
 }
 
 /// What it takes to import the installed Hermes.
-#[derive(Debug)]
+#[derive(Debug, Clone, Default)]
 pub struct Runtime {
     pub python: PathBuf,
     /// Hermes's source, if `python` does not find it by itself.

@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 pub use self::launcher::{Runtime, programs};
@@ -32,7 +32,22 @@ pub struct Installed {
     pub bundled_skills: BTreeMap<String, PathBuf>,
     /// The skills that it seeds and loads even if they are opted out of or disabled.
     pub essential_skills: Vec<String>,
+    /// The plugins that it no longer comes with, by each of their old keys: their catalogue names.
+    pub catalog_plugins: BTreeMap<String, String>,
+    /// Whether it has `hermes pm`, which installs what its plugins depend on.
+    pub manages_packages: bool,
     pub python: PathBuf,
+    #[serde(skip)]
+    runtime: Runtime,
+}
+
+/// The requirements of plugins that a Hermes does not meet.
+#[derive(Deserialize)]
+pub struct Unmet {
+    /// Python's requirement strings.
+    pub packages: Vec<String>,
+    /// Ranges of Hermes's versions.
+    pub ranges: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,7 +70,7 @@ impl Installed {
         let Some(runtime) = Runtime::find(root, environment) else { return Ok(None) };
         let file = cache_dir.map(|dir| cache_file(dir, &runtime));
         if let Some(installed) = file.as_deref().and_then(read_cached) {
-            return Ok(Some(installed));
+            return Ok(Some(Self { runtime, ..installed }));
         }
         let mut answer: Answer =
             runtime.ask(DESCRIBE, &Value::Null, limits::HERMES_ANSWER_TIME, environment)?;
@@ -63,7 +78,28 @@ impl Installed {
         if let Some(file) = file {
             write_cached(&file, &answer);
         }
-        Ok(Some(answer.installed))
+        Ok(Some(Self { runtime, ..answer.installed }))
+    }
+
+    /// What Hermes makes of a `config.yaml` that holds `config`, when it migrates that.
+    pub fn migrate(&self, config: &Value, environment: &Environment) -> Result<Value> {
+        self.runtime.ask(
+            include_str!("migrate.py"),
+            config,
+            limits::HERMES_ANSWER_TIME,
+            environment,
+        )
+    }
+
+    pub fn unmet(
+        &self,
+        packages: &[&str],
+        ranges: &[&str],
+        environment: &Environment,
+    ) -> Result<Unmet> {
+        let question = json!({ "version": self.version, "packages": packages, "ranges": ranges });
+        let script = include_str!("requirements.py");
+        self.runtime.ask(script, &question, limits::HERMES_ANSWER_TIME, environment)
     }
 }
 

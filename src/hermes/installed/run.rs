@@ -26,7 +26,7 @@ impl Runtime {
         time_limit: Duration,
         environment: &Environment,
     ) -> Result<T> {
-        let scratch = tempfile::tempdir().cannot("write to", &std::env::temp_dir())?;
+        let scratch = fs::scratch_dir()?;
         let [question_file, answer_file, errors_file] =
             ["question.json", "answer.json", "errors.txt"].map(|name| scratch.path().join(name));
         std::fs::write(&question_file, question.to_string()).cannot("write", &question_file)?;

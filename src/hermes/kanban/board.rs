@@ -5,8 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rusqlite::Connection;
+use rusqlite::types::ValueRef;
 use serde_json::Value;
 
+use super::task::OPTIONAL_FIELDS;
 use super::{AUTHOR, Task, Workspace, WorkspaceKind, connection, task_key};
 use crate::base::error::Result;
 
@@ -14,6 +16,10 @@ use crate::base::error::Result;
 const COLUMNS: &str = "id idempotency_key status started_at title body assignee priority tenant \
     workspace_kind workspace_path branch_name skills max_retries max_runtime_seconds goal_mode \
     goal_max_turns";
+/// The columns in which Hermes notes how a task came about, and how its runs went.
+const RUN_TIME_COLUMNS: &str = "created_by claim_lock claim_expires result consecutive_failures \
+    worker_pid current_run_id current_step_key session_id block_kind block_recurrences \
+    spawn_failures";
 
 #[derive(Debug, Default)]
 pub struct Board {
@@ -37,6 +43,8 @@ pub struct Row {
     pub status: String,
     /// As stored. `parents` names our tasks only, and `hold` says whether our hold is in force.
     pub task: Task,
+    /// The columns that are set, and that neither a manifest declares nor a run fills in.
+    pub unknown_fields: Vec<String>,
     /// Its idempotency key, if it is ours.
     pub(super) key: Option<String>,
     /// Where in `rows` all its parents are.
@@ -78,20 +86,21 @@ impl Board {
 
     /// The caller holds a transaction, so that the queries see one state.
     pub(super) fn load(db: &Connection) -> rusqlite::Result<Self> {
-        let columns: HashSet<String> = db
-            .prepare("SELECT name FROM pragma_table_info('tasks')")?
-            .query_map([], |row| row.get(0))?
-            .collect::<rusqlite::Result<_>>()?;
+        let columns = columns_of(db, "tasks")?;
         if columns.is_empty() {
             return Ok(Self::default());
         }
-        let selected: Vec<&str> = COLUMNS
-            .split(' ')
-            .map(|column| if columns.contains(column) { column } else { "NULL" })
+        let known: Vec<&str> =
+            COLUMNS.split(' ').chain(OPTIONAL_FIELDS.map(|(_, column)| column)).collect();
+        let mut unknown: Vec<&str> = columns.iter().map(String::as_str).collect();
+        unknown.retain(|column| !known.contains(column) && !is_run_time(column));
+        unknown.sort_unstable();
+        let selected: Vec<String> = (known.iter().chain(&unknown))
+            .map(|&column| if columns.contains(column) { quoted(column) } else { "NULL".into() })
             .collect();
         let mut rows: Vec<Row> = db
             .prepare(&format!("SELECT {} FROM tasks ORDER BY rowid", selected.join(", ")))?
-            .query_map([], read_row)?
+            .query_map([], |row| read_row(row, &unknown))?
             .collect::<rusqlite::Result<_>>()?;
 
         let ids = rows.iter().enumerate().map(|(at, row)| (row.id.clone(), at)).collect();
@@ -103,6 +112,24 @@ impl Board {
         }
         Ok(Self { rows, index })
     }
+}
+
+/// Empty if there is no such table.
+pub(super) fn columns_of(db: &Connection, table: &str) -> rusqlite::Result<HashSet<String>> {
+    db.prepare("SELECT name FROM pragma_table_info(?)")?
+        .query_map([table], |row| row.get(0))?
+        .collect()
+}
+
+/// A column's name as SQL.
+pub(super) fn quoted(column: &str) -> String {
+    format!("\"{}\"", column.replace('"', "\"\""))
+}
+
+fn is_run_time(column: &str) -> bool {
+    RUN_TIME_COLUMNS.split(' ').any(|name| name == column)
+        || column.starts_with("last_")
+        || column.ends_with("_at")
 }
 
 /// Keys need not be unique. As in Hermes, the newest task that is not archived wins.
@@ -118,11 +145,13 @@ fn index_keys(rows: &[Row]) -> HashMap<String, usize> {
     keys
 }
 
-fn read_row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
+/// `row` has [`COLUMNS`], then those of [`OPTIONAL_FIELDS`], then the `unknown` ones.
+fn read_row(row: &rusqlite::Row, unknown: &[&str]) -> rusqlite::Result<Row> {
     let text = |column: usize| row.get::<_, Option<String>>(column);
     let number = |column: usize| row.get::<_, Option<i64>>(column);
     let key = text(1)?.filter(|key| task_key(key).is_some());
     let mut task = Task { title: row.get(4)?, ..Task::default() };
+    let mut unknown_fields = Vec::new();
     if key.is_some() {
         let kind = text(9)?.and_then(|kind| WorkspaceKind::named(&kind)).unwrap_or_default();
         task = Task {
@@ -139,9 +168,23 @@ fn read_row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
             goal_max_turns: number(16)?,
             ..task
         };
+        let mut positions = COLUMNS.split(' ').count()..;
+        for ((field, _), at) in OPTIONAL_FIELDS.into_iter().zip(&mut positions) {
+            if let Some(value) = text(at)?.filter(|value| !value.is_empty()) {
+                task.optional.insert(field.to_owned(), value);
+            }
+        }
+        for (&column, at) in unknown.iter().zip(positions) {
+            if !matches!(
+                row.get_ref(at)?,
+                ValueRef::Null | ValueRef::Integer(0) | ValueRef::Text(b"")
+            ) {
+                unknown_fields.push(column.to_owned());
+            }
+        }
     }
     let (id, status, started) = (row.get(0)?, row.get(2)?, number(3)?.is_some());
-    Ok(Row { id, status, task, key, started, ..Row::default() })
+    Ok(Row { id, status, task, unknown_fields, key, started, ..Row::default() })
 }
 
 /// Where in `rows` each task's id is.
@@ -207,6 +250,10 @@ impl Row {
         if first.tenant.is_none() && declared.iter().all(|side| side.tenant != task.tenant) {
             task.tenant = None;
         }
+        task.optional.retain(|field, value| {
+            first.optional.contains_key(field)
+                || declared.iter().any(|side| side.optional.get(field) == Some(value))
+        });
         if self.rewritten {
             task.title.clone_from(&first.title);
             task.body.clone_from(&first.body);

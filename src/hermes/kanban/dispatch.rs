@@ -8,16 +8,23 @@ use serde_json::Value;
 use super::paths::BoardPaths;
 use crate::base::error::Result;
 use crate::hermes::config::{self, Config};
+use crate::hermes::python::to_str;
 use crate::hermes::shared_file::SharedFile;
 use crate::hermes::{home, json};
 
-pub const DEFAULT_ASSIGNEE: [&str; 2] = ["kanban", "default_assignee"];
+const DEFAULT_ASSIGNEE: [&str; 2] = ["kanban", "default_assignee"];
+const DISPATCH_PROFILES: [&str; 2] = ["kanban", "dispatch_profiles"];
+/// `hermes pause`, in later versions, leaves this file in the home.
+const PAUSE_FILE: &str = "ESTOP";
 
 #[derive(Clone, Default)]
 pub struct Dispatcher {
     /// The named ones.
     pub profiles: BTreeSet<String>,
     default_assignee: Option<String>,
+    /// The only profiles that later versions start, if the setting is there at all.
+    allowed: Option<BTreeSet<String>>,
+    is_paused: bool,
     archived_boards: BTreeSet<String>,
 }
 
@@ -33,8 +40,11 @@ impl Dispatcher {
             Self { profiles: home::profiles(root)?.into_iter().collect(), ..Self::default() };
         // Hermes, too, falls back on its defaults if it cannot read the file.
         let config = Config::read(&config::path(root)).ok();
-        dispatcher
-            .set_default_assignee(config.as_ref().and_then(|config| config.get(&DEFAULT_ASSIGNEE)));
+        for keys in [DEFAULT_ASSIGNEE, DISPATCH_PROFILES] {
+            let value = config.as_ref().and_then(|config| config.get(&keys));
+            dispatcher.take_setting(&keys.map(String::from), value);
+        }
+        dispatcher.is_paused = root.join(PAUSE_FILE).exists();
         for slug in boards {
             let metadata = json::read_object(&BoardPaths::new(base, slug).metadata)?;
             if metadata.get("archived") == Some(&Value::Bool(true)) {
@@ -44,9 +54,19 @@ impl Dispatcher {
         Ok(dispatcher)
     }
 
-    pub fn set_default_assignee(&mut self, setting: Option<&Value>) {
-        let name = setting.and_then(Value::as_str).map(|name| name.trim().to_lowercase());
-        self.default_assignee = name.filter(|name| !name.is_empty());
+    /// Takes note of a setting's new value, if it is one of the dispatcher's.
+    pub fn take_setting(&mut self, keys: &[String], value: Option<&Value>) {
+        let normal = |name: &str| name.trim().to_lowercase();
+        if keys == DEFAULT_ASSIGNEE {
+            let name = value.and_then(Value::as_str).map(normal);
+            self.default_assignee = name.filter(|name| !name.is_empty());
+        } else if keys == DISPATCH_PROFILES {
+            self.allowed = value.map(|value| match value {
+                Value::Null => BTreeSet::new(),
+                Value::Array(names) => names.iter().map(|name| normal(&to_str(name))).collect(),
+                names => to_str(names).split(',').map(normal).collect(),
+            });
+        }
     }
 
     pub fn skips(&self, board: &str) -> bool {
@@ -55,10 +75,13 @@ impl Dispatcher {
 
     /// The profile that would start on a ready task. Without one the task waits, and no error says so.
     pub fn worker<'a>(&'a self, board: &str, assignee: Option<&'a str>) -> Option<&'a str> {
-        if self.skips(board) {
+        if self.is_paused || self.skips(board) {
             return None;
         }
         let name = assignee.or(self.default_assignee.as_deref())?;
+        if self.allowed.as_ref().is_some_and(|allowed| !allowed.contains(name)) {
+            return None;
+        }
         if name == "default" || self.profiles.contains(name) { Some(name) } else { None }
     }
 }

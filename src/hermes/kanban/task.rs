@@ -1,11 +1,22 @@
 //! What a manifest can say about a task, and what Hermes would refuse.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result};
+use crate::hermes::reasoning;
+
+/// The keys of [`Task::optional`], and their columns. Hermes 0.19 reads only the first.
+pub(super) const OPTIONAL_FIELDS: [(&str, &str); 4] = [
+    ("model", "model_override"),
+    ("provider", "provider_override"),
+    ("reasoning_effort", "reasoning_effort"),
+    ("completion_contract", "completion_contract"),
+];
+/// The `completion_contract` that asks for no pull request, which is the default.
+pub const NO_CONTRACT: &str = "local-only";
 
 /// Hermes refuses these as a task's skills. Its per-platform toolsets are in [`PLATFORMS`].
 const TOOLSETS: &str = "browser clarify code_execution coding computer_use context_engine cronjob \
@@ -51,6 +62,9 @@ pub struct Task {
     pub triage: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub hold: bool,
+    /// Some of the keys in [`OPTIONAL_FIELDS`]. One that is not declared is left to Hermes.
+    #[serde(flatten)]
+    pub optional: BTreeMap<String, String>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -78,7 +92,21 @@ impl Task {
         }
         self.workspace.check()?;
         self.check_branch()?;
+        self.check_optional()?;
         self.skills.iter().try_for_each(|skill| check_skill(skill))
+    }
+
+    fn check_optional(&self) -> Result<()> {
+        let field = |name: &str| self.optional.get(name).map(String::as_str);
+        if field("provider").is_some() && field("model").is_none() {
+            return Err(Error::new("a task with a `provider` needs a `model`")
+                .help("add `model`, or remove `provider`"));
+        }
+        if let Some(contract) = field("completion_contract").filter(|text| !is_contract(text)) {
+            return Err(Error::new(format!("`{contract}` is not a `completion_contract`"))
+                .help("use `local-only`, `OWNER/REPO` or the URL of a pull request on GitHub"));
+        }
+        field("reasoning_effort").map_or(Ok(()), reasoning::check_effort)
     }
 
     fn check_branch(&self) -> Result<()> {
@@ -95,6 +123,21 @@ impl Task {
                 .help("use a name that git accepts, such as `feature/login`"));
         }
         Ok(())
+    }
+}
+
+fn is_contract(text: &str) -> bool {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+    };
+    match text.split('/').collect::<Vec<_>>()[..] {
+        [NO_CONTRACT] => true,
+        [owner, repo] => is_name(owner) && is_name(repo),
+        ["https:", "", "github.com", owner, repo, "pull", number] => {
+            let is_number = !number.starts_with(['0', '+']) && number.parse::<u64>().is_ok();
+            is_name(owner) && is_name(repo) && is_number
+        }
+        _ => false,
     }
 }
 

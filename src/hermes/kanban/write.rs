@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 use super::connection::{self, RESTORE, explain};
 use super::draft::{Draft, Step};
+use super::inherit::Inheritance;
+use super::task::OPTIONAL_FIELDS;
 use super::{AUTHOR, Board, Op, RETIRED, Task};
 use crate::base::error::{Error, ErrorKind, Result};
 
@@ -29,8 +31,8 @@ pub fn commit(database: &Path, ops: &[Op], now: i64) -> Result<Vec<String>> {
         return Err(Error::new(message).of_kind(ErrorKind::Damaged).help(RESTORE));
     }
     let mut board = Board::load(&transaction).map_err(failed)?;
-    let is_new = board.index.columns.is_empty();
-    if is_new {
+    if board.index.columns.is_empty() {
+        // The journal mode is left to Hermes, which turns WAL on where that is safe, and never off.
         transaction.execute_batch(include_str!("schema.sql")).map_err(failed)?;
         board = Board::load(&transaction).map_err(failed)?;
     }
@@ -39,15 +41,35 @@ pub fn commit(database: &Path, ops: &[Op], now: i64) -> Result<Vec<String>> {
             .help("run `hermes kanban init` with Hermes 0.13 or later to bring it up to date"));
     }
 
+    if add_optional_columns(&transaction, &board, ops).map_err(failed)? {
+        board = Board::load(&transaction).map_err(failed)?;
+    }
+
+    let inheritance = Inheritance::of_board(&transaction).map_err(failed)?;
     let draft = Draft::new(&board, ops)?;
     let ids = ids(&board, draft.nodes.len());
-    Writer { db: &transaction, board: &board, draft: &draft, ids, now }.run().map_err(failed)?;
+    Writer { db: &transaction, board: &board, draft: &draft, ids, inheritance, now }
+        .run()
+        .map_err(failed)?;
     transaction.commit().map_err(failed)?;
-    if is_new {
-        // Done last, so that the tasks are in the file itself. If it fails, Hermes tries again.
-        let _ = db.pragma_update(None, "journal_mode", "WAL");
-    }
     Ok(draft.skipped)
+}
+
+/// Adds the columns that the tasks need and the board lacks, as a later Hermes would. Waiting for
+/// that Hermes would let it start a task without them. Returns whether it added any.
+fn add_optional_columns(db: &Connection, board: &Board, ops: &[Op]) -> rusqlite::Result<bool> {
+    let mut is_changed = false;
+    for (field, column) in OPTIONAL_FIELDS {
+        let needs_it = |op: &Op| match op {
+            Op::Create { task, .. } | Op::Update { task, .. } => task.optional.contains_key(field),
+            Op::Retire { .. } => false,
+        };
+        if !board.index.columns.contains(column) && ops.iter().any(needs_it) {
+            db.execute_batch(&format!("ALTER TABLE tasks ADD COLUMN {column} TEXT"))?;
+            is_changed = true;
+        }
+    }
+    Ok(is_changed)
 }
 
 /// The ids of the board's rows, and then unused ones, `count` in all.
@@ -59,9 +81,9 @@ fn ids(board: &Board, count: usize) -> Vec<String> {
     ids
 }
 
-fn columns(task: &Task) -> [(&'static str, Sql); 13] {
+fn columns(task: &Task) -> Vec<(&'static str, Sql)> {
     let skills = if task.skills.is_empty() { None } else { Some(json!(task.skills).to_string()) };
-    [
+    let mut columns = vec![
         ("title", task.title.clone().into()),
         ("body", task.body.clone().into()),
         ("assignee", task.assignee.clone().into()),
@@ -75,7 +97,11 @@ fn columns(task: &Task) -> [(&'static str, Sql); 13] {
         ("max_runtime_seconds", task.max_runtime.into()),
         ("goal_mode", task.goal.into()),
         ("goal_max_turns", task.goal_max_turns.into()),
-    ]
+    ];
+    for (field, column) in OPTIONAL_FIELDS {
+        columns.push((column, task.optional.get(field).cloned().into()));
+    }
+    columns
 }
 
 struct Writer<'a> {
@@ -83,6 +109,7 @@ struct Writer<'a> {
     board: &'a Board,
     draft: &'a Draft<'a>,
     ids: Vec<String>,
+    inheritance: Option<Inheritance>,
     now: i64,
 }
 
@@ -106,7 +133,8 @@ impl Writer<'_> {
             Step::Edit { at, ref from, to } => self.edit(at, from, to),
             Step::Link { parent, child } => {
                 self.link(parent, child)?;
-                self.event(child, "linked", link(&self.ids[parent], &self.ids[child]))
+                self.event(child, "linked", link(&self.ids[parent], &self.ids[child]))?;
+                self.pass_subscriptions(parent, child)
             }
             Step::Unlink { parent, child } => {
                 self.db
@@ -152,6 +180,9 @@ impl Writer<'_> {
         let parents = &self.draft.nodes[at].parents;
         for &parent in parents {
             self.link(parent, at)?;
+            if let Some(inheritance) = &self.inheritance {
+                inheritance.pass_tenant(self.db, &self.ids[parent], &self.ids[at])?;
+            }
         }
         let payload = json!({
             "assignee": task.assignee,
@@ -162,7 +193,13 @@ impl Writer<'_> {
             "skills": if task.skills.is_empty() { None } else { Some(&task.skills) },
             "goal_mode": if task.goal { Some(true) } else { None },
         });
-        self.event(at, "created", payload)
+        self.event(at, "created", payload)?;
+        parents.iter().try_for_each(|&parent| self.pass_subscriptions(parent, at))
+    }
+
+    fn pass_subscriptions(&self, parent: usize, child: usize) -> rusqlite::Result<()> {
+        let Some(inheritance) = &self.inheritance else { return Ok(()) };
+        inheritance.pass_subscriptions(self.db, &self.ids[parent], &self.ids[child], self.now)
     }
 
     fn edit(&self, at: usize, from: &Task, to: &Task) -> rusqlite::Result<()> {

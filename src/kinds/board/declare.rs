@@ -96,6 +96,14 @@ struct TaskFields {
     triage: bool,
     /// Create it blocked, until a person unblocks it.
     hold: bool,
+    /// The worker's model, in place of its profile's.
+    model: Option<Name>,
+    /// That model's provider.
+    provider: Option<Name>,
+    /// How hard the model thinks: none, minimal, low, medium, high, xhigh, max or ultra.
+    reasoning_effort: Option<Name>,
+    /// What counts as done: local-only, OWNER/REPO, or a pull request's URL.
+    completion_contract: Option<Name>,
 }
 
 fn read_board(slug: &str, table: &Node, declarer: &mut Declarer) {
@@ -207,7 +215,17 @@ impl Graph<'_> {
         let workspace = fields.workspace.map(|Trimmed(typed)| self.workspace(&typed, table));
         let max_runtime = fields.max_runtime.map(|typed| kanban::parse_duration(&typed));
         let skills: IndexSet<_> = fields.skills.into_iter().map(String::from).collect();
+        let optional = [
+            ("model", fields.model.map(String::from)),
+            ("provider", fields.provider.map(String::from)),
+            ("reasoning_effort", fields.reasoning_effort.map(|Name(name)| name.to_lowercase())),
+            ("completion_contract", fields.completion_contract.map(String::from)),
+        ];
         Some(Task {
+            optional: optional
+                .into_iter()
+                .filter_map(|(key, text)| Some((key.into(), text?)))
+                .collect(),
             body: reader.check_field(table, "body_file", body).flatten(),
             assignee: fields.assignee.map(|Name(name)| name.to_lowercase()),
             parents: parents

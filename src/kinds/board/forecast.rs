@@ -6,7 +6,7 @@ use super::kind::{DeclaredTask, TASK};
 use super::live;
 use super::tasks::{DELETED, operations};
 use crate::base::error::Result;
-use crate::hermes::kanban::{self, Board, DEFAULT_ASSIGNEE, Dispatcher, Forecast};
+use crate::hermes::kanban::{self, Board, Dispatcher, Forecast};
 use crate::kinds::setting::Setting;
 use crate::model::{Action, Address, PROFILE};
 use crate::resource::{Change, Context, Ownership};
@@ -67,7 +67,7 @@ pub fn forecasts(changes: &[Change], context: Context) -> Result<Vec<BoardForeca
     Ok(boards)
 }
 
-/// A new profile or default assignee starts tasks that were ready all along.
+/// A new profile, or a setting of the dispatcher, starts tasks that were ready all along.
 fn dispatcher_after(before: &Dispatcher, changes: &[Change], context: Context) -> Dispatcher {
     let mut dispatcher = before.clone();
     for change in changes {
@@ -76,14 +76,12 @@ fn dispatcher_after(before: &Dispatcher, changes: &[Change], context: Context) -
         }
         if change.address.kind == PROFILE {
             dispatcher.profiles.insert(change.address.name.clone());
-        } else if let Some(setting) = change.subject().get::<Setting>()
-            && setting.path == DEFAULT_ASSIGNEE
-        {
+        } else if let Some(setting) = change.subject().get::<Setting>() {
             let value = match change.desired {
                 Some(_) => Some(&setting.value),
                 None => context.last.priors.get(change.address),
             };
-            dispatcher.set_default_assignee(value);
+            dispatcher.take_setting(&setting.path, value);
         }
     }
     dispatcher

@@ -51,8 +51,11 @@ fn board_and_tasks(address: &Address, inventory: &Inventory) -> Result<Vec<Candi
     } else if !rows.is_empty() {
         items.push(Item::new(address, &["boards", slug], Value::Null));
     }
+    let mut left_out = Vec::new();
     for (key, row) in rows {
         let Some(name) = kanban::task_key(key) else { continue };
+        left_out
+            .extend(Candidate::for_unknown_fields(&task_address(slug, name), &row.unknown_fields));
         let fields = declaration(&row.task, &keys);
         items.push(Item::new(&task_address(slug, name), &["boards", slug, "tasks", name], fields));
     }
@@ -65,6 +68,7 @@ fn board_and_tasks(address: &Address, inventory: &Inventory) -> Result<Vec<Candi
             item: Ok(item.shaped(ItemShape::TABLE)),
         });
     }
+    candidates.extend(left_out);
     if board.others() > 0 {
         let error = Error::new(format!("{} made in Hermes", count(board.others(), "task")))
             .help("leave them to it, since declaring one would run it twice");
@@ -76,7 +80,10 @@ fn board_and_tasks(address: &Address, inventory: &Inventory) -> Result<Vec<Candi
 fn declaration(task: &Task, keys: &HashSet<&str>) -> Value {
     let parents = task.parents.iter().filter(|key| keys.contains(key.as_str()));
     let parents = parents.filter_map(|key| kanban::task_key(key)).map(str::to_owned).collect();
-    let mut fields = json!(Task { parents, workspace: Workspace::default(), ..task.clone() });
+    let mut optional = task.optional.clone();
+    optional.retain(|field, value| field != "completion_contract" || value != kanban::NO_CONTRACT);
+    let mut fields =
+        json!(Task { parents, optional, workspace: Workspace::default(), ..task.clone() });
     if task.workspace.kind != Workspace::default().kind {
         fields["workspace"] = task.workspace.to_string().into();
     }

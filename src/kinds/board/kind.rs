@@ -111,6 +111,10 @@ impl Kind for DeclaredTask {
         false
     }
 
+    fn format(&self) -> u32 {
+        if self.task.optional.is_empty() { 1 } else { 2 }
+    }
+
     fn run_key(&self) -> Option<&str> {
         Some(&self.key)
     }

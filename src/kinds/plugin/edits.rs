@@ -70,7 +70,11 @@ fn set_switch(change: &Change, home: &Path, ledger: &Ledger, config: &mut Config
     }
     match wanted {
         Some(wanted) => {
-            wanted.identity.switch(config, wanted.enabled);
+            let is_installed = change.observed.digest().is_some();
+            let is_off_already = is_installed && wanted.identity.status(config).is_none();
+            if wanted.enabled || !is_off_already {
+                wanted.identity.switch(config, wanted.enabled);
+            }
             // Without this list, migrating an old file enables every plugin that it finds.
             if change.action == Action::Create && change.observed.location.is_some() {
                 config.ensure_list(List::EnabledPlugins);

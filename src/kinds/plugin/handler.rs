@@ -3,15 +3,15 @@
 use serde_json::Value;
 
 use super::kind::{PLUGIN_INFO, Plugin, PluginToggle, TOGGLE_INFO};
-use super::{declare, edits, import, observe};
+use super::{declare, edits, import, needs, observe};
 use crate::base::error::Result;
 use crate::hermes::config::List;
-use crate::hermes::plugins::{self, PluginYaml};
+use crate::hermes::plugins::{self, PluginManifest};
 use crate::kinds::{env, setting};
 use crate::model::KindId;
 use crate::resource::{
-    Advisor, Candidate, Change, Context, Editing, FileEdit, Handler, Inventory, KindInfo, Ledger,
-    Observation, Observed, Resource, Section, Subject, Undeclared,
+    Advisor, BUILTIN_SOURCE, Candidate, Change, Context, Editing, FileEdit, Handler, Inventory,
+    KindInfo, Ledger, Observation, Observed, Resource, Section, Subject, Undeclared,
 };
 
 pub struct Plugins;
@@ -48,10 +48,11 @@ impl Handler for Plugins {
             let present = advisor.observed.get(address).and_then(Observation::digest);
             if present != Some(plugin.digest)
                 && let Some(tree) = (advisor.cached_tree)(&plugin.digest)
-                && tree.get(plugins::ENTRY_POINT).is_none()
             {
-                let text = format!("it has no {}, so Hermes cannot load it", plugins::ENTRY_POINT);
-                advisor.warn(address, "no-entry-point", text);
+                needs::warn_if_not_loadable(address, &tree, advisor);
+            }
+            if plugin.origin.source == BUILTIN_SOURCE {
+                needs::warn_if_isolated(address, advisor);
             }
         }
         setting::warn_if_pinned(address, &List::EnabledPlugins.path(), advisor);
@@ -89,7 +90,7 @@ impl Handler for Toggles {
         let (address, key) = (subject.address, &subject.address.name);
         if subject.desired_as::<PluginToggle>().is_some_and(|toggle| toggle.enabled) {
             let dir = plugins::dir(&advisor.context.layout.home(address)).join(key);
-            if let Ok(Some(own)) = PluginYaml::read(&dir) {
+            if let Ok(Some(own)) = PluginManifest::read(&dir) {
                 env::warn_if_missing(address, &own.requires_env, advisor);
             } else {
                 env::warn_if_missing(address, plugins::shipped_requires_env(key), advisor);

@@ -7,7 +7,7 @@ use super::kind::{KIND, builtin};
 use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::config::{self, Config, List};
-use crate::hermes::plugins::{self, EXAMPLE_SUFFIX, Identity, PluginYaml, Provenance};
+use crate::hermes::plugins::{self, EXAMPLE_SUFFIX, Identity, PluginManifest, Provenance};
 use crate::model::Address;
 use crate::resource::{BUILTIN_NAME, BUILTIN_SOURCE, Candidate, Inventory, Item, Purpose};
 use crate::secret::without_credentials;
@@ -63,7 +63,7 @@ fn installed_item(address: &Address, inventory: &Inventory) -> Result<Item> {
         ignored.extend(name.strip_suffix(EXAMPLE_SUFFIX).map(str::to_owned));
     }
     let tree = inventory.read_tree(&root, key, &ignored)?;
-    PluginYaml::of(&tree)?;
+    PluginManifest::of(&tree)?;
     item.value["source"] = if key == BUILTIN_NAME && tree == builtin()? {
         BUILTIN_SOURCE.into()
     } else {

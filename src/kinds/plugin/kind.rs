@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::base::error::Result;
 use crate::base::is_default;
 use crate::base::text::count;
-use crate::hermes::plugins::{self, Identity, PluginYaml};
+use crate::hermes::plugins::{self, Identity, PluginManifest};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
     Adoption, Backup, Facts, Kind, KindInfo, Need, Origin, Resource, Secrets, WhenDifferent,
@@ -148,7 +148,7 @@ impl Switch {
 }
 
 pub fn facts(key: &str, tree: &Tree) -> Result<Facts> {
-    let PluginYaml { name, requires_env } = PluginYaml::of(tree)?;
+    let PluginManifest { name, requires_env, .. } = PluginManifest::of(tree)?;
     Ok(Facts {
         name: name.unwrap_or_else(|| key.rsplit('/').next().unwrap_or(key).to_owned()),
         files: tree.iter().len(),

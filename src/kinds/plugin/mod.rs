@@ -6,7 +6,9 @@ mod edits;
 mod handler;
 mod import;
 mod kind;
+mod needs;
 mod observe;
 
 pub use handler::{Plugins, Toggles};
 pub use kind::{KIND, Plugin, builtin, facts};
+pub use needs::unmet_needs;

@@ -35,6 +35,12 @@ pub fn observe(subject: Subject, context: Context) -> Result<Observation> {
         observation.blocked = obstacle(&root, key);
         observation.location = Some(Location::new(root.join(key), root));
     }
+    // An installed plugin that neither list names is off.
+    let status = if desired.is_some() && observation.state.is_some() {
+        status.or(Some(false))
+    } else {
+        status
+    };
     if let Some(plugin) = desired {
         if status != Some(plugin.enabled) {
             let change = if plugin.enabled { "gets enabled" } else { "gets disabled" };

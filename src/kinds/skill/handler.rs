@@ -1,14 +1,18 @@
 //! Joins the parts of the skill kind for the stages.
 
+use std::path::{Path, PathBuf};
+
 use super::kind::{INFO, KIND, Skill};
 use super::{declare, import, links, loadable, observe, records};
 use crate::base::error::Result;
+use crate::fs;
+use crate::hermes::home;
 use crate::kinds::env;
 use crate::kinds::list_entry::EXTERNAL;
 use crate::model::{Address, KindId, Unmanaged};
 use crate::resource::{
     Advisor, Candidate, Context, Editing, FileEdit, Handler, Inventory, KindInfo, Need,
-    Observation, Observed, Ownership, Resource, Section, Subject, Undeclared,
+    Observation, Observed, Resource, Section, Subject, Undeclared,
 };
 
 pub struct Skills;
@@ -42,12 +46,7 @@ impl Handler for Skills {
         let mut found = Vec::new();
         if context.desired.unmanaged != Unmanaged::Keep {
             for profile in context.desired.profiles() {
-                found.extend(observe::undeclared_in(
-                    &profile,
-                    Ownership::Unmanaged,
-                    context,
-                    observed,
-                )?);
+                found.extend(observe::unmanaged_in(&profile, context, observed)?);
             }
             found.extend(observe::undeclared_in_volumes(context, observed)?);
         }
@@ -73,6 +72,21 @@ impl Handler for Skills {
         if let Need::Named { profile, name, .. } = need {
             loadable::warn_if_missing(address, profile, name, advisor);
         }
+    }
+
+    /// Any profile's agent may edit a volume's skill, each under a lock in its own home.
+    fn swap_locks(&self, address: &Address, path: &Path, context: Context) -> Result<Vec<PathBuf>> {
+        let Some(name) = path.file_name() else { return Ok(Vec::new()) };
+        let homes = if address.kind == KIND {
+            vec![context.layout.home(address)]
+        } else {
+            home::all_dirs(&context.layout.root)?
+        };
+        let mut locks: Vec<_> = homes.iter().map(|dir| home::skill_lock(dir, name)).collect();
+        // A Hermes that takes these locks has made their directory, and nobody edits a skill that
+        // is not there yet. So a first apply creates no lock.
+        locks.retain(|lock| fs::parent(lock).is_dir() && (path.exists() || lock.exists()));
+        Ok(locks)
     }
 
     fn edits<'a>(&self, editing: Editing<'a>) -> Result<Vec<FileEdit<'a>>> {

@@ -5,8 +5,10 @@ use std::path::Path;
 
 use super::kind::{KIND, Skill, area};
 use crate::base::error::Result;
+use crate::fs;
 use crate::hermes::bundled::{self, Seeded};
 use crate::hermes::discovery::{self, FoundSkill};
+use crate::hermes::installed::Installed;
 use crate::hermes::pending::{self, Pending};
 use crate::hermes::usage::{self, Counts, Usage};
 use crate::hermes::{home, hub};
@@ -71,6 +73,20 @@ impl SkillHistory {
         }
         history
     }
+}
+
+/// The installed Hermes's own version of an edited bundled skill, and whether that is still the one
+/// that was seeded.
+pub fn bundled_original(
+    change: &Change,
+    hermes: &Installed,
+    context: Context,
+) -> Option<(Tree, bool)> {
+    let name = FoundSkill::read(change.observed.path()?, String::new()).ok()??.name;
+    let tree = disk::read(&fs::resolved(hermes.bundled_skills.get(&name)?), &[]).ok()?;
+    let seeded = bundled::manifest_path(&area(change.address, context.layout));
+    let was_seeded = context.files.read::<Seeded>(seeded).ok()?.was(&name, &tree);
+    Some((tree, was_seeded))
 }
 
 /// A write to a skill that the agent has asked for, and that waits for a person.

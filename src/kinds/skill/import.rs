@@ -3,33 +3,47 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::kind::{KIND, Skill, builtin};
+use super::provenance::{self, Published, entry};
 use crate::base::error::{Error, Result};
+use crate::fs;
 use crate::hermes::bundled::{self, Seeded};
 use crate::hermes::discovery::{self, FoundSkill};
-use crate::hermes::hash::Hashes;
-use crate::hermes::{home, hub};
+use crate::hermes::home;
 use crate::model::Address;
 use crate::resource::{
-    BUILTIN_NAME, BUILTIN_SOURCE, Candidate, Inventory, Item, Purpose, check_name, of_kind,
+    BUILTIN_NAME, BUILTIN_SOURCE, Candidate, Inventory, Item, check_name, obstacle, of_kind,
 };
-use crate::secret::without_credentials;
-use crate::source::Source;
-use crate::tree::folded;
+use crate::tree::{Tree, disk, folded};
 
 /// The directories of the skills that a manifest has, by what no second skill may share with one.
 #[derive(Default)]
-struct Taken {
+pub struct Taken {
     keys: HashMap<String, String>,
     names: HashMap<String, String>,
 }
 
 impl Taken {
-    fn add(&mut self, key: &str, name: &str, dir: &str) {
+    pub fn add(&mut self, key: &str, name: &str, dir: &str) {
         self.keys.insert(folded(key), dir.to_owned());
         self.names.insert(name.to_owned(), dir.to_owned());
+    }
+
+    /// The name to list a skill by: its key, unless another has that.
+    pub fn name_for<'a>(&self, skill: &'a FoundSkill) -> &'a str {
+        if self.keys.contains_key(&folded(skill.key())) { &skill.dir } else { skill.key() }
+    }
+
+    pub fn check_free(&self, skill: &FoundSkill) -> Result<()> {
+        match self.keys.get(&folded(skill.key())).or(self.names.get(&skill.name)) {
+            Some(twin) => {
+                Err(Error::new(format!("it has the same name as {twin}"))
+                    .help("rename one of them"))
+            }
+            None => Ok(()),
+        }
     }
 }
 
@@ -46,22 +60,22 @@ pub fn list(inventory: &Inventory) -> Result<Vec<Candidate>> {
 
     let root = home::skills_dir(&inventory.home());
     let found = discovery::find(&root, |dir| declared_dirs.contains(dir))?;
-    let mut candidates = Vec::new();
+    let mut skills = Vec::new();
     for skill in discovery::outermost(&found) {
         let seeded = inventory.files.read::<Seeded>(bundled::manifest_path(&root))?;
         // One that cannot be read fails again below, where that is reported.
-        if seeded.is_unmodified(skill).unwrap_or_default() {
-            continue;
+        if !seeded.is_unmodified(skill).unwrap_or_default() {
+            skills.push(skill);
         }
-        let same_key = taken.keys.get(&folded(skill.key()));
-        let name = if same_key.is_some() { &skill.dir } else { skill.key() };
-        let twin = same_key.or(taken.names.get(&skill.name));
-        let candidate =
-            inventory.candidate(KIND, name, |address| match twin {
-                Some(twin) => Err(Error::new(format!("it has the same name as {twin}"))
-                    .help("rename one of them")),
-                None => item(address, skill, &root, inventory),
-            });
+    }
+    let mut published = provenance::fetch(&skills, &root, inventory)?;
+
+    let mut candidates = Vec::new();
+    for skill in skills {
+        let candidate = inventory.candidate(KIND, taken.name_for(skill), |address| {
+            taken.check_free(skill)?;
+            item(address, skill, &root, published.remove(&skill.dir), inventory)
+        });
         if candidate.item.is_ok() {
             taken.add(skill.key(), &skill.name, &skill.dir);
         }
@@ -70,51 +84,59 @@ pub fn list(inventory: &Inventory) -> Result<Vec<Candidate>> {
     Ok(candidates)
 }
 
-fn item(address: &Address, skill: &FoundSkill, root: &Path, inventory: &Inventory) -> Result<Item> {
+fn item(
+    address: &Address,
+    skill: &FoundSkill,
+    root: &Path,
+    published: Option<Published>,
+    inventory: &Inventory,
+) -> Result<Item> {
     skill.dir.split('/').try_for_each(check_name)?;
-    let category = skill.dir.rsplit_once('/').map_or("", |(category, _)| category);
-    let tree = inventory.read_tree(root, &skill.dir, &[])?;
-    if inventory.purpose == Purpose::Import
-        && let Some(source) = unedited_source(skill, root, inventory)
-        && let Ok(item) = remote_item(address, &source, category)
-    {
-        return Ok(item);
+    let item = Item::new(address, &["skills", skill.key()], Value::Null);
+    if skill.path.is_symlink() && obstacle(root, &skill.dir).is_none() {
+        return linked(item, skill, inventory);
     }
-    let mut item = Item::new(address, &["skills", skill.key()], Value::Null);
+    let tree = inventory.read_tree(root, &skill.dir, &[])?;
+    let Some(published) = published else { return copied(item, skill, tree, inventory) };
+    let source = published.source.clone();
+    match published.declare(item.clone(), skill, &tree, inventory) {
+        Ok(item) => Ok(item),
+        Err(why) => {
+            let note = Some(format!("{address} is copied, and does not follow {source}: {why}"));
+            Ok(Item { note, ..copied(item, skill, tree, inventory)? })
+        }
+    }
+}
+
+fn copied(mut item: Item, skill: &FoundSkill, tree: Tree, inventory: &Inventory) -> Result<Item> {
     let source = if skill.key() == BUILTIN_NAME && tree == builtin()? {
         Some(BUILTIN_SOURCE.to_owned())
     } else {
         inventory.check_tree(skill.key(), &tree)?;
-        inventory.sources.copy_in_skill(&mut item, category, tree)?
+        inventory.sources.copy_in_skill(&mut item, skill.category(), tree)?
     };
-    item.value = source.map(|source| entry(source, category)).unwrap_or_default();
+    item.value = source.map(|source| entry(source, skill.category())).unwrap_or_default();
     Ok(item)
 }
 
-/// Where Hermes installed it from, if it has not been edited since.
-fn unedited_source(skill: &FoundSkill, root: &Path, inventory: &Inventory) -> Option<String> {
-    let hub = inventory.files.read::<hub::Entries>(hub::path(root)).ok()?;
-    // What we installed may have been patched, and its entry does not say.
-    let record = hub.get(skill.key()).filter(|record| record.digest().is_none())?;
-    let is_unedited = Hashes::of_dir(&skill.path).ok()?.matches_hub(record.content_hash.as_ref()?);
-    if is_unedited { record.spelling() } else { None }
-}
-
-/// The declaration of a skill from a remote source.
-pub fn remote_item(address: &Address, source: &str, category: &str) -> Result<Item> {
-    let source = without_credentials(source);
-    match Source::parse(&source, None, None)? {
-        Source::Remote(_) => {
-            Ok(Item::new(address, &["skills", &address.name], entry(source, category)))
-        }
-        _ => Err(Error::new(format!("`{source}` is no remote source")).help("declare it by hand")),
+/// A link's source is the directory that it leads to, so the two never differ and the link stays.
+/// A new home has no such directory inside itself, so one that is there is copied.
+fn linked(mut item: Item, skill: &FoundSkill, inventory: &Inventory) -> Result<Item> {
+    let target = fs::resolved(&skill.path);
+    let tree = disk::read_exactly(&target, &[".git".to_owned()])?;
+    if target.starts_with(fs::resolved(&inventory.layout.root)) {
+        return copied(item, skill, tree, inventory);
     }
-}
-
-fn entry(source: String, category: &str) -> Value {
-    if category.is_empty() {
-        source.into()
-    } else {
-        json!({ "source": source, "category": category })
+    let source = inventory.sources.relative(&target).unwrap_or_else(|| {
+        let source = inventory.portable(&target.to_string_lossy());
+        let address = &item.address;
+        item.note = Some(format!("{address} is a link to {source}, which other machines need too"));
+        source
+    });
+    if source.contains('$') {
+        return Err(Error::new("a manifest would take the `$` in its target for a variable")
+            .help("rename the directory that it leads to"));
     }
+    item.value = entry(source, skill.category());
+    Ok(item)
 }

@@ -1,6 +1,6 @@
 //! The skills that a profile will have once the plan is applied, for warnings about names.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,15 +11,33 @@ use crate::hermes::{config, home};
 use crate::kinds::list_entry::{DISABLED, EXTERNAL, members_after};
 use crate::model::{Address, Profile, Unmanaged};
 use crate::resource::{Advisor, Context, Kind, Observed, Ownership};
+use crate::tree::Digest;
 
 #[derive(Default)]
 struct Loadable {
     /// Everything by which a bundle, job or task can name one.
-    spellings: HashSet<String>,
+    spellings: HashMap<String, Content>,
     /// Those of the skills that are on the profile's deny list.
     disabled: HashSet<String>,
     /// The directories of those that the profile does not declare, by frontmatter name.
     others: BTreeMap<String, Vec<PathBuf>>,
+}
+
+/// Where a skill's files are to be read.
+#[derive(Clone)]
+enum Content {
+    Declared(Digest),
+    InDirectory(PathBuf),
+}
+
+/// The `SKILL.md` that `profile` will load for `name`, if that is at hand.
+pub fn instructions(profile: &Profile, name: &str, advisor: &Advisor) -> Option<String> {
+    match Loadable::of(profile, advisor).spellings.get(name)? {
+        Content::Declared(digest) => {
+            (advisor.cached_tree)(digest)?.get("SKILL.md")?.text().map(str::to_owned)
+        }
+        Content::InDirectory(dir) => fs::read_if_present(&dir.join("SKILL.md")).ok()?,
+    }
 }
 
 /// Warns if another skill has the frontmatter `name` of the one at `address`.
@@ -62,7 +80,7 @@ pub fn warn_if_missing(address: &Address, profile: &Profile, name: &str, advisor
         let text =
             format!("names the skill `{name}`, which is disabled in the profile `{profile}`");
         advisor.warn(address, "disabled-skill", text);
-    } else if !loadable.spellings.contains(name) {
+    } else if !loadable.spellings.contains_key(name) {
         let text = format!("names the skill `{name}`, which the profile `{profile}` lacks");
         advisor.warn(address, "missing-skill", text);
     }
@@ -99,7 +117,8 @@ impl Loadable {
             let Ok(others) = other_skills(dir.clone(), context, observed) else { continue };
             for skill in &others.0 {
                 if !removed.contains(skill.path.as_path()) {
-                    loadable.add(&[&skill.name, skill.key(), &skill.dir], &denied);
+                    let content = Content::InDirectory(skill.path.clone());
+                    loadable.add(&[&skill.name, skill.key(), &skill.dir], &content, &denied);
                     loadable.add_other(&skill.name, skill.path.clone());
                 }
             }
@@ -113,18 +132,18 @@ impl Loadable {
                 None if address.profile == *profile => {}
                 _ => continue,
             }
-            loadable.add(&skill.names(), &denied);
+            loadable.add(&skill.names(), &Content::Declared(skill.digest), &denied);
         }
         loadable
     }
 
     /// The first spelling is the frontmatter name, which is what the deny list holds.
-    fn add(&mut self, spellings: &[&str], denied: &BTreeSet<String>) {
+    fn add(&mut self, spellings: &[&str], content: &Content, denied: &BTreeSet<String>) {
         let owned = spellings.iter().map(|spelling| (*spelling).to_owned());
         if spellings.first().is_some_and(|name| denied.contains(*name)) {
             self.disabled.extend(owned.clone());
         }
-        self.spellings.extend(owned);
+        self.spellings.extend(owned.map(|spelling| (spelling, content.clone())));
     }
 
     fn add_other(&mut self, name: &str, dir: PathBuf) {

@@ -1,5 +1,6 @@
 //! `[skills]` and `[collections]`: directories that Hermes loads, in a home or in a volume.
 
+pub mod create_dir;
 mod declare;
 mod handler;
 mod history;
@@ -8,11 +9,13 @@ mod kind;
 mod links;
 mod loadable;
 mod observe;
+mod provenance;
 mod records;
 
 pub use declare::read_volume;
 pub use handler::Skills;
-pub use history::{Maker, SkillHistory, index_tokens, pending_writes};
-pub use import::remote_item;
+pub use history::{Maker, SkillHistory, bundled_original, index_tokens, pending_writes};
 pub use kind::{KIND, Skill, builtin, facts, needs};
-pub use observe::undeclared_in;
+pub use loadable::instructions;
+pub use observe::unwanted_in;
+pub use provenance::remote_item;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::kind::{KIND, Skill, area};
 use crate::base::error::Result;
+use crate::fs;
 use crate::hermes::bundled::{self, Seeded};
 use crate::hermes::discovery::{self, FoundSkill};
 use crate::hermes::hash::Hashes;
@@ -16,7 +17,8 @@ use crate::resource::{
     Context, Location, Observation, Observed, Ownership, Subject, Undeclared, obstacle,
 };
 use crate::tree;
-use crate::tree::installed::Installed;
+use crate::tree::installed::{Expected, Installed};
+use crate::tree::keep::Keep;
 
 pub fn observe(skill: &Skill, subject: Subject, context: Context) -> Result<Observation> {
     let root = area(subject.address, context.layout);
@@ -53,6 +55,10 @@ pub fn observe(skill: &Skill, subject: Subject, context: Context) -> Result<Obse
         observation.is_link = location.path.is_symlink();
         observation.cannot_be_adopted = !location.path.join("SKILL.md").exists();
     }
+    // A link to just what is declared stays. It is never what we wrote, so it is never removed.
+    if observation.is_link && leads_to(&location.path, skill, context)? {
+        observation.as_last = observation.state.replace(State::Content(skill.digest));
+    }
     observation.location = Some(location);
     if hub.is_none() {
         return Ok(observation);
@@ -76,6 +82,15 @@ pub fn observe(skill: &Skill, subject: Subject, context: Context) -> Result<Obse
         observation.ownership = Ownership::Replaceable;
     }
     Ok(observation)
+}
+
+fn leads_to(link: &Path, skill: &Skill, context: Context) -> Result<bool> {
+    if !link.join("SKILL.md").is_file() {
+        return Ok(false);
+    }
+    let keep = Keep { globs: skill.keep.clone(), names: vec![".git".to_owned()] };
+    let expected = Expected { keep, digests: vec![skill.digest], files: skill.facts.files };
+    Ok(context.examine(&fs::resolved(link), &expected)?.digest == Some(skill.digest))
 }
 
 /// The directory that holds the skill now, and its digest. Hermes knows a skill by its key alone,
@@ -137,11 +152,33 @@ pub fn other_skills(
     })
 }
 
-/// A profile's undeclared skills of one sort: an unmodified bundled skill is `Unwanted`, and any
-/// other is `Unmanaged`.
-pub fn undeclared_in(
+/// A profile's undeclared skills, other than unmodified bundled ones.
+pub fn unmanaged_in(
     profile: &Profile,
-    wanted: Ownership,
+    context: Context,
+    observed: &Observed,
+) -> Result<Vec<Undeclared>> {
+    let is_unmanaged = |skill: &FoundSkill, seeded: &Seeded| Ok(!seeded.is_unmodified(skill)?);
+    undeclared_in(profile, Ownership::Unmanaged, is_unmanaged, context, observed)
+}
+
+/// A profile's undeclared and unmodified bundled skills, of the names that it `rejects`.
+pub fn unwanted_in(
+    profile: &Profile,
+    rejects: impl Fn(&str) -> bool,
+    context: Context,
+    observed: &Observed,
+) -> Result<Vec<Undeclared>> {
+    let is_unwanted = |skill: &FoundSkill, seeded: &Seeded| {
+        Ok(rejects(&skill.name) && seeded.is_unmodified(skill)?)
+    };
+    undeclared_in(profile, Ownership::Unwanted, is_unwanted, context, observed)
+}
+
+fn undeclared_in(
+    profile: &Profile,
+    ownership: Ownership,
+    is_meant: impl Fn(&FoundSkill, &Seeded) -> Result<bool>,
     context: Context,
     observed: &Observed,
 ) -> Result<Vec<Undeclared>> {
@@ -150,9 +187,7 @@ pub fn undeclared_in(
     let mut found = Vec::new();
     for skill in discovery::outermost(&others.0) {
         let seeded = context.files.read::<Seeded>(bundled::manifest_path(&root))?;
-        let ownership =
-            if seeded.is_unmodified(skill)? { Ownership::Unwanted } else { Ownership::Unmanaged };
-        if ownership == wanted {
+        if is_meant(skill, &seeded)? {
             found.push(undeclared(skill, &root, ownership, |name| {
                 Address::new(profile, KIND, name)
             }));

@@ -17,7 +17,7 @@ use crate::source::names::{SKILL_FILE, last_part};
 use crate::source::request::Want;
 use crate::tree;
 
-const PLUGIN_FILES: [&str; 2] = ["plugin.yaml", "plugin.yml"];
+const PLUGIN_FILES: [&str; 3] = ["plugin.yaml", "plugin.yml", "plugin.json"];
 
 /// A suggestion reads the whole commit, so thousands of misses get only the first few.
 const SUGGESTIONS: usize = 20;

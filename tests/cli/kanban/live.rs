@@ -8,6 +8,29 @@ use serde_json::{Value, json};
 use super::{diamond, edit, events, planned, query, statuses};
 use crate::support::Sandbox;
 
+/// Leaves out the tables, columns and events that later versions add to `ours`.
+fn as_0_19_has_it(later: &Value, ours: &Value) -> Value {
+    match (later, ours) {
+        (Value::Object(later), Value::Object(ours)) => {
+            // A column's position depends on the columns before it.
+            let field = |(key, value): (&String, &Value)| match later.get(key) {
+                Some(later) if key != "cid" => (key.clone(), as_0_19_has_it(later, value)),
+                Some(_) => (key.clone(), value.clone()),
+                None => (key.clone(), Value::Null),
+            };
+            ours.iter().map(field).collect()
+        }
+        (Value::Array(later), Value::Array(ours)) => {
+            let is_known = |item: &&Value| match (item.get("name"), item.get("kind")) {
+                (Some(name), _) => ours.iter().any(|it| it["name"] == *name),
+                (_, kind) => kind.is_none_or(|kind| kind != "dependency_wait"),
+            };
+            later.iter().filter(is_known).zip(ours).map(|(a, b)| as_0_19_has_it(a, b)).collect()
+        }
+        _ => later.clone(),
+    }
+}
+
 #[test]
 fn our_schema_rows_and_events_are_those_that_hermes_writes() {
     let sandbox = Sandbox::new();
@@ -37,7 +60,7 @@ fn our_schema_rows_and_events_are_those_that_hermes_writes() {
     );
     sandbox.apply();
 
-    let boards = hermes.python(
+    let mut boards = hermes.python(
         r#"
         import sqlite3
         kb = Joined("hermes_cli.kanban_db")
@@ -76,6 +99,9 @@ fn our_schema_rows_and_events_are_those_that_hermes_writes() {
         report([dump("default"), dump("theirs")])
         "#,
     );
+    if hermes.is_later() {
+        boards[1] = as_0_19_has_it(&boards[1], &boards[0]);
+    }
     assert_eq!(boards[0]["tasks"][1]["title"], "Grüße");
     assert_eq!(boards[0], boards[1]);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{DIAMOND, diamond, edit, execute, query, statuses};
+use super::{DIAMOND, diamond, edit, execute, planned, query, statuses};
 use crate::support::Sandbox;
 
 #[test]
@@ -67,15 +67,17 @@ fn a_corrupt_board_is_an_error_and_is_not_repaired() {
 }
 
 #[test]
-fn a_board_keeps_its_rollback_journal() {
-    let sandbox = diamond();
-    assert_eq!(query(&sandbox, "PRAGMA journal_mode"), ["wal"]);
-    execute(&sandbox, "PRAGMA journal_mode = DELETE");
-    edit(&sandbox, "title = 'left'", "title = 'new'");
-    sandbox.apply();
+fn the_journal_mode_is_left_to_hermes() {
+    for mode in ["delete", "wal"] {
+        let sandbox = diamond();
+        assert_eq!(query(&sandbox, "PRAGMA journal_mode"), ["delete"]);
+        execute(&sandbox, &format!("PRAGMA journal_mode = {mode}"));
+        edit(&sandbox, "title = 'left'", "title = 'new'");
+        sandbox.apply();
 
-    assert_eq!(statuses(&sandbox)[1], "new todo");
-    assert_eq!(query(&sandbox, "PRAGMA journal_mode"), ["delete"]);
+        assert_eq!(statuses(&sandbox)[1], "new todo");
+        assert_eq!(query(&sandbox, "PRAGMA journal_mode"), [mode]);
+    }
 }
 
 #[test]
@@ -108,6 +110,8 @@ fn a_board_from_hermes_0_13_gets_only_its_own_columns_until_hermes_adds_the_rest
 #[test]
 fn a_read_only_board_can_be_planned_with_or_without_its_log() {
     let sandbox = Sandbox::unprivileged();
+    sandbox.manifest(DIAMOND).apply();
+    execute(&sandbox, "PRAGMA journal_mode = WAL");
     for manifest in [DIAMOND, &DIAMOND.replace("title = 'left'", "title = 'only in the log'")] {
         sandbox.manifest(manifest).apply();
         sandbox.finish(sandbox.tool("chmod").args(["-R", "a-w"]).arg(&*sandbox.home)).code(0);
@@ -115,4 +119,51 @@ fn a_read_only_board_can_be_planned_with_or_without_its_log() {
         sandbox.finish(sandbox.tool("chmod").args(["-R", "u+w"]).arg(&*sandbox.home)).code(0);
     }
     assert!(sandbox.home.exists("kanban.db-wal"));
+}
+
+#[test]
+fn a_paused_hermes_or_its_list_of_profiles_keeps_a_task_from_starting() {
+    let sandbox = Sandbox::new();
+    let starts = |setting: &str| {
+        sandbox.manifest(&format!("{setting}\n{DIAMOND}"));
+        planned(&sandbox, "starts_now")["top"] == true
+    };
+    assert!(starts("config.kanban.dispatch_profiles = ['Dev']"));
+    assert!(!starts("config.kanban.dispatch_profiles = ['ops']"));
+    sandbox.home.write("ESTOP", "");
+    assert!(!starts(""));
+}
+
+#[test]
+fn later_fields_of_a_task_are_declared_and_unknown_ones_are_kept_and_listed() {
+    let sandbox = diamond();
+    execute(
+        &sandbox,
+        "ALTER TABLE tasks ADD future TEXT; UPDATE tasks SET future = 'x' WHERE title = 'left'",
+    );
+    edit(&sandbox, "title = 'left'", "title = 'left', model = 'big', provider = 'acme'");
+    sandbox.apply();
+    let sql =
+        "SELECT model_override || provider_override || future FROM tasks WHERE title = 'left'";
+    assert_eq!(query(&sandbox, sql), ["bigacmex"]);
+    sandbox.assert_no_drift();
+    sandbox.run("init --from-home -f again/hermes.toml").code(0).says("left (future)");
+    assert!(sandbox.project.read("again/hermes.toml").contains("provider = \"acme\""));
+}
+
+#[test]
+fn a_child_takes_its_parents_tenant_and_subscribers_on_a_later_board() {
+    let sandbox = diamond();
+    execute(
+        &sandbox,
+        "ALTER TABLE kanban_notify_subs ADD delivery_mode TEXT;
+         UPDATE tasks SET tenant = 'acme' WHERE title = 'bottom';
+         INSERT INTO kanban_notify_subs (task_id, platform, chat_id, created_at)
+         SELECT id, 'telegram', '1001', 0 FROM tasks WHERE title = 'bottom'",
+    );
+    sandbox.project.append("hermes.toml", "child = { title = 'child', parents = ['bottom'] }");
+    sandbox.apply();
+    let sql = "SELECT tenant || chat_id FROM tasks JOIN kanban_notify_subs ON task_id = id WHERE title = 'child'";
+    assert_eq!(query(&sandbox, sql), ["acme1001"]);
+    sandbox.assert_no_drift();
 }

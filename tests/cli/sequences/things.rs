@@ -87,6 +87,7 @@ pub const THINGS: &[Thing] = &[
         "config.agent.system_prompt = 'MARK and then far more words than one line of a plan has room for'",
         "config.agent.system_prompt = 'MARK and then other words, for which that line has no room either'",
     ]),
+    thing("deleted", "deleted_bundled_skill", Edit::Nothing, &["deleted_bundled_skills = ['gifs']"]),
     thing("disabled", "disabled_skill", Edit::Member("disabled"), &["disabled_skills = ['old']"]),
     thing("external", "external_dir", Edit::Member("external_dirs"), &["external_dirs = ['/srv/old']"]),
     thing("trusted", "trusted_project_dir", Edit::Member("trusted_project_dirs"), &[

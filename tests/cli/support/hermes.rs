@@ -108,11 +108,16 @@ impl Hermes<'_> {
         command
     }
 
-    /// Whether this is release 0.`minor` or a later one, for what differs between them.
-    pub fn is_at_least(&self, minor: u64) -> bool {
-        let version = self.python("import hermes_cli; report(hermes_cli.__version__)");
-        let mut numbers = version.as_str().unwrap().split('.').map(|part| part.parse().unwrap());
-        (numbers.next(), numbers.next()) >= (Some(0), Some(minor))
+    /// For what differs between versions: 33 up to 0.19, 46 in 0.21.5, and 50 on the main branch.
+    pub fn config_version(&self) -> u64 {
+        let script =
+            "from hermes_cli import config; report(config.DEFAULT_CONFIG['_config_version'])";
+        self.python(script).as_u64().unwrap()
+    }
+
+    /// Whether this is later than 0.19.
+    pub fn is_later(&self) -> bool {
+        self.config_version() > 33
     }
 
     /// Hermes exits with 0 after many errors, so check what it says as well.
