@@ -78,7 +78,7 @@ fn init(workspace: &Workspace, contents: &Contents, ui: &dyn Ui) -> Result<InitR
         declared: import.items.iter().map(|item| item.address.to_string()).collect(),
         skipped: import.skipped.iter().map(|(address, error)| skipped(address, error)).collect(),
         kinds,
-        notes: import.notes,
+        notes: import.all_notes(),
     })
 }
 

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::workspace::Workspace;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::hermes::installed::Installed;
 use crate::manifest::Manifest;
 use crate::model::{Address, Request};
@@ -86,6 +86,7 @@ fn check_verdict(tree: &Tree, trust: Trust) -> Result<()> {
         verdict => Err(Error::new(format!(
             "the scan judges it {}, as `hermesctl audit` shows",
             verdict.name()
-        ))),
+        ))
+        .of_kind(ErrorKind::Refused)),
     }
 }

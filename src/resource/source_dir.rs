@@ -26,8 +26,8 @@ pub struct Item {
     pub shape: ItemShape,
     /// What its declaration points at, to be put in the repository.
     pub copy: Option<(PathBuf, Tree)>,
-    /// What the user should know of how it is declared.
-    pub note: Option<String>,
+    /// What the user should know of how it is declared. Items with the same note share a line.
+    pub note: Option<&'static str>,
 }
 
 /// How an item's value is written at its keys.

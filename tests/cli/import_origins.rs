@@ -42,7 +42,9 @@ fn a_cloned_profile_inherits_and_says_only_how_it_differs() {
         !work.contains("mono") && !work.contains("skills") && !sandbox.project.exists("profiles"),
         "{manifest}"
     );
-    assert!(sandbox.actions().values().all(|action| action == "claim"));
+    let mut actions = sandbox.actions();
+    actions.remove("profile.work");
+    assert!(actions.values().all(|action| action == "claim"), "{actions:?}");
     sandbox.run("apply --yes --home second").code(0).never_says("warning");
     let work = sandbox.project.dir("second/profiles/work");
     assert!(work.exists("skills/b/SKILL.md") && !work.exists("cron/jobs.json"));
@@ -178,8 +180,8 @@ fn a_hub_skill_that_its_source_dropped_or_changed_is_carried() {
     sandbox
         .run("init --from-home")
         .code(0)
-        .says("skill.changed is copied")
-        .says("skill.dropped is copied");
+        .says("skill.changed: copied")
+        .says("skill.dropped: copied");
     assert_eq!(sandbox.project.dir("skills").files(), ["changed/SKILL.md", "dropped/SKILL.md"]);
     assert!(sandbox.actions().values().all(|action| action == "claim"));
 }

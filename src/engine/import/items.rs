@@ -1,10 +1,12 @@
 //! What a new manifest is to declare, and what it has to leave out.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
 
 use crate::base::error::{Error, Result};
+use crate::base::text::some_of;
 use crate::engine::workspace::Workspace;
 use crate::manifest::Manifest;
 use crate::model::{Address, Naming, VOLUME};
@@ -28,7 +30,6 @@ impl Import {
         match item.and_then(|item| check_alone(&item, workspace, manifest).map(|()| item)) {
             Ok(mut item) => {
                 self.share_copy(&mut item);
-                self.notes.extend(item.note.take());
                 self.items.push(item);
                 true
             }
@@ -37,6 +38,19 @@ impl Import {
                 false
             }
         }
+    }
+
+    /// The items' own notes, a line for all that have the same, and then the others.
+    pub fn all_notes(&self) -> Vec<String> {
+        let mut by_note: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        for item in &self.items {
+            if let Some(note) = item.note {
+                by_note.entry(note).or_default().push(item.address.to_string());
+            }
+        }
+        let grouped =
+            by_note.into_iter().map(|(note, items)| format!("{}: {note}", some_of(items)));
+        grouped.chain(self.notes.iter().cloned()).collect()
     }
 
     /// Points an item at another profile's copy, if that is the same, as it is after `--clone`.

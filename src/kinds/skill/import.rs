@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::Value;
+use tracing::debug;
 
 use super::kind::{KIND, Skill, builtin};
 use super::provenance::{self, Published, entry};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::fs;
 use crate::hermes::bundled::{self, Seeded};
 use crate::hermes::discovery::{self, FoundSkill};
@@ -98,12 +99,16 @@ fn item(
     }
     let tree = inventory.read_tree(root, &skill.dir, &[])?;
     let Some(published) = published else { return copied(item, skill, tree, inventory) };
-    let source = published.source.clone();
     match published.declare(item.clone(), skill, &tree, inventory) {
         Ok(item) => Ok(item),
         Err(why) => {
-            let note = Some(format!("{address} is copied, and does not follow {source}: {why}"));
-            Ok(Item { note, ..copied(item, skill, tree, inventory)? })
+            debug!("{address} is copied: {why}");
+            let note = match why.kind() {
+                ErrorKind::Stale => "copied, since the source has changed",
+                ErrorKind::Refused => "copied, since the scan or the policy refuses the source",
+                _ => "copied, since the source could not be fetched",
+            };
+            Ok(Item { note: Some(note), ..copied(item, skill, tree, inventory)? })
         }
     }
 }
@@ -128,10 +133,8 @@ fn linked(mut item: Item, skill: &FoundSkill, inventory: &Inventory) -> Result<I
         return copied(item, skill, tree, inventory);
     }
     let source = inventory.sources.relative(&target).unwrap_or_else(|| {
-        let source = inventory.portable(&target.to_string_lossy());
-        let address = &item.address;
-        item.note = Some(format!("{address} is a link to {source}, which other machines need too"));
-        source
+        item.note = Some("a link, to a directory that other machines need too");
+        inventory.portable(&target.to_string_lossy())
     });
     if source.contains('$') {
         return Err(Error::new("a manifest would take the `$` in its target for a variable")

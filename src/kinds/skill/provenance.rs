@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::kind::KIND;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::hermes::bundled::{self, Seeded};
 use crate::hermes::discovery::FoundSkill;
 use crate::hermes::hash::Hashes;
@@ -19,7 +19,7 @@ use crate::tree::{File, Tree, patch};
 
 /// A skill's source, and what that holds now.
 pub struct Published {
-    pub source: String,
+    source: String,
     is_bundled: bool,
     tree: Result<Tree>,
 }
@@ -66,7 +66,9 @@ impl Published {
         }
         // A patch against any other version would also undo what its makers have changed since.
         if !self.is_bundled || !was_seeded_from(&tree, skill, inventory)? {
-            return Err(Error::new("that has changed since it was installed"));
+            return Err(
+                Error::new("that has changed since it was installed").of_kind(ErrorKind::Stale)
+            );
         }
         check_added_secrets(skill.key(), &tree, present, inventory.known)?;
         let patch = Tree::lone_file(File::plain(patch::create(&tree, present, "")));
