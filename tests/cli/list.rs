@@ -98,7 +98,9 @@ fn it_agrees_with_hermes() {
     );
     let mut ours = list(&sandbox, "");
     if hermes.config_version() >= 50 {
-        // The main branch lists both of two namesakes, by their paths.
+        // The main branch lists both of two namesakes, by their paths. It also lets a skill for
+        // another platform hide an external one of its name, which `list` does not follow.
+        ours.retain(|it| it["name"] != "ported");
         ours.retain(|it| it["status"] == "visible" || it["listed_as"].is_string());
         let name =
             |it: &Value| it["listed_as"].as_str().or(it["name"].as_str()).unwrap().to_owned();
@@ -111,7 +113,12 @@ fn it_agrees_with_hermes() {
         Value::from_iter(ours.iter().filter(keep).map(|it| it["name"].clone()))
     };
     assert_eq!(names(|_| true), theirs["listed"]);
-    assert_eq!(names(|it| it["ambiguous_with"] != json!([])), theirs["ambiguous"]);
+    let mut ambiguous = names(|it| it["ambiguous_with"] != json!([]));
+    if hermes.is_later() {
+        // A page inside another skill is no namesake there.
+        ambiguous.as_array_mut().unwrap().retain(|name| name != "paged");
+    }
+    assert_eq!(ambiguous, theirs["ambiguous"]);
     for name in ["twin", "both", "ported", "unindexed", "needy"] {
         let entry = ours.iter().find(|it| it["name"] == name).unwrap();
         assert_eq!(entry["description"], theirs["descriptions"][name]);

@@ -45,7 +45,8 @@ fn a_namesake_that_is_local_bundled_or_external_gets_a_warning_that_names_both()
     );
     // The main line picks one of the two.
     let expected = ["local", "bundled", "external", "alone"];
-    assert_eq!(loads, if hermes.is_later() { json!(expected) } else { json!(["alone"]) });
+    let is_main = hermes.config_version() >= 50;
+    assert_eq!(loads, if is_main { json!(expected) } else { json!(["alone"]) });
 
     // A namesake that this very plan removes is none.
     sandbox

@@ -39,7 +39,12 @@ fn hermes_loads_exactly_the_plugins_that_are_declared_enabled() {
     assert!(sandbox.home.exists("plugins/ping_island/__pycache__"));
     sandbox.assert_no_drift();
 
-    hermes.run("plugins disable ping-island").code(0);
+    if hermes.config_version() < 50 {
+        hermes.run("plugins disable ping-island").code(0);
+    } else {
+        // The main branch's command would first download a Python.
+        sandbox.home.edit("config.yaml", "disabled: [", "disabled: [ping-island, ");
+    }
     sandbox.run("plan --check").code(2);
 }
 

@@ -181,7 +181,10 @@ fn what_hermes_adds_to_a_task_is_no_drift_and_survives_an_update() {
     edit(&sandbox, "{ title", "{ priority = 1, title");
     sandbox.apply();
     assert_eq!(statuses(&sandbox), ["a todo", "specified ready", "theirs ready"]);
-    assert_eq!(events(&sandbox, "a"), ["created", "assigned", "linked", "reprioritized"]);
+    let mut events = events(&sandbox, "a");
+    // Later versions add this one when they link a task.
+    events.retain(|event| event != "dependency_wait");
+    assert_eq!(events, ["created", "assigned", "linked", "reprioritized"]);
 }
 
 #[test]
