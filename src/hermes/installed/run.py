@@ -25,6 +25,6 @@ script, question_file, answer_file = sys.argv[1:4]
 if len(sys.argv) > 4:
     add_checkout(Path(sys.argv[4]))
 names = {}
-exec(script, names)
+exec(script, names)  # noqa: S102 (the script is hermesctl's own)
 result = names["answer"](json.loads(Path(question_file).read_bytes()))
 Path(answer_file).write_text(json.dumps(result, default=str))

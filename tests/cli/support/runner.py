@@ -29,4 +29,4 @@ class Joined:
         raise AttributeError(f"none of {self._names} has {attribute}")
 
 
-exec(textwrap.dedent(sys.argv.pop(1)))
+exec(textwrap.dedent(sys.argv.pop(1)))  # noqa: S102 (the script is a test's own)
