@@ -93,6 +93,9 @@ fn reading_changes_no_file_in_any_state_of_the_log() {
         assert!(fixture.files() == before);
     };
     read_quietly("a");
+    // As Hermes does when it first opens a board.
+    fixture.sql("PRAGMA journal_mode = WAL");
+    read_quietly("a");
     commit(&fixture.database, &[create("only-in-the-log", &[])], 2).unwrap();
     read_quietly("only-in-the-log");
     fs::remove_file(fixture.directory.path().join("kanban.db-shm")).unwrap();
