@@ -14,7 +14,7 @@ use crate::base::error::Result;
 use crate::base::warning::Warning;
 use crate::fs::{self, Lock};
 use crate::kinds;
-use crate::model::{Action, Address, LONGEST_SHOWN};
+use crate::model::{Action, Address, LONGEST_SHOWN, Reason};
 use crate::plan::Plan;
 use crate::resource::{Backup, Change, Editing, Ledger, Ownership, Phase, Raced, SharedDocument};
 use crate::survey::{Record, Survey};
@@ -59,11 +59,16 @@ fn prepare_and_commit(run: Run, records: &[&Record], outcome: &mut Outcome) -> R
         started.push((record, Rescue::new(&record.state_dir, intent.number), intent));
     }
     for change in &changes {
-        if let Some(value) = displaced_value(change, &run.survey.last)
-            && let Some((_, rescue, _)) =
-                started.iter().find(|(record, ..)| record.state_dir.holds(change.address))
-        {
+        let holder = started.iter().find(|(record, ..)| record.state_dir.holds(change.address));
+        let Some((_, rescue, _)) = holder else { continue };
+        if let Some(value) = displaced_value(change, &run.survey.last) {
             outcome.rescued.push(rescue.keep_value(change.address, value)?);
+        }
+        if let Some(content) = &change.observed.content
+            && change.reason == Reason::Edited
+        {
+            let name = change.address.to_string().replace(':', "-");
+            outcome.rescued.push(rescue.keep_tree(content, Path::new(&name))?);
         }
     }
 
@@ -144,6 +149,7 @@ fn displaced_value<'a>(change: &Change<'a>, last: &Ledger) -> Option<&'a Value> 
         && !change.observed.is_as_applied(change.last)
         && change.observed.ownership != Ownership::Replaceable;
     let is_displaced = match change.resource()?.info().backup {
+        Backup::CopyIfLong if change.reason == Reason::Discarded => true,
         Backup::Copy => {
             let goes = change.replaces() || change.action == Action::Delete;
             is_edited || (goes && last.claimed.contains(change.address) && !is_empty(value))

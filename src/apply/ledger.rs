@@ -77,6 +77,13 @@ pub fn successor(run: Run, record: &Record, raced: &[Raced]) -> Generation {
     if state_dir.volume.is_none() {
         next.ledger = last.clone();
         next.ledger.released.retain(|_, released| state_dir.root.join(&released.path).exists());
+        // These were in the survey's ledger only so that they could be removed.
+        let stand_ins = run.survey.desired.discard.iter();
+        for address in
+            stand_ins.filter(|address| !record.latest.ledger.resources.contains_key(address))
+        {
+            next.ledger.forget(address);
+        }
         next.manifest = run.goal.manifest.clone().or(next.manifest);
     }
     let raced: HashSet<_> = raced.iter().map(|raced| &raced.address).collect();

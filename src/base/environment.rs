@@ -15,6 +15,31 @@ pub struct Environment {
     pub user_home: Option<PathBuf>,
     /// Empty if the directory has been deleted.
     pub working_dir: PathBuf,
+    /// Set while the manifest is read from a copy of its checkout.
+    pub copied_checkout: Option<CopiedCheckout>,
+}
+
+/// `sync` works on a copy that has only what is committed. Sources are read from that, while a path
+/// that names a place on this machine, such as a secret's file, still starts at the original.
+#[derive(Clone)]
+pub struct CopiedCheckout {
+    pub original: PathBuf,
+    pub copy: PathBuf,
+}
+
+impl CopiedCheckout {
+    pub fn in_original(&self, path: &Path) -> PathBuf {
+        moved(path, &self.copy, &self.original)
+    }
+
+    pub fn in_copy(&self, path: &Path) -> PathBuf {
+        moved(path, &self.original, &self.copy)
+    }
+}
+
+/// A path that is not below `from` stays as it is.
+fn moved(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    path.strip_prefix(from).map_or(path.to_owned(), |below| to.join(below).components().collect())
 }
 
 impl Environment {
@@ -23,6 +48,7 @@ impl Environment {
             variables: std::env::vars_os().collect(),
             user_home: std::env::home_dir(),
             working_dir: std::env::current_dir().unwrap_or_default(),
+            copied_checkout: None,
         }
     }
 

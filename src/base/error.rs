@@ -175,6 +175,11 @@ impl Error {
         self.0.help.as_deref()
     }
 
+    /// The message and the remedy, as one line of a list.
+    pub fn with_remedy(&self) -> String {
+        self.remedy().map_or(self.to_string(), |remedy| format!("{self}; {remedy}"))
+    }
+
     /// Points into a line, which is shown and so must hold no secret.
     pub fn pointing(mut self, line: Line, span: Range<usize>) -> Self {
         self.0.position = Some(Position { file: line.file.clone(), line: line.number + 1 });

@@ -21,6 +21,9 @@ pub const TREE_BYTES: u64 = 256 * MIB;
 /// One `.gitignore` in a package, and a package's `keep`.
 pub const IGNORE_BYTES: u64 = 64 * 1024;
 
+/// One run of git in the user's own repository, such as a fetch or a push.
+pub const CHECKOUT_GIT_TIME: Duration = Duration::from_secs(5 * 60);
+
 /// Paths that one search of a git commit visits.
 pub const REPOSITORY_PATHS: usize = 1_000_000;
 

@@ -1,28 +1,47 @@
 //! `hermesctl adopt`
 
+use std::path::PathBuf;
+
 use super::output::{Exit, Output};
 use crate::base::error::Result;
-use crate::engine::adopt;
+use crate::engine::adopt::{self, Options};
+use crate::engine::review::Selector;
 use crate::engine::workspace::Workspace;
-use crate::model::TypedAddress;
 
-/// Carry an edit, or something undeclared, from the home into the repository
+/// Carry an edit, a deletion or something undeclared from the home into the repository
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   hermesctl adopt skill.runbook
-  hermesctl adopt soul bundle.backend-dev config.display")]
+  hermesctl adopt soul 'cron.*' config.display --for-host laptop
+  hermesctl adopt --all
+  hermesctl adopt pdf --into ~/src/skills")]
 pub struct Args {
-    /// What to adopt, as `plan` and `review` name it
-    #[arg(required = true, value_name = "ADDRESS")]
-    addresses: Vec<TypedAddress>,
+    /// What to adopt: an address, a glob or a bare name, as `review` lists it
+    #[arg(required_unless_present = "all", value_name = "ADDRESS")]
+    selectors: Vec<Selector>,
+    /// Adopt all that `review` lists
+    #[arg(long, conflicts_with_all = ["selectors", "into"])]
+    all: bool,
+    /// Declare it only for the hosts that match this pattern
+    #[arg(long, value_name = "PATTERN")]
+    for_host: Option<String>,
+    /// Write a remote skill's edit into this clone of its own repository
+    #[arg(long, value_name = "CHECKOUT", conflicts_with = "for_host")]
+    into: Option<PathBuf>,
     #[command(flatten)]
     output: Output,
 }
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let report = adopt::run(workspace, self.addresses, &self.output.ui(workspace))?;
-        self.output.print(&report, workspace)
+        let Self { selectors, for_host, into, output, all: _ } = self;
+        let ui = output.ui(workspace);
+        let report = match into {
+            Some(checkout) => adopt::into::run(workspace, &selectors, &checkout, &ui)?,
+            None => adopt::run(workspace, Options { selectors, for_host }, &ui)?,
+        };
+        output.print(&report, workspace)?;
+        Ok(Exit::differs_if(!report.skipped.is_empty()))
     }
 }

@@ -23,6 +23,7 @@ impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         let report =
             lock::run(workspace, Options { upgrade: self.upgrade }, &self.output.ui(workspace))?;
-        self.output.print(&report, workspace)
+        self.output.print(&report, workspace)?;
+        Ok(Exit::differs_if(report.has_conflicts()))
     }
 }

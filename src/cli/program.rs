@@ -8,8 +8,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::options::CommonOptions;
 use super::output::{Exit, Format, Output, print_document};
 use super::{
-    add, adopt, apply, audit, completions, gc, history, init, inspect, lint, list, lock, outdated,
-    plan, remove, review, rollback, schema, search, vendor, verbose,
+    add, adopt, apply, audit, completions, discard, gc, history, init, inspect, lint, list, lock,
+    merge, outdated, plan, remove, review, rollback, schema, search, sync, vendor, verbose,
 };
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
@@ -41,6 +41,7 @@ enum Command {
     Init(init::Args),
     Plan(plan::Args),
     Apply(apply::Args),
+    Sync(sync::Args),
     Lock(lock::Args),
     Outdated(outdated::Args),
     Search(search::Args),
@@ -49,6 +50,8 @@ enum Command {
     Remove(remove::Args),
     Review(review::Args),
     Adopt(adopt::Args),
+    Discard(discard::Args),
+    Merge(merge::Args),
     History(history::Args),
     Rollback(rollback::Args),
     Gc(gc::Args),
@@ -66,6 +69,7 @@ impl Command {
             Self::Init(args) => args.run(workspace),
             Self::Plan(args) => args.run(workspace),
             Self::Apply(args) => args.run(workspace),
+            Self::Sync(args) => args.run(workspace),
             Self::Lock(args) => args.run(workspace),
             Self::Outdated(args) => args.run(workspace),
             Self::Search(args) => args.run(workspace),
@@ -74,6 +78,8 @@ impl Command {
             Self::Remove(args) => args.run(workspace),
             Self::Review(args) => args.run(workspace),
             Self::Adopt(args) => args.run(workspace),
+            Self::Discard(args) => args.run(workspace),
+            Self::Merge(args) => args.run(workspace),
             Self::History(args) => args.run(workspace),
             Self::Rollback(args) => args.run(workspace),
             Self::Gc(args) => args.run(workspace),

@@ -3,15 +3,26 @@
 use super::output::{Exit, Output};
 use super::terminal;
 use crate::base::error::Result;
-use crate::engine::review::{self, Options};
+use crate::engine::review::{self, Selector};
 use crate::engine::workspace::Workspace;
 
-/// Show what the agent edited, created or has waiting for approval
+/// Show what in the home differs from the manifest, or is not declared
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
-  hermesctl review --brief")]
+Examples:
+  hermesctl review
+  hermesctl review skill.runbook 'config.*'
+  hermesctl review -i")]
 pub struct Args {
+    /// Only these: addresses, globs or bare names
+    #[arg(value_name = "ADDRESS")]
+    selectors: Vec<Selector>,
+    /// Ask of each: keep, keep for this host, discard, ignore or skip
+    #[arg(short, long, conflicts_with_all = ["brief", "diff", "format"])]
+    interactive: bool,
+    /// Show every diff, however many there are
+    #[arg(long, conflicts_with = "brief")]
+    diff: bool,
     /// Leave out the diffs
     #[arg(long)]
     brief: bool,
@@ -21,7 +32,16 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let report = review::run(workspace, Options { diffs: !self.brief })?;
+        if self.interactive {
+            let all_done =
+                review::interactive::run(workspace, &self.selectors, &self.output.ui(workspace))?;
+            return Ok(if all_done { Exit::Done } else { Exit::Failed });
+        }
+        let mut report = review::run(workspace, &self.selectors)?;
+        report.is_full = self.diff || !self.selectors.is_empty();
+        if self.brief {
+            report.hide_diffs();
+        }
         if !self.output.is_json() {
             report.warnings.iter().for_each(terminal::warn);
         }

@@ -10,19 +10,45 @@ use anstream::ColorChoice;
 use miette::{GraphicalReportHandler, GraphicalTheme};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::merge_tool;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::text::{is_unprintable, one_line, printable};
 use crate::base::warning::Warning;
-use crate::engine::ui::Ui;
+use crate::engine::ui::{Answer, Ui};
+use crate::report::review::Item;
 use crate::report::style::{BOLD, Paths, YELLOW, styled};
 use crate::report::text;
 use crate::report::view::PlanView;
+use crate::tree::merge::Conflict;
 
 /// How the engine talks to a person at a command line.
 pub struct Terminal {
     pub paths: Paths,
     /// Stdout is kept for the one JSON document that ends the run.
     pub stdout_is_json: bool,
+}
+
+impl Terminal {
+    /// Shows what a question is about.
+    fn show(&self, text: impl AsRef<str>) -> Result<()> {
+        if self.stdout_is_json {
+            tell(text);
+            return Ok(());
+        }
+        print(text)
+    }
+}
+
+fn has_person() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// The answer in lower case, or `None` once the input has ended.
+fn ask(prompt: &str) -> Result<Option<String>> {
+    tell(prompt);
+    let mut answer = String::new();
+    let length = io::stdin().read_line(&mut answer).cannot("read", Path::new("stdin"))?;
+    Ok(if length == 0 { None } else { Some(answer.trim().to_lowercase()) })
 }
 
 impl Ui for Terminal {
@@ -36,22 +62,47 @@ impl Ui for Terminal {
     }
 
     fn confirm(&self, plan: &PlanView) -> Result<bool> {
-        let text = text::render(plan, &self.paths);
-        if self.stdout_is_json {
-            tell(text);
-        } else {
-            print(text)?;
-        }
+        self.show(text::render(plan, &self.paths))?;
         plan.warnings.iter().for_each(warn);
-        if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        self.agree("", "Make these changes?")
+    }
+
+    fn agree(&self, text: &str, question: &str) -> Result<bool> {
+        self.show(text)?;
+        if !has_person() {
             return Err(Error::new("there are changes to make, and no terminal to ask on")
                 .of_kind(ErrorKind::NotConfirmed)
                 .help("pass `--yes` to make them"));
         }
-        tell(format!("\n{} [y/N] ", styled(BOLD, "Make these changes?")));
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer).cannot("read", Path::new("stdin"))?;
-        Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+        let answer = ask(&format!("\n{} [y/N] ", styled(BOLD, question)))?;
+        Ok(matches!(answer.as_deref(), Some("y" | "yes")))
+    }
+
+    fn ask_about(&self, item: &Item) -> Result<Answer> {
+        if !has_person() {
+            return Err(Error::new("there is no terminal to ask on")
+                .of_kind(ErrorKind::NotConfirmed)
+                .help("use `hermesctl adopt` and `hermesctl discard` in a script"));
+        }
+        self.show(format!("\n{}", item.text(true)))?;
+        let choices = "[k]eep, keep for this [h]ost, [d]iscard, [i]gnore, [s]kip or [q]uit?";
+        loop {
+            return Ok(match ask(&format!("{} ", styled(BOLD, choices)))?.as_deref() {
+                Some("k" | "keep") => Answer::Keep,
+                Some("h" | "host") => Answer::KeepForHost,
+                Some("d" | "discard") => Answer::Discard,
+                Some("i" | "ignore") => Answer::Ignore,
+                Some("s" | "skip" | "") => Answer::Skip,
+                Some("q" | "quit") | None => Answer::Quit,
+                Some(_) => continue,
+            });
+        }
+    }
+
+    fn settle(&self, conflict: &Conflict) -> Option<Vec<u8>> {
+        let marked = conflict.marked.as_deref().filter(|_| has_person())?;
+        note(format!("Settle the marked lines of {}, and save it.", conflict.path));
+        merge_tool::settle(conflict, marked).inspect_err(|error| warn(error.with_remedy())).ok()?
     }
 
     fn note(&self, text: &str) {

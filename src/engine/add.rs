@@ -28,6 +28,8 @@ pub struct Options {
     /// Its key in the manifest. Without one, the source suggests it.
     pub name: Option<String>,
     pub fields: Fields,
+    /// Declare it in the overlay of this host pattern.
+    pub for_host: Option<String>,
 }
 
 /// The optional fields of the declaration.
@@ -40,7 +42,13 @@ pub struct Fields {
 }
 
 pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddReport> {
-    let Options { mut source, name, fields } = options;
+    let Options { mut source, name, fields, for_host } = options;
+    // A pattern stands for a host that it matches, which need not be this one.
+    let workspace = &Workspace {
+        host: for_host.clone().unwrap_or(workspace.host.clone()),
+        ..workspace.clone()
+    };
+    let overlay = for_host.map_or(Vec::new(), |pattern| vec!["hosts".to_owned(), pattern]);
     let manifest = workspace.manifest()?;
     if !fields.only.is_empty() || !fields.except.is_empty() {
         source.kind.get_or_insert(PackageKind::Collection);
@@ -51,7 +59,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddRe
         None => name_for(&choice, &manifest, workspace)?,
     };
     let fields = declaration(&choice, &fields, &manifest)?;
-    let report = transaction::retry(|| add(workspace, choice.kind, &name, &fields, ui))?;
+    let report = transaction::retry(|| add(workspace, choice.kind, &name, &fields, &overlay, ui))?;
 
     if without_credentials(&choice.spelling.source) != choice.spelling.source {
         let message = "the manifest now holds the credentials in that URL";
@@ -70,6 +78,7 @@ fn add(
     kind: PackageKind,
     name: &str,
     fields: &Map<String, Value>,
+    overlay: &[String],
     ui: &dyn Ui,
 ) -> Result<AddReport> {
     let (manifest, mut drafts) = workspace.manifest_to_edit()?;
@@ -77,7 +86,8 @@ fn add(
     let owner = Owner::Home(profile.clone());
     let is_meant =
         |package: &&Package| package.kind == kind && package.owner == owner && package.name == name;
-    let keys = edit::section(profile.name(), &[&format!("{}s", kind.word()), name]);
+    let table = [overlay, &edit::section(profile.name(), &[&format!("{}s", kind.word())])].concat();
+    let keys = [&table[..], &[name.to_owned()]].concat();
     match manifest.declared.packages.iter().find(is_meant) {
         Some(package) => check_same(package, fields, &mut drafts)?,
         None => drafts.edit(&manifest.path, &declare(kind, keys, fields))?,
@@ -90,11 +100,14 @@ fn add(
     let resolved = workspace.resolve(&edited, workspace.pinning())?;
     let lock = resolved.lock.clone();
     workspace.save(&drafts, &lock, ui)?;
-    warn_of_package(workspace, &edited, package, resolved, ui);
+    if overlay.is_empty() {
+        warn_of_package(workspace, &edited, package, resolved, ui);
+    }
     Ok(AddReport {
         address: package.label(),
         source: package.spelling.clone(),
         file: package.place.file.path.clone(),
+        table: edit::dotted(&table),
         added: !drafts.edited().is_empty(),
         changes: lock.changes,
     })

@@ -15,7 +15,6 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::warning::Warning;
 use crate::fs::Lock;
 use crate::kinds::plugin;
-use crate::model::Action;
 use crate::plan::Plan;
 use crate::report::apply::ApplyReport;
 use crate::report::view::PlanView;
@@ -37,7 +36,7 @@ pub enum Approval {
     Ask,
     /// The plan is shown; the yes was given beforehand.
     Given,
-    /// Nothing: the plan changes only our own records.
+    /// Nothing: the plan only finishes what the command was asked to do.
     NotNeeded,
 }
 
@@ -58,11 +57,11 @@ pub fn run(
     result
 }
 
-/// Records as ours those of the goal's resources that are as it says, and changes no other.
+/// Brings our records in line for those of the goal's resources that need nothing written.
 pub fn claim(workspace: &Workspace, mut goal: Goal, ui: &dyn Ui) -> Result<()> {
     let survey = workspace.survey(&goal)?;
     let plan = survey.plan(&goal.request)?;
-    let claims = plan.applied().filter(|change| change.action == Action::Claim);
+    let claims = plan.applied().filter(|change| !change.action.writes());
     let only = Some(claims.map(|change| change.address.clone()).collect());
     goal.request.only = only;
     let consent = Consent::of(&survey.plan(&goal.request)?);

@@ -9,7 +9,6 @@ use super::workspace::{Workspace, manifest_in};
 use crate::base::error::{Error, IoContext, Result};
 use crate::fs::{self, FileStyle};
 use crate::manifest::{self, FILE_NAMES};
-use crate::model::Address;
 use crate::repo::{attributes, transaction};
 use crate::report::init::{InitReport, Skipped};
 use crate::resource::Item;
@@ -76,7 +75,11 @@ fn init(workspace: &Workspace, contents: &Contents, ui: &dyn Ui) -> Result<InitR
     Ok(InitReport {
         manifest: path,
         declared: import.items.iter().map(|item| item.address.to_string()).collect(),
-        skipped: import.skipped.iter().map(|(address, error)| skipped(address, error)).collect(),
+        skipped: import
+            .skipped
+            .iter()
+            .map(|(address, error)| Skipped::new(address, error))
+            .collect(),
         kinds,
         notes: import.all_notes(),
     })
@@ -104,14 +107,6 @@ fn write(
     }
     transaction.write_text(path, None, text)?;
     transaction.unless_interrupted(&interrupted)?.commit(|warning| ui.warn(warning))
-}
-
-fn skipped(address: &Address, error: &Error) -> Skipped {
-    let reason = match error.remedy() {
-        Some(remedy) => format!("{error}; {remedy}"),
-        None => error.to_string(),
-    };
-    Skipped { address: address.to_string(), reason, reason_code: error.kind().code() }
 }
 
 /// Where the manifest goes. Fails if one is there.

@@ -1,11 +1,12 @@
 //! Pins every remote source in the lock.
 
-use super::ui::Ui;
+use super::rebase;
+use super::ui::{Merger, Ui};
 use super::workspace::Workspace;
 use crate::base::error::Result;
 use crate::repo::transaction;
 use crate::report::lock::LockReport;
-use crate::resolve::{PinningMode, Resolved};
+use crate::resolve::PinningMode;
 
 pub struct Options {
     /// Also move the pins of these names, or of all if the list is empty.
@@ -18,7 +19,11 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<LockR
             Some(names) => PinningMode::Upgrade(names.clone()),
             None => workspace.pinning(),
         };
-        let (_, Resolved { lock, .. }) = workspace.load(mode)?;
+        let manifest = workspace.manifest()?;
+        if !workspace.locked && manifest.all_packages().any(rebase::is_patched) {
+            return rebase::lock(workspace, mode, Merger::UNAIDED, ui);
+        }
+        let lock = workspace.resolve(&manifest, mode)?.lock;
         if workspace.locked {
             lock.check_current()?;
         } else if !lock.changes.is_empty() || lock.base.is_none() {
@@ -27,6 +32,6 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<LockR
             transaction.write_text(&lock.path, lock.base.as_deref(), &lock.lockfile.render()?)?;
             transaction.commit(|warning| ui.warn(warning))?;
         }
-        Ok(LockReport { lock: lock.path, changes: lock.changes })
+        Ok(LockReport { lock: lock.path, changes: lock.changes, patches: Vec::new() })
     })
 }

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use tracing::debug;
 
+use super::rebase;
 use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
+use crate::base::text::some_of;
 use crate::base::warning::Warning;
 use crate::manifest::Manifest;
 use crate::repo::lockfile::{Lockfile, Pin};
@@ -17,7 +19,7 @@ use crate::resource::{Owner, Package, PackageKind};
 use crate::scan;
 use crate::source::{Request, Revision};
 use crate::tree::diff::{self, FileStatus};
-use crate::tree::{Digest, Tree};
+use crate::tree::{Digest, Tree, merge};
 
 pub struct Options {
     /// Look only at these. If it is empty, look at all.
@@ -81,6 +83,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Outda
 
     fetch_replaced_trees(&moved, &content);
     for (pinned, latest) in &moved {
+        warn_of_patch_conflicts(*pinned, latest, &content, ui);
         report.outdated.push(update(*pinned, latest, &content, &options)?);
     }
     for address in &report.unpinned {
@@ -186,6 +189,29 @@ fn fetch_replaced_trees(moved: &[(Pinned, Latest)], content: &Content) {
     }
     if let Err(error) = content.each(&replaced, |_, _| Ok(())) {
         debug!("some pinned content cannot be compared: {error}");
+    }
+}
+
+/// Content that cannot be had gives no warning: the upgrade itself will say what is wrong.
+fn warn_of_patch_conflicts(
+    Pinned { package, pin }: Pinned,
+    latest: &Latest,
+    content: &Content,
+    ui: &dyn Ui,
+) {
+    for tree in pin.trees.iter().filter(|tree| tree.upstream.is_some()) {
+        let cached = |digest: &Digest| content.cached(digest).ok().flatten();
+        if let Some(base) = cached(&tree.unpatched())
+            && let Some(patched) = cached(&tree.digest)
+            && let Some(new) = latest.trees.get(&tree.key).and_then(cached)
+            && let Err(paths) = merge::merge(&base, &patched, &new, rebase::strategy(package))
+        {
+            let (address, advice) =
+                (package.address(&tree.key), rebase::advice(package, &tree.key));
+            let text =
+                format!("{address}: its patch conflicts with the new {}; {advice}", some_of(paths));
+            ui.warn(&Warning::new("patch-conflict", text));
+        }
     }
 }
 

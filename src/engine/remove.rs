@@ -178,9 +178,7 @@ impl Removable<'_> {
 
     /// The keys that lead to its declaration, from the top level or from its overlay.
     fn keys(&self) -> Result<Vec<String>> {
-        let keys = edit::keys_to(self.place)?;
-        let is_overlaid = keys.first().is_some_and(|key| OVERLAYS.contains(&&**key));
-        Ok(keys.into_iter().skip(if is_overlaid { 2 } else { 0 }).collect())
+        Ok(edit::without_overlay(&edit::keys_to(self.place)?).to_vec())
     }
 
     fn is_inherited(&self) -> Result<bool> {
@@ -196,7 +194,7 @@ impl Removable<'_> {
             (&self.place.file.path, drafts.keys_to(self.place)?)
         };
         if let Some(collection) = self.collection {
-            let edit = self.except(collection, drafts.value(file, &keys)?, keys);
+            let edit = except(&self.name, collection, drafts.value(file, &keys)?, keys);
             drafts.edit(file, &[edit])?;
         } else if self.is_inherited()? {
             drafts.edit(file, &[Edit::Set { path: keys, value: false.into() }])?;
@@ -211,32 +209,33 @@ impl Removable<'_> {
         }
         Ok(file.clone())
     }
+}
 
-    /// Adds this skill to the `except` of a collection that is `declared` at `keys`.
-    fn except(&self, collection: &Package, declared: Option<Value>, keys: Vec<String>) -> Edit {
-        let (name, path) = (Pattern::escape(&self.name), [&keys[..], &["except".into()]].concat());
-        let all = collection.options.except.iter().map(Pattern::as_str).chain([&*name]);
-        let all = json!(all.collect::<Vec<_>>());
-        match declared.unwrap_or_default() {
-            source @ Value::String(_) => {
-                Edit::Set { path: keys, value: json!({ "source": source, "except": all }) }
-            }
-            table
-                if table["except"].as_array().is_some_and(|list| !list.contains(&json!(name))) =>
-            {
-                Edit::Push { path, value: name.into() }
-            }
-            _ => Edit::Set { path, value: all },
+/// Adds a skill to the `except` of a collection that is `declared` at `keys`.
+pub fn except(
+    skill: &str,
+    collection: &Package,
+    declared: Option<Value>,
+    keys: Vec<String>,
+) -> Edit {
+    let (name, path) = (Pattern::escape(skill), [&keys[..], &["except".into()]].concat());
+    let all = collection.options.except.iter().map(Pattern::as_str).chain([&*name]);
+    let all = json!(all.collect::<Vec<_>>());
+    match declared.unwrap_or_default() {
+        source @ Value::String(_) => {
+            Edit::Set { path: keys, value: json!({ "source": source, "except": all }) }
         }
+        table if table["except"].as_array().is_some_and(|list| !list.contains(&json!(name))) => {
+            Edit::Push { path, value: name.into() }
+        }
+        _ => Edit::Set { path, value: all },
     }
 }
 
-const OVERLAYS: [&str; 2] = ["os", "hosts"];
-
 /// Removes `keys` from a file's top level and from each of its overlays, where one that only adds
 /// a `ref` would be left without a source.
-fn in_every_layer(root: &Value, keys: &[String]) -> Vec<Edit> {
-    let overlays = OVERLAYS.into_iter().flat_map(|group| {
+pub fn in_every_layer(root: &Value, keys: &[String]) -> Vec<Edit> {
+    let overlays = edit::OVERLAYS.into_iter().flat_map(|group| {
         let names = root[group].as_object().into_iter().flat_map(|overlays| overlays.keys());
         names.map(move |name| vec![group.to_owned(), name.clone()])
     });

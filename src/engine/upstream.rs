@@ -17,18 +17,22 @@ pub struct Sources<'a> {
     workspace: &'a Workspace,
     /// For its policy, mirrors and taps.
     manifest: &'a Manifest,
-    /// Only the sources of its targets are fetched.
-    request: &'a Request,
+    /// Only the sources of its targets are fetched. Without one, none is.
+    request: Option<&'a Request>,
     installed: OnceCell<Option<Installed>>,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(workspace: &'a Workspace, manifest: &'a Manifest, request: &'a Request) -> Self {
-        Self { workspace, manifest, request, installed: OnceCell::new() }
+        Self { workspace, manifest, request: Some(request), installed: OnceCell::new() }
+    }
+
+    pub fn without_fetching(workspace: &'a Workspace, manifest: &'a Manifest) -> Self {
+        Self { workspace, manifest, request: None, installed: OnceCell::new() }
     }
 
     fn remote(&self, address: &Address, spelling: &str) -> Result<Remote> {
-        if !self.request.targets(address) {
+        if !self.request.is_some_and(|request| request.targets(address)) {
             return Err(Error::new("it was not asked for"));
         }
         if self.workspace.locked {

@@ -151,7 +151,7 @@ impl Workspace {
         Ok(last_applied)
     }
 
-    fn manifest_path(&self) -> Result<PathBuf> {
+    pub fn manifest_path(&self) -> Result<PathBuf> {
         self.find_manifest()?.ok_or_else(|| {
             Error::new("there is no hermes.toml or hermes.yaml in this directory or above")
                 .help("write one with `hermesctl init`, or name one with `--file`")
@@ -232,7 +232,8 @@ impl Workspace {
         Ok(resolved)
     }
 
-    fn resolve_with(
+    /// Resolves from pins that need not be those of the file.
+    pub fn resolve_with(
         &self,
         manifest: &Manifest,
         lock: StoredLock,

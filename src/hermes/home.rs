@@ -147,6 +147,7 @@ pub fn reservation(path: &str) -> Option<&'static str> {
         "config.yaml" => "`[config]` manages it",
         ".env" => "`[env]` manages it",
         "soul.md" => "`soul` manages it",
+        "memories" => "`[memories]` manages it",
         "cron" => "`[cron]` manages it",
         "kanban" => "`[boards]` manages it",
         ".no-bundled-skills" => "`bundled_skills` manages it",
@@ -154,7 +155,7 @@ pub fn reservation(path: &str) -> Option<&'static str> {
             "it holds credentials, which generations must not store"
         }
         ".hermesctl" => "it is hermesctl's own state",
-        "logs" | "sessions" | "memories" | "pending" | "hermes-agent" => "it is Hermes's own",
+        "logs" | "sessions" | "pending" | "hermes-agent" => "it is Hermes's own",
         _ if top.ends_with(".db") || top.contains(".db-") || top.contains(".db.") => {
             "it is one of Hermes's databases"
         }

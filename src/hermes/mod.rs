@@ -18,6 +18,7 @@ pub mod installed;
 pub mod json;
 pub mod kanban;
 pub mod kept_secrets;
+pub mod memories;
 pub mod pack;
 pub mod pairing;
 pub mod pending;

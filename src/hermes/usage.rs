@@ -1,12 +1,15 @@
-//! `skills/.usage.json`: how each skill is used, and which ones the agent must leave alone.
+//! `skills/.usage.json`: how each skill is used, which ones are the agent's own, and which ones it
+//! must leave alone.
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::json::{self, Object};
 use super::shared_file::{SharedFile, lock_beside};
 use crate::base::error::Result;
+use crate::tree::Digest;
 
 pub struct Usage(Object);
 
@@ -17,6 +20,9 @@ pub struct Counts {
     pub patch_count: u64,
     pub last_used_at: Option<String>,
 }
+
+/// Our field in the record of a skill that is left to the agent, which has no entry in the hub lock.
+const OUR_DIGEST: &str = "hermesctl_digest";
 
 pub fn path(skills: &Path) -> PathBuf {
     skills.join(".usage.json")
@@ -47,6 +53,39 @@ impl Usage {
     /// Only the background review leaves this mark. A skill that was asked for has none.
     pub fn is_agent_made(&self, skill: &str) -> bool {
         self.field(skill, "created_by") == "agent" || self.field(skill, "agent_created") == true
+    }
+
+    /// What we installed, if the skill is one that we left to the agent.
+    pub fn installed_by_us(&self, skill: &str) -> Option<Digest> {
+        self.field(skill, OUR_DIGEST).as_str()?.parse().ok()
+    }
+
+    /// Records the skill as the agent's own, which lets the background review and curator at it.
+    pub fn leave_to_agent(&mut self, skill: &str, digest: Digest, now: Timestamp) {
+        let record = self.0.entry(skill).or_insert(json!({}));
+        if !record.is_object() {
+            *record = json!({});
+        }
+        record["created_by"] = "agent".into();
+        record[OUR_DIGEST] = json!(digest);
+        // The curator counts the days without use from here.
+        if record["created_at"].is_null() || record["state"] == "archived" {
+            record["created_at"] = now.strftime("%Y-%m-%dT%H:%M:%S+00:00").to_string().into();
+            record["state"] = "active".into();
+            record["archived_at"] = Value::Null;
+        }
+    }
+
+    /// Removes our mark. The skill's counts stay, and so does its maker.
+    pub fn remove_our_mark(&mut self, skill: &str) {
+        if let Some(Value::Object(record)) = self.0.get_mut(skill) {
+            record.remove(OUR_DIGEST);
+        }
+    }
+
+    /// Drops the whole record, as Hermes does when it deletes a skill.
+    pub fn forget(&mut self, skill: &str) {
+        self.0.remove(skill);
     }
 
     /// Whether every protection is as `protect` says.

@@ -185,6 +185,7 @@ impl Handler for Bundles {
                         location: Location::alone(file.path.clone()),
                         ownership: Ownership::Unmanaged,
                         blocked: None,
+                        has_namesake: false,
                     });
                 }
             }

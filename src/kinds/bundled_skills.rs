@@ -1,6 +1,8 @@
 //! `bundled_skills`: the marker that stops Hermes from seeding its own skills, and the removal of
 //! those that it has seeded.
 
+use std::path::Path;
+
 use std::collections::{BTreeSet, HashSet};
 
 use schemars::JsonSchema;
@@ -15,9 +17,9 @@ use crate::hermes::bundled::{self, Seeded};
 use crate::hermes::{discovery, home};
 use crate::model::{Action, Address, KindId, Naming, Profile, Reason, State};
 use crate::resource::{
-    Adoption, Backup, Candidate, Context, Editing, FileEdit, Handler, Inventory, Item, Kind,
-    KindInfo, Layering, Level, Location, Need, Observation, Observed, Phase, Resource, Resources,
-    Secrets, Section, Subject, Undeclared, WhenDifferent, WhenUndeclared, of_kind,
+    Adoption, Backup, Candidate, Context, Editing, FileCache, FileEdit, Handler, Inventory, Item,
+    Kind, KindInfo, Layering, Level, Location, Need, Observation, Observed, Phase, Resource,
+    Resources, Secrets, Section, Subject, Undeclared, WhenDifferent, WhenUndeclared, of_kind,
 };
 use crate::syntax::schema;
 use crate::tree::{File, Tree};
@@ -123,6 +125,10 @@ impl Handler for Markers {
             observation.repair = Some(".bundled_manifest lists skills that are gone".into());
         }
         Ok(observation)
+    }
+
+    fn stand_in(&self, _address: &Address, _home: &Path, _files: &FileCache) -> Option<Resource> {
+        Some(BundledSkills::OptOut.into())
     }
 
     fn list(&self, _kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {

@@ -1,6 +1,6 @@
 //! `[cron]`: recurring jobs. Their history and other run-time fields stay Hermes's.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -13,9 +13,9 @@ use crate::hermes::cron::{self, Job, Jobs};
 use crate::hermes::screening;
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
-    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, ItemShape,
-    Kind, KindInfo, Layering, Level, Need, Observation, Resource, Secrets, Section, Subject,
-    WhenDifferent, WhenUndeclared,
+    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, FileCache, Inventory, Item,
+    ItemShape, Kind, KindInfo, Layering, Level, Need, Observation, Resource, Secrets, Section,
+    Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::syntax::{FilePath, Name, Node, schema};
 
@@ -254,6 +254,10 @@ impl Entry for CronJob {
         jobs.remove(&address.name);
     }
 
+    fn stand_in(_address: &Address, _home: &Path, _files: &FileCache) -> Option<Self> {
+        Some(Self(Job::default()))
+    }
+
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {
         let jobs = inventory.files.read::<Jobs>(cron::path(&inventory.home()))?;
         let mut candidates = Vec::new();
@@ -268,8 +272,7 @@ impl Entry for CronJob {
             if !is_carried {
                 candidate.address.name = inventory.known.mask_name(&name, DEFAULT_NAME_LENGTH);
             }
-            let unknown =
-                Candidate::for_unknown_fields(&candidate.address, &jobs.unknown_fields(&name));
+            let unknown = inventory.unknown_fields(&candidate.address, &jobs.unknown_fields(&name));
             candidates.push(candidate);
             candidates.extend(unknown.filter(|_| is_carried));
         }

@@ -2,7 +2,7 @@
 //! one, in a list to which Hermes's curator also adds.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -12,8 +12,9 @@ use crate::hermes::bundled::{self, Seeded, Suppressed};
 use crate::hermes::{discovery, home};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
-    Adoption, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, ItemShape, Kind,
-    KindInfo, Layering, Level, Need, Resource, Secrets, Section, WhenDifferent, WhenUndeclared,
+    Adoption, Backup, Candidate, Context, Declarer, Entry, FileCache, Inventory, Item, ItemShape,
+    Kind, KindInfo, Layering, Level, Need, Resource, Secrets, Section, WhenDifferent,
+    WhenUndeclared,
 };
 use crate::syntax::{Node, schema};
 
@@ -100,6 +101,10 @@ impl Entry for DeletedSkill {
 
     fn remove(&self, file: &mut Suppressed, address: &Address) {
         file.remove(&address.name);
+    }
+
+    fn stand_in(_address: &Address, _home: &Path, _files: &FileCache) -> Option<Self> {
+        Some(Self)
     }
 
     /// Those that are listed, and those that Hermes seeded and the user deleted.

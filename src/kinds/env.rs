@@ -1,6 +1,6 @@
 //! `[env]`: single entries of a profile's `.env`. Every value counts as a secret.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,8 +10,8 @@ use crate::hermes::dotenv::{self, DotEnv};
 use crate::hermes::{config, home};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
-    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, Kind,
-    KindInfo, Layering, Level, Need, Observation, Purpose, Resource, SecretSource, Secrets,
+    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, FileCache, Inventory, Item,
+    Kind, KindInfo, Layering, Level, Need, Observation, Purpose, Resource, SecretSource, Secrets,
     Section, Spec, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::secret;
@@ -165,6 +165,10 @@ impl Entry for Variable {
     fn keep_in_file(env: &mut DotEnv, address: &Address) -> Result<()> {
         env.comment_out(&address.name);
         Ok(())
+    }
+
+    fn stand_in(_address: &Address, _home: &Path, _files: &FileCache) -> Option<Self> {
+        Some(Self { value: MASK.into() })
     }
 
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {

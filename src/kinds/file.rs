@@ -11,9 +11,9 @@ use crate::fs;
 use crate::hermes::{bundled, credentials, home, screening, soul};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
-    Adoption, Advisor, Backup, Candidate, Context, Declarer, Handler, Inventory, Item, Kind,
-    KindInfo, Layering, Level, Location, Need, Observation, Ownership, Resource, Secrets, Section,
-    Spec, Subject, WhenDifferent, WhenUndeclared,
+    Adoption, Advisor, Backup, Candidate, Context, Declarer, FileCache, Handler, Inventory, Item,
+    Kind, KindInfo, Layering, Level, Location, Need, Observation, Ownership, Resource, Secrets,
+    Section, Spec, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::syntax::{Node, schema};
 use crate::tree::{self, Digest, disk};
@@ -40,7 +40,7 @@ const SECTIONS: &[Section] = &[
         layering: Layering::merged,
         schema: || json!({ "type": "string" }),
         read: |node, declarer| {
-            let source = declarer.reader.path_at(node);
+            let source = declarer.reader.source_at(node);
             declarer.declare_with(declarer.address(SOUL, ""), node, source.map(copy_of));
         },
     },
@@ -61,7 +61,7 @@ fn read_files(section: &Node, declarer: &mut Declarer) {
             Some(why) => Err(Error::new(format!("`[files]` cannot write `{target}`: {why}"))
                 .help("use it for skins, pets, scripts, hooks and dashboard themes")),
             None if node.is_table() => Err(node.mismatch("a path", "the key in quotes")),
-            None => tree::check_path(target).and_then(|()| declarer.reader.path_at(node)),
+            None => tree::check_path(target).and_then(|()| declarer.reader.source_at(node)),
         };
         declarer.declare_with(declarer.address(KIND, target), node, source.map(copy_of));
     }
@@ -69,7 +69,7 @@ fn read_files(section: &Node, declarer: &mut Declarer) {
 
 /// The digest is filled in when the source is read.
 fn copy_of(source: PathBuf) -> (CopiedFile, Spec) {
-    (CopiedFile { digest: Digest([0; 32]) }, Spec::Copy(source))
+    (CopiedFile { digest: Digest::UNKNOWN }, Spec::Copy(source))
 }
 
 /// What a job or webhook needs for its `script`.
@@ -164,6 +164,10 @@ impl Handler for Files {
             observation.ownership = Ownership::Replaceable;
         }
         Ok(observation)
+    }
+
+    fn stand_in(&self, _address: &Address, _home: &Path, _files: &FileCache) -> Option<Resource> {
+        Some(CopiedFile { digest: Digest::UNKNOWN }.into())
     }
 
     fn list(&self, kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{
-    board, bundle, bundled_skills, cron, deleted_bundled, env, file, list_entry, mcp, pairing,
-    plugin, profile, setting, skill, tap, volume, webhook,
+    board, bundle, bundled_skills, cron, deleted_bundled, env, file, list_entry, mcp, memory,
+    pairing, plugin, profile, setting, skill, tap, volume, webhook,
 };
-use crate::model::KindId;
+use crate::model::{Address, KindId};
 use crate::resource::{Candidate, Entries, Handler, Inventory, Resource, Section};
 
 pub static ALL: &[&dyn Handler] = &[
@@ -19,6 +19,7 @@ pub static ALL: &[&dyn Handler] = &[
     &plugin::Plugins,
     &plugin::Toggles,
     &file::Files,
+    &memory::Memories,
     &bundle::Bundles,
     &Entries::<env::Variable>::HANDLER,
     &Entries::<setting::Setting>::HANDLER,
@@ -40,6 +41,16 @@ pub fn handler_of(resource: &Resource) -> Option<&'static dyn Handler> {
 /// The handlers whose resources can have this kind of address.
 pub fn handlers_for(kind: &'static KindId) -> impl Iterator<Item = &'static dyn Handler> {
     ALL.iter().copied().filter(move |handler| handler.info().ids.contains(&kind))
+}
+
+/// The same for any two addresses that mean one resource to Hermes.
+pub fn normal_address(address: &Address) -> Address {
+    match handlers_for(address.kind).next() {
+        Some(handler) => {
+            Address::new(&address.profile, address.kind, handler.normal_name(&address.name))
+        }
+        None => address.clone(),
+    }
 }
 
 /// Every kind of address. One that two types share comes twice.

@@ -13,9 +13,9 @@ use crate::hermes::config::{self, Config, List};
 use crate::hermes::home;
 use crate::model::{Address, KindId, Naming, Profile, Reason, State};
 use crate::resource::{
-    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, ItemShape,
-    Kind, KindInfo, Layering, Level, Need, Observation, Resource, Secrets, Section, Subject,
-    WhenDifferent, WhenUndeclared, of_kind,
+    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, FileCache, Inventory, Item,
+    ItemShape, Kind, KindInfo, Layering, Level, Need, Observation, Resource, Secrets, Section,
+    Subject, WhenDifferent, WhenUndeclared, of_kind,
 };
 use crate::syntax::{Node, schema};
 
@@ -157,6 +157,10 @@ impl Entry for ListEntry {
 
     fn remove(&self, config: &mut Config, address: &Address) {
         config.remove(list_of(address.kind), &address.name);
+    }
+
+    fn stand_in(_address: &Address, _home: &Path, _files: &FileCache) -> Option<Self> {
+        Some(Self)
     }
 
     fn list(kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {

@@ -3,7 +3,7 @@
 //! `[config.mcp_servers]` can declare the same server leaf by leaf. A manifest takes one way or the
 //! other, and moving a server between them changes nothing in the home.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -13,15 +13,15 @@ use crate::base::error::{Error, Result};
 use crate::hermes::config::{self, Config};
 use crate::model::{self, Address, KindId, Naming, Reason, State};
 use crate::resource::{
-    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, ItemShape,
-    Kind, KindInfo, Layering, Level, Need, Observation, Ownership, Purpose, Resource, Resources,
-    Secrets, Section, Subject, WhenDifferent, WhenUndeclared,
+    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, FileCache, Inventory, Item,
+    ItemShape, Kind, KindInfo, Layering, Level, Need, Observation, Ownership, Purpose, Resource,
+    Resources, Secrets, Section, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::secret;
 use crate::syntax::{Node, schema};
 
-const KIND: &KindId = &KindId { word: "mcp", order: 145, naming: Naming::Text, format: 2 };
-const CONFIG_KEY: &str = "mcp_servers";
+pub const KIND: &KindId = &KindId { word: "mcp", order: 145, naming: Naming::Text, format: 2 };
+pub const CONFIG_KEY: &str = "mcp_servers";
 
 const INFO: &KindInfo = &KindInfo {
     tag: "mcp",
@@ -125,6 +125,10 @@ impl Entry for McpServer {
 
     fn remove(&self, config: &mut Config, address: &Address) {
         config.unset(&path_of(address));
+    }
+
+    fn stand_in(_address: &Address, _home: &Path, _files: &FileCache) -> Option<Self> {
+        Some(Self(Map::new()))
     }
 
     /// An import takes servers leaf by leaf, under `[config]`, so that one secret in a server does

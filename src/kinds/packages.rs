@@ -35,7 +35,17 @@ pub fn installed_resource(
     match package.kind {
         PackageKind::Skill | PackageKind::Collection => {
             let (dir, on_edit, protect) = (package.dir(key), options.on_edit, options.protect);
-            skill::Skill { dir, digest, facts, origin, on_edit, protect, keep }.into()
+            skill::Skill {
+                dir,
+                digest,
+                facts,
+                origin,
+                on_edit,
+                protect,
+                learn: options.learn,
+                keep,
+            }
+            .into()
         }
         PackageKind::Plugin => {
             plugin::Plugin { digest, facts, origin, enabled: !options.disabled, keep }.into()

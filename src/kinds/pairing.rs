@@ -12,8 +12,8 @@ use crate::base::error::Result;
 use crate::hermes::pairing::{self, Approved, HomeOf};
 use crate::model::{Address, KindId, Naming, Profile, Reason, State};
 use crate::resource::{
-    Adoption, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, ItemShape, Kind,
-    KindInfo, Layering, Level, Need, Observation, Resource, Secrets, Section, Subject,
+    Adoption, Backup, Candidate, Context, Declarer, Entry, FileCache, Inventory, Item, ItemShape,
+    Kind, KindInfo, Layering, Level, Need, Observation, Resource, Secrets, Section, Subject,
     WhenDifferent, WhenUndeclared,
 };
 use crate::syntax::{Node, schema};
@@ -129,6 +129,10 @@ impl Entry for ApprovedUser {
                 Some(approved.records(address.container(), address.member()).into());
         }
         Ok(())
+    }
+
+    fn stand_in(_address: &Address, _home: &Path, _files: &FileCache) -> Option<Self> {
+        Some(Self)
     }
 
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {

@@ -14,9 +14,9 @@ use crate::hermes::dotenv::DotEnv;
 use crate::hermes::{chosen, home, soul};
 use crate::model::{self, Address, KindId, Naming, Profile, Reason, State};
 use crate::resource::{
-    Adoption, Advisor, Backup, Candidate, Change, Context, Declarer, Entry, Inventory, Item, Kind,
-    KindInfo, Layering, Ledger, Level, Need, Observation, Resource, Secrets, Section, Subject,
-    WhenDifferent, WhenUndeclared,
+    Adoption, Advisor, Backup, Candidate, Change, Context, Declarer, Entry, FileCache, Inventory,
+    Item, Kind, KindInfo, Layering, Ledger, Level, Need, Observation, Resource, Secrets, Section,
+    Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::secret;
 use crate::syntax::Node;
@@ -217,6 +217,13 @@ impl Entry for Setting {
 
     fn remove(&self, config: &mut Config, _address: &Address) {
         config.unset(&self.path);
+    }
+
+    fn stand_in(address: &Address, home: &Path, files: &FileCache) -> Option<Self> {
+        let config = files.read::<Config>(config::path(home)).ok()?;
+        let mut paths = config.leaves().into_iter().map(|(path, _)| path);
+        let path = paths.find(|path| self::address(&address.profile, path) == *address)?;
+        Some(Self { path, value: Value::Null })
     }
 
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {

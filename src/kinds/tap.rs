@@ -1,7 +1,7 @@
 //! `taps`: the GitHub repositories in which Hermes searches for skills.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,8 @@ use crate::hermes::home;
 use crate::hermes::taps::{self, Taps};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
-    Adoption, Backup, Candidate, Context, Declarations, Declarer, Entry, Inventory, Item,
-    ItemShape, Kind, KindInfo, Layering, Level, Need, Observation, Phase, Resource, Secrets,
+    Adoption, Backup, Candidate, Context, Declarations, Declarer, Entry, FileCache, Inventory,
+    Item, ItemShape, Kind, KindInfo, Layering, Level, Need, Observation, Phase, Resource, Secrets,
     Section, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::syntax::{Node, Reader, Trimmed, schema};
@@ -192,6 +192,11 @@ impl Entry for Tap {
             observation.foreign_record = Some(record.clone().into());
         }
         Ok(())
+    }
+
+    fn stand_in(address: &Address, home: &Path, files: &FileCache) -> Option<Self> {
+        let taps = files.read::<Taps>(taps::path(&home::skills_dir(home))).ok()?;
+        Some(Self { path: taps.get(&address.name, taps::DEFAULT_PATH)?.to_owned() })
     }
 
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {

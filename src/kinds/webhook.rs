@@ -1,6 +1,6 @@
 //! `[webhooks]`: routes on which Hermes's gateway accepts signed HTTP requests.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -14,9 +14,9 @@ use crate::hermes::config::{self, Config};
 use crate::hermes::webhooks::{self, Webhooks};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
-    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, Inventory, Item, ItemShape,
-    Kind, KindInfo, Layering, Level, Need, Observation, Resource, SecretSource, Secrets, Section,
-    Spec, Subject, WhenDifferent, WhenUndeclared,
+    Adoption, Advisor, Backup, Candidate, Context, Declarer, Entry, FileCache, Inventory, Item,
+    ItemShape, Kind, KindInfo, Layering, Level, Need, Observation, Resource, SecretSource, Secrets,
+    Section, Spec, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::secret::{MASK, Secret};
 use crate::syntax::{Name, Node, Reader, schema};
@@ -179,6 +179,10 @@ impl Entry for Webhook {
         routes.remove(&address.name);
     }
 
+    fn stand_in(_address: &Address, _home: &Path, _files: &FileCache) -> Option<Self> {
+        Some(Self(Map::new()))
+    }
+
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {
         let routes = inventory.files.read::<Webhooks>(webhooks::path(&inventory.home()))?;
         let mut candidates = Vec::new();
@@ -192,7 +196,7 @@ impl Entry for Webhook {
                 let item = Item::new(address, &[SECTION.key, name], route);
                 Ok(item.shaped(ItemShape::Table { secret_fields: &[SECRET] }))
             });
-            let left_out = Candidate::for_unknown_fields(&candidate.address, &unknown);
+            let left_out = inventory.unknown_fields(&candidate.address, &unknown);
             candidates.push(candidate);
             candidates.extend(left_out);
         }

@@ -58,7 +58,7 @@ impl Includes<'_> {
     }
 
     fn files(&self, pattern: &Node) -> Result<Vec<PathBuf>> {
-        let path = self.reader.path_at(pattern)?;
+        let path = self.reader.source_at(pattern)?;
         if !pattern.text()?.contains(WILDCARDS) {
             path.metadata().cannot("include", &path)?;
             return Ok(vec![path]);

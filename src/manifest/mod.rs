@@ -19,6 +19,7 @@ mod policy;
 mod read;
 mod schema;
 
+pub use overlays::matches_host;
 pub use passes::{FILE_NAMES, Manifest};
 pub use policy::Policy;
 pub use schema::schema;

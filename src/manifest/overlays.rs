@@ -13,6 +13,12 @@ use crate::syntax::{Node, Reader, parse_glob};
 
 pub const SYSTEMS: [&str; 2] = ["linux", "macos"];
 
+/// Whether the overlay `[hosts.PATTERN]` applies to this host.
+pub fn matches_host(pattern: &str, host: &str) -> Result<bool> {
+    let (pattern, host) = (parse_glob(&pattern.to_lowercase())?, host.to_lowercase());
+    Ok(pattern.matches(&host) || host.split('.').next().is_some_and(|short| pattern.matches(short)))
+}
+
 /// The `[os.*]` and `[hosts.*]` tables.
 #[derive(Default)]
 pub struct Overlays {

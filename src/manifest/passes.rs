@@ -10,7 +10,7 @@ use super::expand;
 use super::layer::lay_over;
 use super::load::Includes;
 use super::overlays::{Machine, Overlays};
-use super::policy::Policy;
+use super::policy::{Policy, SyncRules};
 use super::read::{Contents, read};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
@@ -19,7 +19,7 @@ use crate::hermes::home;
 use crate::kinds;
 use crate::model::{Address, PROFILE, Profile};
 use crate::resource::{Declaration, Declarations, Package};
-use crate::syntax::{Node, Reader};
+use crate::syntax::{Node, Place, Reader};
 
 pub const FILE_NAMES: [&str; 3] = ["hermes.toml", "hermes.yaml", "hermes.yml"];
 
@@ -31,7 +31,10 @@ pub struct Manifest {
     /// The remote packages of other machines' overlays, which the lock pins too. Those that no
     /// overlay changes are among this machine's alone.
     pub packages_elsewhere: Vec<Package>,
+    /// The directories and patches of every machine's packages, each with its declaration's place.
+    pub local_sources: Vec<(PathBuf, Place)>,
     pub policy: Policy,
+    pub sync: SyncRules,
     /// The config version of the Hermes that the home is for.
     pub config_version: Option<u32>,
     /// A mirror's origin, by registry prefix.
@@ -61,16 +64,21 @@ impl Manifest {
             expand::inherit(&mut root, sections);
             read(&root, reader, sections)
         };
-        let mut packages_elsewhere = Vec::new();
+        let (mut packages_elsewhere, mut local_sources) = (Vec::new(), Vec::new());
         let mut add_packages = |machines: Vec<Machine>, reader: &Reader| {
             for machine in machines.iter().filter(|machine| **machine != here) {
                 let distinctive = overlays.setting_apart(machine, &here);
                 for excerpt in Excerpt::changed_by(&distinctive, sections) {
                     let tables = overlays.tables(machine).map(|table| excerpt.of(table)).collect();
                     let contents = read_with(excerpt.of(&root), tables, reader);
+                    local_sources
+                        .extend(contents.declared.packages.iter().flat_map(local_sources_of));
                     let packages = contents.declared.packages.into_iter();
-                    packages_elsewhere
-                        .extend(packages.filter(|package| package.remote().is_some()));
+                    for package in packages.filter(|package| package.remote().is_some()) {
+                        let overlays =
+                            Some(overlays.names(machine)).filter(|names| !names.is_empty());
+                        packages_elsewhere.push(Package { overlays, ..package });
+                    }
                 }
             }
         };
@@ -83,14 +91,17 @@ impl Manifest {
         add_packages(overlays.overlaps(sections)?, &discarded);
 
         reader.is_for_another_machine = false;
-        let Contents { declared, policy, config_version, mirrors } =
+        let Contents { declared, policy, sync, config_version, mirrors } =
             read_with(root, overlays.tables(&here).cloned().collect(), &reader);
         reader.finish()?;
+        local_sources.extend(declared.packages.iter().flat_map(local_sources_of));
         Ok(Self {
             path: path.to_owned(),
             declared,
             packages_elsewhere,
+            local_sources,
             policy,
+            sync,
             config_version,
             registries: mirrors,
         })
@@ -130,4 +141,9 @@ impl Manifest {
         }
         Ok(())
     }
+}
+
+fn local_sources_of(package: &Package) -> impl Iterator<Item = (PathBuf, Place)> {
+    let paths = package.local_dir.iter().chain(&package.options.patches);
+    paths.map(|path| (path.clone(), package.place.clone()))
 }

@@ -1,4 +1,4 @@
-//! `[policy]` and `[registries]`: the manifest's rules, which declare no resource.
+//! `[policy]`, `[sync]` and `[registries]`: the manifest's rules, which declare no resource.
 
 use std::collections::BTreeMap;
 
@@ -7,13 +7,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::error::{Error, Result};
-use crate::model::{OnEdit, Unmanaged};
+use crate::kinds;
+use crate::model::{AddressPattern, OnEdit, SkillDefaults, Unmanaged};
 use crate::source::REGISTRIES;
-use crate::syntax::{Node, Reader, Trimmed, parse_glob};
+use crate::syntax::{Node, Place, Reader, Trimmed, parse_glob};
 
 #[derive(Default)]
 pub struct Policy {
-    pub on_edit: OnEdit,
+    pub skill_defaults: SkillDefaults,
+    /// What `review` and `adopt --all` pass over.
+    pub ignore: Vec<AddressPattern>,
+    pub ignore_place: Option<Place>,
     pub unmanaged: Unmanaged,
     /// `None` allows every source.
     pub allow_sources: Option<Vec<Pattern>>,
@@ -24,7 +28,11 @@ pub struct Policy {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PolicyFields {
-    on_edit: OnEdit,
+    on_edit: Option<OnEdit>,
+    /// Leave every skill to Hermes's background review and curator, unless it says otherwise.
+    learn: bool,
+    /// Globs of addresses that review and adopt --all pass over.
+    ignore: Vec<Trimmed>,
     unmanaged: Unmanaged,
     /// Globs; any other source is refused.
     allow_sources: Option<Vec<Trimmed>>,
@@ -46,13 +54,54 @@ impl Policy {
                 .unwrap_or_default()
         };
         Self {
-            on_edit: fields.on_edit,
+            skill_defaults: SkillDefaults { on_edit: fields.on_edit, learn: fields.learn },
+            ignore: read_patterns(table, "ignore", fields.ignore, reader),
+            ignore_place: table.get("ignore").filter(|list| !list.is_null()).map(Node::key_place),
             unmanaged: fields.unmanaged,
             allow_sources: fields.allow_sources.map(|typed| globs("allow_sources", typed)),
             trusted_sources: globs("trusted_sources", fields.trusted_sources),
             waive_dangerous: fields.waive_dangerous,
         }
     }
+}
+
+#[derive(Default)]
+pub struct SyncRules {
+    pub adopt: Vec<AddressPattern>,
+    pub min_uses: u64,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SyncFields {
+    /// Globs of the addresses that it may carry to the repository. Default: none.
+    adopt: Vec<Trimmed>,
+    /// A new skill waits until it has been used so often.
+    min_uses: u64,
+}
+
+impl SyncRules {
+    pub fn read(table: &Node, reader: &Reader) -> Self {
+        let SyncFields { adopt, min_uses } = reader.parse(table);
+        Self { adopt: read_patterns(table, "adopt", adopt, reader), min_uses }
+    }
+}
+
+fn read_patterns(
+    table: &Node,
+    key: &str,
+    typed: Vec<Trimmed>,
+    reader: &Reader,
+) -> Vec<AddressPattern> {
+    let read = |Trimmed(text): Trimmed| {
+        let pattern = AddressPattern::parse(&text)?;
+        if !kinds::ids().any(|kind| pattern.may_match(kind)) {
+            return Err(Error::new(format!("no address can match `{text}`"))
+                .help("start it with a kind, as in `skill.*` or `config.display.*`"));
+        }
+        Ok(pattern)
+    };
+    reader.check_field(table, key, typed.into_iter().map(read).collect()).unwrap_or_default()
 }
 
 /// A mirror's origin, by registry prefix.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::policy::{Policy, read_mirrors};
+use super::policy::{Policy, SyncRules, read_mirrors};
 use crate::base::error::{Error, Result};
 use crate::hermes::config::OLDEST_VERSION;
 use crate::model::Profile;
@@ -16,12 +16,13 @@ const LAYER_KEYS: [&str; 4] = ["version", "include", "os", "hosts"];
 pub struct Contents {
     pub declared: Declarations,
     pub policy: Policy,
+    pub sync: SyncRules,
     pub config_version: Option<u32>,
     pub mirrors: BTreeMap<String, String>,
 }
 
 pub fn read(root: &Node, reader: &Reader, sections: &[&'static Section]) -> Contents {
-    let mut known = [&LAYER_KEYS[..], &["policy", "registries", "config_version"]].concat();
+    let mut known = [&LAYER_KEYS[..], &["policy", "sync", "registries", "config_version"]].concat();
     known.extend(sections.iter().map(|section| section.key));
     reader.refuse_unknown_keys(root, &known);
     for key in LAYER_KEYS {
@@ -35,6 +36,9 @@ pub fn read(root: &Node, reader: &Reader, sections: &[&'static Section]) -> Cont
     if let Some(table) = root.get("policy") {
         contents.policy = Policy::read(table, reader);
     }
+    if let Some(table) = root.get("sync") {
+        contents.sync = SyncRules::read(table, reader);
+    }
     if let Some(node) = root.get("config_version") {
         contents.config_version = reader.check(&node.place, config_version(node));
     }
@@ -46,7 +50,7 @@ pub fn read(root: &Node, reader: &Reader, sections: &[&'static Section]) -> Cont
         sections,
         profile: Profile::Default,
         scope: root,
-        on_edit: contents.policy.on_edit,
+        skill_defaults: contents.policy.skill_defaults,
         declared: &mut contents.declared,
     };
     declarer.read_sections(Level::Profile);

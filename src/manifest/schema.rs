@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::load::VERSION;
 use super::overlays::SYSTEMS;
-use super::policy::PolicyFields;
+use super::policy::{PolicyFields, SyncFields};
 use crate::hermes::config;
 use crate::kinds;
 use crate::resource::Level;
@@ -20,6 +20,10 @@ pub fn schema() -> String {
     }
     let policy = described(schema::of::<PolicyFields>(), "Rules for the whole manifest.");
     definitions.insert("policy".into(), policy);
+    definitions.insert(
+        "sync".into(),
+        described(schema::of::<SyncFields>(), "What `sync` may carry unasked."),
+    );
     let mirrors = REGISTRIES.iter().map(|prefix| (*prefix, schema::text("A mirror's origin.")));
     definitions.insert("registries".into(), described(table(mirrors), "Mirrors, by prefix."));
 

@@ -16,7 +16,7 @@ pub enum Action {
     Claim,
     /// It stops being ours, and stays as it is.
     Forget,
-    /// It was edited, and `on_edit = "merge"` lets the edit stand.
+    /// It was edited or removed, and `on_edit = "merge"` or `learn` lets that stand.
     Keep,
     None,
 }
@@ -63,6 +63,10 @@ pub enum Reason {
     NewOrigin,
     /// Somebody changed it after we applied it.
     Edited,
+    /// The agent removed it, as it may with what it is left to curate.
+    Removed,
+    /// A person asked for it to go.
+    Discarded,
     /// We never applied it, and something else is in its place.
     NotOurs,
     /// An edit is carried across an upgrade.
@@ -100,6 +104,8 @@ impl Reason {
             Self::Unrecorded => "unrecorded",
             Self::NewOrigin => "new-origin",
             Self::Edited => "edited",
+            Self::Removed => "removed",
+            Self::Discarded => "discarded",
             Self::NotOurs => "not-ours",
             Self::Merged => "merged",
             Self::Unfetched => "unfetched",

@@ -4,6 +4,7 @@ mod action;
 mod address;
 mod kind_id;
 
+mod pattern;
 mod policy;
 mod profile;
 mod request;
@@ -12,7 +13,8 @@ mod state;
 pub use action::{Action, Reason};
 pub use address::{Address, TypedAddress};
 pub use kind_id::{KindId, Naming, PROFILE, VOLUME};
-pub use policy::{OnEdit, Unmanaged};
+pub use pattern::AddressPattern;
+pub use policy::{OnEdit, SkillDefaults, Unmanaged};
 pub use profile::Profile;
 pub use request::Request;
 pub use state::{LONGEST_SHOWN, State, shown};

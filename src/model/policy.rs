@@ -22,3 +22,10 @@ pub enum Unmanaged {
     Report,
     Remove,
 }
+
+/// What `[policy]` says of the skills that do not say it themselves.
+#[derive(Clone, Copy, Default)]
+pub struct SkillDefaults {
+    pub on_edit: Option<OnEdit>,
+    pub learn: bool,
+}

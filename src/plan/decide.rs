@@ -10,6 +10,7 @@ use crate::resource::{
     Merge, Observation, Ownership, Resource, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::secret;
+use crate::tree::Tree;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Decision {
@@ -29,6 +30,8 @@ pub struct Rules<'a> {
     pub prior: Option<&'a Value>,
     /// If it is not desired, it is only to be forgotten.
     pub leave_in_place: bool,
+    /// If it is not desired, it is to go, whoever wrote it.
+    pub discard: bool,
 }
 
 pub fn decide(subject: Subject, observed: &Observation, rules: &Rules) -> Decision {
@@ -55,6 +58,13 @@ fn when_declared(
     if observed.ownership == Ownership::Settled || observed.state == Some(desired.state()) {
         return when_matching(desired, last, observed);
     }
+    // A new version comes back all the same: it may hold another machine's lesson.
+    if matches!(observed.ownership, Ownership::Removed | Ownership::Archived)
+        && observed.base(last) == desired.digest()
+        && !rules.force
+    {
+        return to(Action::Keep, Reason::Removed);
+    }
     if observed.state.is_none() || observed.state == desired.absent_state() {
         return to(Action::Create, Reason::Absent);
     }
@@ -79,6 +89,9 @@ fn when_work_is_in_the_way(
     if rules.force {
         return to(Action::Update, reason);
     }
+    if let Some(Merge::Chosen(merged)) = &observed.merge {
+        return when_merged(merged, observed);
+    }
     // A link in a skill's place is no edit of it.
     if reason == Reason::NotOurs || observed.is_link {
         return to(Action::Conflict, reason);
@@ -91,12 +104,21 @@ fn when_work_is_in_the_way(
             let decision = when_matching(desired, last, observed);
             if decision.action == Action::None { to(Action::Keep, reason) } else { decision }
         }
-        OnEdit::Merge => match observed.merge {
-            Some(Merge::Clean(_)) => to(Action::Update, Reason::Merged),
+        OnEdit::Merge => match &observed.merge {
+            Some(Merge::Clean(merged) | Merge::Chosen(merged)) => when_merged(merged, observed),
             Some(Merge::Overlap(_)) => to(Action::Conflict, Reason::Overlap),
             Some(Merge::AwaitsFetch) => to(Action::Update, Reason::Unfetched),
             None => to(Action::Conflict, reason),
         },
+    }
+}
+
+/// If the edit has the new version's changes already, there is nothing to write.
+fn when_merged(merged: &Tree, observed: &Observation) -> Decision {
+    if observed.digest() == Some(merged.digest()) && observed.repair.is_none() {
+        to(Action::Claim, Reason::Merged)
+    } else {
+        to(Action::Update, Reason::Merged)
     }
 }
 
@@ -148,6 +170,9 @@ fn when_undeclared(last: &Resource, observed: &Observation, rules: &Rules) -> De
     if observed.state.is_none() {
         return forget(Reason::Absent);
     }
+    if rules.discard {
+        return to(Action::Delete, Reason::Discarded);
+    }
     if rules.leave_in_place || last.absent_state() == Some(last.state()) {
         return forget(Reason::LeftAlone);
     }
@@ -170,7 +195,9 @@ fn when_undeclared(last: &Resource, observed: &Observation, rules: &Rules) -> De
 }
 
 fn when_never_declared(observed: &Observation, rules: &Rules) -> Decision {
-    if observed.ownership == Ownership::Unwanted {
+    if rules.discard {
+        to(Action::Delete, Reason::Discarded)
+    } else if observed.ownership == Ownership::Unwanted {
         to(Action::Delete, Reason::Bundled)
     } else if rules.unmanaged == Unmanaged::Remove {
         to(Action::Delete, Reason::Unmanaged)

@@ -43,6 +43,7 @@ pub fn plan<'a>(
             force: request.force && request.targets(address),
             unmanaged: desired.unmanaged_in(&address.profile),
             prior: last.priors.get(address),
+            discard: desired.discard.contains(address),
             leave_in_place: desired.leave_in_place.contains(address),
         };
         let Decision { action, reason } = decide(subject, observation, &rules);

@@ -150,6 +150,10 @@ impl Pin {
         }
     }
 
+    pub fn tree(&self, key: &str) -> Option<&PinnedTree> {
+        self.trees.iter().find(|tree| tree.key == key)
+    }
+
     /// The revision as people name it.
     pub fn label(&self) -> String {
         let digest = || self.trees.first().map(|tree| tree.unpatched().short());
@@ -192,12 +196,19 @@ impl Lockfile {
         kinds.into_iter().flat_map(|(kind, pins)| pins.iter().map(move |pin| (kind, pin)))
     }
 
+    /// The pin that has the package's trees, with whichever patches.
+    pub fn pin_of(&self, package: &Package) -> Option<&Pin> {
+        let declared = Pin::declared_by(package);
+        let mut pins = self.pins().filter(|(kind, _)| *kind == package.kind).map(|(_, pin)| pin);
+        pins.find(|pin| pin.name == declared.name && pin.selection() == declared.selection())
+    }
+
     /// A missing lock is an empty one.
     pub fn read(path: &Path) -> Result<Self> {
         Ok(StoredLock::read(path)?.lockfile)
     }
 
-    fn parse(path: &Path, text: &str) -> Result<Self> {
+    pub fn parse(path: &Path, text: &str) -> Result<Self> {
         check_toml_size(path, text)?;
         let lock = match toml::from_str::<Self>(text) {
             Ok(lock) if lock.version <= VERSION => lock,
@@ -260,8 +271,8 @@ fn explain(path: &Path, text: &str, cause: Option<toml::de::Error>) -> Error {
         text.match_indices("<<<<<<<").next().map(|(start, found)| start..start + found.len());
     if let Some(span) = marker {
         let error = Error::new("the lock has merge conflict markers").help(
-            "take either side (`git checkout --ours hermes.lock`), then run `hermesctl lock` to pin \
-             what the other side added",
+            "run `hermesctl merge`; or take either side (`git checkout --ours hermes.lock`), and \
+             run `hermesctl lock` to pin what the other side added",
         );
         return Place { file, span }.point(error);
     }

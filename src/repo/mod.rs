@@ -1,6 +1,7 @@
 //! The files that hermesctl keeps in the user's repository, and the one way to change them.
 
 pub mod attributes;
+pub mod checkout;
 pub mod drafts;
 pub mod git;
 mod journal;
@@ -8,4 +9,6 @@ pub mod lockfile;
 pub mod rewrite;
 mod step;
 pub mod transaction;
+pub mod unmerged;
 pub mod vendor;
+pub mod worktree;

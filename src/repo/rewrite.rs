@@ -33,7 +33,7 @@ impl Rewrites {
     /// `source` is a directory or a file that holds `old`. Only the files that differ are touched.
     pub fn add(&mut self, source: &Path, old: &Tree, new: &Tree) -> Result<()> {
         let is_lone_file = new.as_lone_file().is_some();
-        let source = fs::resolved(source);
+        let (source, mut rewrites) = (fs::resolved(source), Vec::new());
         for (name, old, new) in diff::differing(old, new) {
             let path = if is_lone_file { source.clone() } else { source.join(name) };
             // An edit goes through a link, while a removal takes the link itself.
@@ -44,8 +44,9 @@ impl Rewrites {
             {
                 new = Some(merged(&path, old, other.new.as_ref(), new.as_ref())?);
             }
-            self.0.insert(path, Rewrite { old: old.cloned(), new, top: source.clone() });
+            rewrites.push((path, Rewrite { old: old.cloned(), new, top: source.clone() }));
         }
+        self.0.extend(rewrites);
         Ok(())
     }
 
@@ -77,7 +78,8 @@ fn merged(
 ) -> Result<File> {
     let tree = |file: &File| Tree::lone_file(file.clone());
     if let (Some(old), Some(one), Some(other)) = (old, one, other)
-        && let Ok(merged) = merge::merge(&tree(old), &tree(one), &tree(other))
+        && let Ok(merged) =
+            merge::merge(&tree(old), &tree(one), &tree(other), merge::Strategy::STRICT)
         && let Some(file) = merged.as_lone_file()
     {
         return Ok(file.clone());

@@ -15,6 +15,7 @@ pub struct AddReport {
     pub source: String,
     /// The file that declares it.
     pub file: PathBuf,
+    pub table: String,
     /// False if it was declared already.
     pub added: bool,
     /// How the lock changed, a line each.
@@ -26,7 +27,10 @@ impl Render for AddReport {
         let (address, file) = (one_line(&self.address), paths.short(&self.file));
         let pins = change_lines(&self.changes);
         if self.added {
-            format!("{pins}Added {address} to {file}. `hermesctl apply` installs it.\n")
+            format!(
+                "{pins}Added {address} to {file} under [{}]. `hermesctl apply` installs it.\n",
+                one_line(&self.table)
+            )
         } else {
             format!("{pins}{address} is in {file} already.\n")
         }

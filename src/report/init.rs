@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use super::render::Render;
 use super::style::Paths;
+use crate::base::error::Error;
 use crate::base::text::{count, one_line};
+use crate::model::Address;
 
 #[derive(Serialize)]
 pub struct InitReport {
@@ -22,13 +24,38 @@ pub struct InitReport {
     pub notes: Vec<String>,
 }
 
-/// Something in the home that could not be imported.
+/// Something in the home that could not be carried into the repository.
 #[derive(Serialize)]
 pub struct Skipped {
     pub address: String,
     pub reason: String,
     /// One of the codes that errors have.
     pub reason_code: &'static str,
+}
+
+impl Skipped {
+    pub fn new(address: &Address, error: &Error) -> Self {
+        Self::of(&address.to_string(), error)
+    }
+
+    /// For what has no address, such as a file or a branch.
+    pub fn of(subject: &str, error: &Error) -> Self {
+        let (address, reason) = (subject.to_owned(), error.with_remedy());
+        let reason = reason.strip_prefix(&format!("{address}: ")).unwrap_or(&reason).to_owned();
+        Self { address, reason, reason_code: error.kind().code() }
+    }
+}
+
+/// The list under its heading, or nothing if it is empty.
+pub fn skipped_lines(heading: &str, skipped: &[Skipped]) -> String {
+    let lines = skipped
+        .iter()
+        .map(|one| format!("  {}: {}\n", one_line(&one.address), one_line(&one.reason)));
+    if skipped.is_empty() {
+        String::new()
+    } else {
+        format!("\n{heading}\n{}", String::from_iter(lines))
+    }
 }
 
 impl Render for InitReport {
@@ -41,12 +68,7 @@ impl Render for InitReport {
         for (kind, number) in &self.kinds {
             text += &format!("  {number:>4}  {kind}\n");
         }
-        if !self.skipped.is_empty() {
-            text += "\nNot imported, and left as it is:\n";
-        }
-        for Skipped { address, reason, .. } in &self.skipped {
-            text += &format!("  {}: {}\n", one_line(address), one_line(reason));
-        }
+        text += &skipped_lines("Not imported, and left as it is:", &self.skipped);
         if !self.notes.is_empty() {
             text += "\nNotes:\n";
         }

@@ -13,15 +13,37 @@ pub struct LockReport {
     pub lock: PathBuf,
     /// How the lock changed, a line each.
     pub changes: Vec<String>,
+    /// The patches that an upgrade changed, or that kept a pin from moving.
+    pub patches: Vec<PatchOutcome>,
+}
+
+#[derive(Serialize)]
+pub struct PatchOutcome {
+    pub address: String,
+    pub status: PatchStatus,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PatchStatus {
+    Rebased,
+    Dropped,
+    Conflict,
+}
+
+impl LockReport {
+    pub fn has_conflicts(&self) -> bool {
+        self.patches.iter().any(|patch| patch.status == PatchStatus::Conflict)
+    }
 }
 
 impl Render for LockReport {
     fn text(&self, _: &Paths) -> String {
-        if self.changes.is_empty() {
-            "hermes.lock is up to date.\n".into()
-        } else {
-            change_lines(&self.changes)
-        }
+        let patches =
+            self.patches.iter().map(|patch| format!("{}: {}", patch.address, patch.message));
+        let lines: Vec<_> = self.changes.iter().cloned().chain(patches).collect();
+        if lines.is_empty() { "hermes.lock is up to date.\n".into() } else { change_lines(&lines) }
     }
 }
 

@@ -50,7 +50,13 @@ fn change(change: &ChangeView, width: usize) -> String {
     for line in waits.chain(change.hints.iter().cloned()) {
         let _ = writeln!(text, "    {}  {}", padded("", width), styled(DIM, line));
     }
-    text + &diffs(&change.files)
+    if change.source_files.is_empty() {
+        return text + &diffs(&change.files);
+    }
+    for (side, files) in [("Here:", &change.files), ("In its source:", &change.source_files)] {
+        text += &format!("    {}\n{}", styled(BOLD, side), diffs(files));
+    }
+    text
 }
 
 /// The files that have hunks, or nothing if none was asked for.

@@ -71,6 +71,9 @@ pub struct ChangeView {
     /// What to do next, a line each.
     pub hints: Vec<String>,
     pub files: Vec<FileChange>,
+    /// For a conflict, with `--diff`: what its source has changed since it was installed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub source_files: Vec<FileChange>,
 }
 
 #[derive(Debug, Serialize)]

@@ -110,6 +110,7 @@ impl Content {
     /// The tree, if it can be had without fetching.
     pub fn cached(&self, digest: &Digest) -> Result<Option<Tree>> {
         let made = match self.recipes.get(digest) {
+            None if *digest == Tree::default().digest() => return Ok(Some(Tree::default())),
             Some(Recipe::Held(tree)) => return Ok(Some(tree.clone())),
             Some(Recipe::Local { dir, root, patches }) => {
                 let tree = patches.apply(local::read_within(dir, root)?)?;

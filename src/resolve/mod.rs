@@ -12,6 +12,7 @@ mod values;
 
 pub use lock_update::LockUpdate;
 pub use packages::Unpinned;
-pub use pins::{PinningMode, named, want};
-pub use resolved::{Gate, Pinning, Resolved, fetcher, resolve};
+pub use patches::Patches;
+pub use pins::{PinningMode, describe_changes, learn_upstream, named, want};
+pub use resolved::{Gate, Pinning, Resolved, blank_content, fetcher, resolve};
 pub use values::{SecretFiles, SecretReader, secrets};

@@ -19,6 +19,7 @@ use crate::source::local;
 use crate::tree::{Digest, Tree, folded};
 
 /// A package that the lock does not cover.
+#[derive(Clone)]
 pub struct Unpinned {
     kind: PackageKind,
     installs: &'static KindId,

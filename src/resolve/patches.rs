@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::base::error::{Error, IoContext, Result};
-use crate::resource::{Package, PackageKind};
+use crate::resource::Package;
 use crate::tree::{Digest, Tree, patch};
 
 /// The patch files of one package, and the start of their paths that means this tree.
@@ -20,14 +20,14 @@ impl Patches {
         Ok(Self { files: paths.iter().map(read).collect::<Result<_>>()?, prefix: String::new() })
     }
 
-    /// The patches of what `package` installs under `key`. In a collection's, each path starts
-    /// with its skill's name.
+    /// Patches whose text is not that of the files at their paths.
+    pub fn of_texts(files: Vec<(PathBuf, Vec<u8>)>) -> Self {
+        Self { files: files.into(), prefix: String::new() }
+    }
+
+    /// The patches of what `package` installs under `key`.
     pub fn for_member(&self, package: &Package, key: &str) -> Self {
-        let is_member = package.kind == PackageKind::Collection;
-        Self {
-            files: self.files.clone(),
-            prefix: if is_member { format!("{key}/") } else { String::new() },
-        }
+        Self { files: self.files.clone(), prefix: package.patch_prefix(key) }
     }
 
     /// The same, whatever line endings a checkout gave the files.

@@ -110,16 +110,19 @@ pub fn update<'a>(
         pins.changes.extend(describe(slot.package.kind, open.replaces, &slot.pin));
     }
     for (kind, pin) in unused {
-        pins.changes.push(format!("{}.{}: no longer declared", kind.word(), pin.name));
+        pins.changes.push(describe_unused(kind, pin));
     }
     if matches!(mode, PinningMode::Locked) {
         refuse_changes(&pins.changes)?;
     }
     for slot in &pins.slots {
         for tree in &slot.pin.trees {
-            content.learn(tree.digest, slot.recipe(&slot.pin, tree, slot.patches_for(&tree.key)));
+            content.learn(
+                tree.digest,
+                recipe(slot.remote, &slot.pin, tree, slot.patches_for(&tree.key)),
+            );
             if let Some(upstream) = tree.upstream {
-                content.learn(upstream, slot.recipe(&slot.pin, tree, Patches::default()));
+                content.learn(upstream, recipe(slot.remote, &slot.pin, tree, Patches::default()));
             }
         }
     }
@@ -314,21 +317,8 @@ impl<'a> Slot<'a> {
         Request { remote: self.remote.clone(), want, at: base.map(Pin::revision) }
     }
 
-    fn recipe(&self, pin: &Pin, tree: &PinnedTree, patches: Patches) -> Recipe {
-        let (remote, revision, dir) = (self.remote.clone(), pin.revision(), tree.dir.clone());
-        Recipe::Pinned(Box::new(Pinned {
-            remote,
-            revision,
-            dir,
-            digest: tree.unpatched(),
-            patches,
-        }))
-    }
-
     fn repatch(&self, base: &Pin, content: &mut Content) -> Result<Vec<PinnedTree>> {
-        for tree in &base.trees {
-            content.learn(tree.unpatched(), self.recipe(base, tree, Patches::default()));
-        }
+        learn_upstream(self.package, base, content);
         let digests: Vec<_> = base.trees.iter().map(PinnedTree::unpatched).collect();
         content.each(&digests, |index, tree| {
             let old = &base.trees[index];
@@ -370,6 +360,41 @@ pub fn want(kind: PackageKind, takes: impl Fn(&str) -> bool + Send + Sync + 'sta
         PackageKind::Plugin => Want::Plugin,
         PackageKind::Collection => Want::Collection(Box::new(takes)),
     }
+}
+
+/// Lets `content` find what the source held at `pin`, before any patches.
+pub fn learn_upstream(package: &Package, pin: &Pin, content: &mut Content) {
+    let Some(remote) = package.remote() else { return };
+    for tree in &pin.trees {
+        content.learn(tree.unpatched(), recipe(remote, pin, tree, Patches::default()));
+    }
+}
+
+fn recipe(remote: &Remote, pin: &Pin, tree: &PinnedTree, patches: Patches) -> Recipe {
+    let (remote, revision, dir) = (remote.clone(), pin.revision(), tree.dir.clone());
+    Recipe::Pinned(Box::new(Pinned { remote, revision, dir, digest: tree.unpatched(), patches }))
+}
+
+/// How one lock differs from another, a line each.
+pub fn describe_changes(old: &Lockfile, new: &Lockfile) -> Vec<String> {
+    let mut gone: Vec<_> = old.pins().filter(|pin| new.pins().all(|other| other != *pin)).collect();
+    let mut changes = Vec::new();
+    for (kind, pin) in new.pins().filter(|pin| old.pins().all(|other| other != *pin)) {
+        let is_namesake =
+            |(other_kind, other): &OldPin| *other_kind == kind && other.name == pin.name;
+        let same_source =
+            gone.iter().position(|old| is_namesake(old) && old.1.upstream() == pin.upstream());
+        let replaced = same_source
+            .or_else(|| gone.iter().position(is_namesake))
+            .map(|index| gone.remove(index));
+        changes.extend(describe(kind, replaced.map(|(_, old)| old), pin));
+    }
+    changes.extend(gone.into_iter().map(|(kind, pin)| describe_unused(kind, pin)));
+    changes
+}
+
+fn describe_unused(kind: PackageKind, pin: &Pin) -> String {
+    format!("{}.{}: no longer declared", kind.word(), pin.name)
 }
 
 fn describe(kind: PackageKind, old: Option<&Pin>, new: &Pin) -> Option<String> {

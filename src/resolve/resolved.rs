@@ -50,11 +50,22 @@ pub fn fetcher(manifest: &Manifest, cache_dir: &Path, offline: bool) -> Fetcher 
     )
 }
 
+/// It can get at the manifest's sources, and has yet to learn which trees those hold.
+pub fn blank_content(
+    manifest: &Manifest,
+    cache_dir: &Path,
+    offline: bool,
+    environment: &Environment,
+) -> Content {
+    let mut content = Content::new(fetcher(manifest, cache_dir, offline), cache_dir);
+    content.add_pinned_copies(Vendor::beside(&manifest.path), environment);
+    content
+}
+
 /// Writes nothing but the cache.
 pub fn resolve(manifest: &Manifest, lock: Lockfile, pinning: &Pinning) -> Result<Resolved> {
-    let fetcher = fetcher(manifest, pinning.cache_dir, pinning.offline);
-    let mut content = Content::new(fetcher, pinning.cache_dir);
-    content.add_pinned_copies(Vendor::beside(&manifest.path), pinning.environment);
+    let mut content =
+        blank_content(manifest, pinning.cache_dir, pinning.offline, pinning.environment);
     gate::check_allowed(manifest)?;
     let pins = pins::update(manifest, lock, &pinning.mode, &mut content)?;
     let mut desired = Desired {

@@ -95,7 +95,9 @@ impl<'a> Change<'a> {
     /// What is written in place of the desired content, if an edit is carried across an upgrade.
     pub fn merged_tree(&self) -> Option<&'a Tree> {
         match &self.observed.merge {
-            Some(Merge::Clean(tree)) if self.reason == Reason::Merged => Some(tree),
+            Some(Merge::Clean(tree) | Merge::Chosen(tree)) if self.reason == Reason::Merged => {
+                Some(tree)
+            }
             _ => None,
         }
     }

@@ -2,7 +2,7 @@
 //! Observing, editing, checking for races and restoring are written here, once for all of them.
 
 use std::marker::PhantomData;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::advisor::Advisor;
 use super::change::{Change, Subject};
 use super::context::Context;
+use super::file_cache::FileCache;
 use super::file_edit::{EditRole, FileEdit, Phase};
 use super::handler::{Editing, Handler};
 use super::inventory::{Candidate, Inventory};
@@ -43,6 +44,9 @@ pub trait Entry: Kind + DeserializeOwned {
 
     /// See [`Handler::list`].
     fn list(kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>>;
+
+    /// See [`Handler::stand_in`].
+    fn stand_in(address: &Address, home: &Path, files: &FileCache) -> Option<Self>;
 
     /// For [`Backup::InPlace`]: keeps the present entry in the file, where Hermes does not read it.
     fn keep_in_file(_file: &mut Self::File, address: &Address) -> Result<()> {
@@ -119,6 +123,10 @@ impl<K: Entry> Handler for Entries<K> {
 
     fn list(&self, kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {
         K::list(kind, inventory)
+    }
+
+    fn stand_in(&self, address: &Address, home: &Path, files: &FileCache) -> Option<Resource> {
+        K::stand_in(address, home, files).map(Resource::from)
     }
 
     fn normal_name(&self, name: &str) -> String {

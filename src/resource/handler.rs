@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::advisor::Advisor;
 use super::change::{Change, Subject};
 use super::context::Context;
+use super::file_cache::FileCache;
 use super::file_edit::FileEdit;
 use super::inventory::{Candidate, Inventory};
 use super::kind::{KindInfo, Need, Resource};
@@ -38,6 +39,12 @@ pub trait Handler: Sync {
     /// What nobody declared, where the manifest has a say in it.
     fn find_undeclared(&self, _context: Context, _observed: &Observed) -> Result<Vec<Undeclared>> {
         Ok(Vec::new())
+    }
+
+    /// A resource through which the undeclared thing at `address` can be observed and removed. What
+    /// [`Self::find_undeclared`] finds needs none.
+    fn stand_in(&self, _address: &Address, _home: &Path, _files: &FileCache) -> Option<Resource> {
+        None
     }
 
     /// The same for any two names that mean one resource to Hermes.
@@ -114,6 +121,8 @@ pub struct Undeclared {
     pub location: Location,
     pub ownership: Ownership,
     pub blocked: Option<String>,
+    /// A manifest could not declare it beside what it has.
+    pub has_namesake: bool,
 }
 
 /// A change that Hermes got ahead of between the plan and the write, and that was not made.

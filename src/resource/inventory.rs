@@ -20,20 +20,6 @@ pub struct Candidate {
     pub item: Result<Item>,
 }
 
-impl Candidate {
-    /// Lists the `fields` that a manifest leaves out of something that it otherwise declares.
-    pub fn for_unknown_fields(owner: &Address, fields: &[impl AsRef<str>]) -> Option<Self> {
-        if fields.is_empty() {
-            return None;
-        }
-        let fields: Vec<&str> = fields.iter().map(AsRef::as_ref).collect();
-        let name = format!("{} ({})", owner.name, fields.join(", "));
-        let error = Error::new("a manifest has no key for this field")
-            .help("this home keeps it; on another machine, set it in Hermes");
-        Some(Self { address: Address::new(&owner.profile, owner.kind, name), item: Err(error) })
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     /// A whole home is described. What came from a remote source, and was not edited since, is
@@ -88,6 +74,21 @@ impl Inventory<'_> {
         let address = Address::new(self.profile, kind, name);
         let item = describe(&address).and_then(|item| self.check_item(&item).map(|()| item));
         Candidate { address, item }
+    }
+
+    /// For an import: lists the `fields` that it leaves out of something that it otherwise declares.
+    pub fn unknown_fields(&self, owner: &Address, fields: &[impl AsRef<str>]) -> Option<Candidate> {
+        if fields.is_empty() || self.purpose != Purpose::Import {
+            return None;
+        }
+        let fields: Vec<&str> = fields.iter().map(AsRef::as_ref).collect();
+        let name = format!("{} ({})", owner.name, fields.join(", "));
+        let error = Error::new("a manifest has no key for this field")
+            .help("this home keeps it; on another machine, set it in Hermes");
+        Some(Candidate {
+            address: Address::new(&owner.profile, owner.kind, name),
+            item: Err(error),
+        })
     }
 
     /// Refuses an item whose value holds a secret.

@@ -13,6 +13,7 @@ use crate::base::error::Result;
 use crate::model::{self, Address, KindId, Naming, OnEdit, Profile, Reason, State};
 use crate::secret;
 use crate::tree::keep::Keep;
+use crate::tree::merge::{self, Strategy};
 use crate::tree::{self, Digest, Tree};
 
 /// The answers on which somebody's work or secret depends. None has a default, so a kind that
@@ -175,6 +176,16 @@ pub trait Kind: Stored + Any + Send + Sync {
 
     fn on_edit(&self) -> OnEdit {
         OnEdit::Stop
+    }
+
+    /// How an edit of it is merged with a new version.
+    fn merge_strategy(&self) -> Strategy {
+        Strategy::STRICT
+    }
+
+    /// The edit `ours` and the new version `theirs` together, or the paths at which they conflict.
+    fn merge(&self, base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Tree, Vec<String>> {
+        merge::merge(base, ours, theirs, self.merge_strategy())
     }
 
     /// For a file of its own that has no source: the file that we write.

@@ -42,4 +42,4 @@ pub use section::{
     Declaration, Declarations, Declarer, Layering, Level, SecretSource, Section, Spec,
 };
 pub use sides::{Desired, Ledger, Released, Resources, of_kind, task_id, volumes};
-pub use source_dir::{Item, ItemShape, SourceDir};
+pub use source_dir::{Item, ItemShape, SourceDir, host_dir};

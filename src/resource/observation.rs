@@ -28,6 +28,8 @@ pub struct Observation {
     pub ownership: Ownership,
     /// Set for a directory or file of its own, which an apply swaps whole.
     pub location: Option<Location>,
+    /// The content of a file that is compared by digest, and yet edited in place.
+    pub content: Option<Tree>,
     /// The paths in that directory that were made at run time. The state leaves them out.
     pub kept: Vec<String>,
     /// A link can be as desired, but it is never what we wrote, nor an edit of that.
@@ -74,6 +76,10 @@ pub enum Ownership {
     Unmanaged,
     /// An unmodified bundled skill, in a home that wants none.
     Unwanted,
+    /// It is gone, and was the agent's to remove.
+    Removed,
+    /// Like `Removed`, and Hermes's curator has it in its archive.
+    Archived,
 }
 
 #[derive(Clone)]
@@ -101,6 +107,8 @@ impl Location {
 pub enum Merge {
     /// The edit and the upgrade together.
     Clean(Tree),
+    /// The same, as a person has settled it. It holds whatever `on_edit` says.
+    Chosen(Tree),
     /// The paths at which they change the same lines.
     Overlap(Vec<String>),
     /// The upgrade is not cached, and this run may not fetch it.
@@ -139,6 +147,30 @@ impl Observation {
 
     pub fn path(&self) -> Option<&Path> {
         self.location.as_ref().map(|location| location.path.as_path())
+    }
+
+    /// What is there, if a source could hold exactly that.
+    pub fn read(&self) -> Result<Tree> {
+        match (&self.content, self.path()) {
+            (Some(content), _) => Ok(content.clone()),
+            (None, Some(path)) => disk::read_exactly(path, &self.kept),
+            (None, None) => Ok(Tree::default()),
+        }
+    }
+
+    /// Fails where [`Self::read`] would for what is there, such as a link. It reads no file.
+    pub fn check_copyable(&self) -> Result<()> {
+        match self.path() {
+            Some(path) if self.content.is_none() && path.is_dir() => {
+                disk::check_plain(path, &self.kept)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The digest of the version that was installed, as far as anything records it.
+    pub fn base(&self, last: Option<&Resource>) -> Option<Digest> {
+        last.and_then(Resource::digest).or(self.recorded)
     }
 
     /// Whether it is still as `last` was applied.

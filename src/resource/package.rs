@@ -82,6 +82,8 @@ pub struct Package {
     /// For a local source, its directory.
     pub local_dir: Option<PathBuf>,
     pub options: PackageOptions,
+    /// For another machine's package: the overlays that make it so, such as `hosts.canary`.
+    pub overlays: Option<String>,
 }
 
 /// What a package's table says beside its `source`.
@@ -92,8 +94,11 @@ pub struct PackageOptions {
     pub category: Option<String>,
     pub on_edit: OnEdit,
     pub protect: bool,
+    pub learn: bool,
     pub keep: Vec<String>,
     pub patches: Vec<PathBuf>,
+    /// Where `patches` is written, which may be another layer than the package's own.
+    pub patch_list: Option<Node>,
     /// By skill name.
     pub reviewed: BTreeMap<String, Digest>,
     pub only: Vec<Pattern>,
@@ -133,7 +138,9 @@ impl Package {
         let source =
             reader.check(place, Source::parse(&spelling, path.as_deref(), git_ref.as_deref()))?;
         let local_dir = match &source {
-            Source::Local(dir) => Some(reader.check(place, reader.path(dir, place))?),
+            Source::Local(dir) => {
+                Some(reader.check(place, reader.path(dir, place)).map(|dir| reader.source(dir))?)
+            }
             _ => None,
         };
         Some(Self {
@@ -148,6 +155,7 @@ impl Package {
             git_ref,
             local_dir,
             options,
+            overlays: None,
         })
     }
 
@@ -170,6 +178,11 @@ impl Package {
             Some(category) => format!("{category}/{name}"),
             None => name.to_owned(),
         }
+    }
+
+    /// What the paths in a patch of the skill `key` start with: in a collection, the skill's name.
+    pub fn patch_prefix(&self, key: &str) -> String {
+        if self.kind == PackageKind::Collection { format!("{key}/") } else { String::new() }
     }
 
     /// Whether a collection takes the skill of this name.
@@ -199,7 +212,11 @@ impl Package {
 
     /// Makes the error name this package and point at it.
     pub fn blame(&self, error: Error) -> Error {
-        self.place.point(error.about(format!("{}.{}", self.kind.word(), self.name)))
+        let mut subject = format!("{}.{}", self.kind.word(), self.name);
+        if let Some(overlays) = &self.overlays {
+            subject += &format!(", as it is under {overlays}");
+        }
+        self.place.point(error.about(subject))
     }
 }
 

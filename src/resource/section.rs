@@ -11,7 +11,7 @@ use super::kind::Resource;
 use super::package::Package;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
-use crate::model::{Address, KindId, OnEdit, Profile};
+use crate::model::{Address, KindId, Profile, SkillDefaults};
 use crate::syntax::{FilePath, Name, Node, Place, Reader, schema};
 
 pub struct Section {
@@ -126,8 +126,7 @@ pub struct Declarer<'a> {
     pub profile: Profile,
     /// The top level or the profile's table, which holds the section and its neighbours.
     pub scope: &'a Node,
-    /// The policy's, for the skills that have none of their own.
-    pub on_edit: OnEdit,
+    pub skill_defaults: SkillDefaults,
     pub declared: &'a mut Declarations,
 }
 
@@ -184,8 +183,15 @@ impl Declarer<'_> {
 
     /// Reads the sections in a named profile's table.
     pub fn read_profile(&mut self, profile: Profile, table: &Node) {
-        let Self { reader, sections, on_edit, .. } = *self;
-        Declarer { reader, sections, profile, scope: table, on_edit, declared: self.declared }
-            .read_sections(Level::Profile);
+        let Self { reader, sections, skill_defaults, .. } = *self;
+        Declarer {
+            reader,
+            sections,
+            profile,
+            scope: table,
+            skill_defaults,
+            declared: self.declared,
+        }
+        .read_sections(Level::Profile);
     }
 }

@@ -44,6 +44,9 @@ pub struct Desired {
     /// Resources to stop managing without deleting them: a rollback undoes a claim in this way.
     #[serde(skip)]
     pub leave_in_place: BTreeSet<Address>,
+    /// Undeclared things to remove from the home, with a copy.
+    #[serde(skip)]
+    pub discard: BTreeSet<Address>,
 }
 
 impl Desired {
@@ -70,6 +73,7 @@ impl Desired {
             unmanaged: self.unmanaged,
             config_version: self.config_version,
             secrets: BTreeMap::new(),
+            discard: self.discard.clone(),
             leave_in_place: self.leave_in_place.clone(),
         };
         for (address, plain) in &self.secrets {

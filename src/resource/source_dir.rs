@@ -70,6 +70,12 @@ impl Item {
         self.value.get("patches").map(|_| path.as_path())
     }
 
+    /// The manifest's table that it is written in, as people name one.
+    pub fn table(&self) -> String {
+        let is_table = matches!(self.shape, ItemShape::Table { .. });
+        edit::dotted(&self.keys[..self.keys.len() - usize::from(!is_table)])
+    }
+
     fn below(&self, field: &str) -> Vec<String> {
         [&self.keys[..], &[field.to_owned()]].concat()
     }
@@ -111,7 +117,7 @@ impl Item {
 pub struct SourceDir<'a> {
     dir: PathBuf,
     /// The start of a copy's path.
-    prefix: &'static str,
+    prefix: String,
     collections: Vec<&'a Package>,
 }
 
@@ -121,7 +127,12 @@ impl<'a> SourceDir<'a> {
         // In a home that is its own repository, Hermes would load a copy under `skills/`.
         let prefix = if fs::resolved(&dir) == fs::resolved(home) { APART } else { TOP };
         let collections = packages.iter().filter(|package| package.kind == PackageKind::Collection);
-        Self { dir, prefix, collections: collections.collect() }
+        Self { dir, prefix: prefix.to_owned(), collections: collections.collect() }
+    }
+
+    /// Keeps the copies apart, for the overlay of this host pattern.
+    pub fn for_host(self, pattern: &str) -> Self {
+        Self { prefix: format!("{TOP}{}/", host_dir(pattern)), ..self }
     }
 
     /// How the manifest spells a resolved path, if that is inside its directory.
@@ -132,26 +143,27 @@ impl<'a> SourceDir<'a> {
 
     /// Whether `dir` holds the copies, or is among them.
     pub fn overlaps(&self, dir: &Path) -> bool {
-        fs::overlap(&self.path(self.prefix), dir)
+        fs::overlap(&self.path(&self.prefix), dir)
     }
 
     /// Gives the item a copy of `tree` at `name`, and returns that as the manifest spells it.
     pub fn copy_in(&self, item: &mut Item, name: &str, tree: Tree) -> Result<String> {
-        self.copy_to(item, spelling(self.prefix, item, name), tree)
+        self.copy_to(item, spelling(&self.prefix, item, name), tree)
     }
 
     /// Like [`Self::copy_in`], for a skill. Returns no source if a collection takes the copy, and
-    /// installs it where the skill is now. From one that would install it anywhere else, the copy
-    /// is kept apart.
+    /// installs it where the skill is now. From one that would install it anywhere else, or end its
+    /// curation, the copy is kept apart.
     pub fn copy_in_skill(
         &self,
         item: &mut Item,
         category: &str,
+        learns: bool,
         tree: Tree,
     ) -> Result<Option<String>> {
         let (address, key) = (item.address.clone(), item.address.name.clone());
         let name = format!("skills/{key}");
-        let usual = spelling(self.prefix, item, &name);
+        let usual = spelling(&self.prefix, item, &name);
         let takers = self.collections_taking(&usual, &key);
         if takers.is_empty() {
             return self.copy_to(item, usual, tree).map(Some);
@@ -159,6 +171,7 @@ impl<'a> SourceDir<'a> {
         let installs_it_in_place = |collection: &&Package| {
             collection.address(&key) == address
                 && collection.options.category.as_deref().unwrap_or_default() == category
+                && (collection.options.learn || !learns)
         };
         if takers.iter().any(installs_it_in_place) {
             self.copy_to(item, usual, tree)?;
@@ -199,6 +212,12 @@ impl<'a> SourceDir<'a> {
         item.copy = Some((path, tree));
         Ok(spelling)
     }
+}
+
+/// The directory for what only the hosts that match a pattern get: `hosts/web-_` for `web-*`.
+pub fn host_dir(pattern: &str) -> String {
+    let name = pattern.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
+    format!("hosts/{}", name.to_lowercase())
 }
 
 fn spelling(prefix: &str, item: &Item, name: &str) -> String {

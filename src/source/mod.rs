@@ -21,7 +21,7 @@ mod web;
 
 pub use context::REGISTRIES;
 pub use fetch::Fetcher;
-pub use git::REPOSITORY_VARIABLES;
+pub use git::{REPOSITORY_VARIABLES, kill_with_descendants};
 pub use link::Spelling;
 pub use query::Hit;
 pub use remote::{Remote, Source};

@@ -16,7 +16,7 @@ pub const RECOVERY: &str = "recovery";
 pub struct Generation {
     pub number: u64,
     pub time: String,
-    /// `apply`, `adopt`, `rollback to 3` or `recovery`.
+    /// The command, such as `apply` or `rollback to 3`, or else `recovery`.
     pub cause: String,
     pub manifest: Option<PathBuf>,
     /// The addresses that it changed, by action.

@@ -1,13 +1,15 @@
 //! What a run converges on: a manifest, an old generation or a saved plan.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::Result;
 use crate::base::warning::Warning;
-use crate::model::Request;
+use crate::model::{Address, Request};
 use crate::resolve::content::Content;
 use crate::resolve::{LockUpdate, Resolved, Unpinned};
 use crate::resource::Desired;
+use crate::tree::{Digest, Tree};
 
 pub struct Goal {
     pub desired: Desired,
@@ -19,12 +21,23 @@ pub struct Goal {
     pub lock: Option<LockUpdate>,
     pub unpinned: Vec<Unpinned>,
     pub warnings: Vec<Warning>,
+    /// The conflicts that a person has settled.
+    pub merges: BTreeMap<Address, ChosenMerge>,
+}
+
+pub struct ChosenMerge {
+    /// What the home held. If it has changed since, the conflict stands.
+    pub of: Digest,
+    pub result: Tree,
 }
 
 #[derive(Clone, Copy)]
 pub enum Cause {
     Apply,
     Adopt,
+    Discard,
+    Merge,
+    Sync,
     Rollback { to: u64 },
 }
 
@@ -34,6 +47,9 @@ impl Cause {
         match self {
             Self::Apply => "apply".into(),
             Self::Adopt => "adopt".into(),
+            Self::Discard => "discard".into(),
+            Self::Merge => "merge".into(),
+            Self::Sync => "sync".into(),
             Self::Rollback { to } => format!("rollback to {to}"),
         }
     }
@@ -41,8 +57,8 @@ impl Cause {
     /// What to type after `hermesctl` to converge on the same goal.
     pub fn command(self) -> String {
         match self {
-            Self::Apply | Self::Adopt => "apply".into(),
             Self::Rollback { to } => format!("rollback {to}"),
+            _ => "apply".into(),
         }
     }
 }
@@ -58,6 +74,7 @@ impl Goal {
             lock: None,
             unpinned: Vec::new(),
             warnings: Vec::new(),
+            merges: BTreeMap::new(),
         }
     }
 

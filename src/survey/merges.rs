@@ -1,13 +1,21 @@
 //! Reads the content that deciding takes, since the planner can read nothing.
 
+use std::collections::BTreeMap;
+
+use super::goal::ChosenMerge;
 use crate::base::error::{ErrorKind, Result};
-use crate::model::OnEdit;
+use crate::model::{Address, OnEdit};
 use crate::resolve::content::Content;
 use crate::resource::{Context, Merge, Observation, Observed, Resource};
-use crate::tree::{Digest, disk, merge};
+use crate::tree::{Digest, disk};
 
 /// Merges each edit that an upgrade meets, and notes the copies that a claim can store.
-pub fn prepare(observed: &mut Observed, content: &mut Content, context: Context) -> Result<()> {
+pub fn prepare(
+    observed: &mut Observed,
+    content: &mut Content,
+    context: Context,
+    chosen: &BTreeMap<Address, ChosenMerge>,
+) -> Result<()> {
     let mut to_merge = Vec::new();
     for (address, observation) in observed.iter_mut() {
         let Some(desired) = context.desired.resources.get(address) else { continue };
@@ -21,16 +29,19 @@ pub fn prepare(observed: &mut Observed, content: &mut Content, context: Context)
             {
                 content.learn_installed(wanted, path, observation.kept.clone());
             }
+        } else if let Some(chosen) = chosen.get(address).filter(|chosen| chosen.of == present) {
+            observation.merge = Some(Merge::Chosen(chosen.result.clone()));
         } else if desired.on_edit() == OnEdit::Merge
+            && observation.merge.is_none()
             && let Some(base) = applied.or(observation.recorded)
             && base != present
             && base != wanted
         {
-            to_merge.push((observation, base, wanted));
+            to_merge.push((observation, desired, base, wanted));
         }
     }
-    for (observation, base, wanted) in to_merge {
-        observation.merge = merged(observation, base, wanted, content)?;
+    for (observation, desired, base, wanted) in to_merge {
+        observation.merge = merged(observation, desired, base, wanted, content)?;
     }
     Ok(())
 }
@@ -39,6 +50,7 @@ pub fn prepare(observed: &mut Observed, content: &mut Content, context: Context)
 /// an odd name cannot.
 fn merged(
     observation: &Observation,
+    desired: &Resource,
     base: Digest,
     wanted: Digest,
     content: &Content,
@@ -57,7 +69,7 @@ fn merged(
     } else {
         Some(content.tree(wanted)?)
     };
-    Ok(Some(match upgrade.map(|upgrade| merge::merge(&base, &edited, &upgrade)) {
+    Ok(Some(match upgrade.map(|upgrade| desired.merge(&base, &edited, &upgrade)) {
         Some(Ok(tree)) => Merge::Clean(tree),
         Some(Err(paths)) => Merge::Overlap(paths),
         None => Merge::AwaitsFetch,

@@ -9,7 +9,7 @@ mod other_manifest;
 mod record;
 mod sides;
 
-pub use goal::{Cause, Goal};
+pub use goal::{Cause, ChosenMerge, Goal};
 pub use observe::OnUnreadable;
 pub use record::Record;
 pub use sides::{ScanOptions, Survey};

@@ -176,8 +176,8 @@ fn add_undeclared(observed: &mut Observed, context: Context, request: &Request) 
     for handler in kinds::ALL {
         found.extend(handler.find_undeclared(context, observed)?);
     }
-    for Undeclared { addresses, location, ownership, blocked } in found {
-        let free = addresses.into_iter().find(|address| !observed.contains_key(address));
+    for Undeclared { addresses, location, ownership, blocked, has_namesake } in found {
+        let free = addresses.iter().find(|address| !observed.contains_key(address)).cloned();
         let Some(address) = free.filter(|address| request.includes(address)) else { continue };
         if is_from_nix(&location.path) {
             continue;
@@ -189,8 +189,8 @@ fn add_undeclared(observed: &mut Observed, context: Context, request: &Request) 
             location: Some(location),
             ownership,
             blocked,
-            // It belongs to every home that reads the volume.
-            cannot_be_adopted: address.kind == VOLUME,
+            // What is in a volume belongs to every home that reads it.
+            cannot_be_adopted: has_namesake || address != addresses[0] || address.kind == VOLUME,
             ..Observation::default()
         };
         observed.insert(address, observation);

@@ -11,6 +11,7 @@ use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
 use crate::hermes::{home, hub};
+use crate::kinds;
 use crate::model::{Address, Profile, Request};
 use crate::plan::{self, Plan};
 use crate::resolve::content::Content;
@@ -68,7 +69,8 @@ impl Survey {
         for state_dir in StateDir::volumes(&goal.desired.resources)? {
             volumes.push(Record::read(state_dir, &layout)?);
         }
-        let last = combined_ledger(&home, &volumes, &layout)?;
+        let mut last = combined_ledger(&home, &volumes, &layout)?;
+        claim_discarded(goal, &mut last, &layout, &files);
         let known = known_secrets(goal, options.root, &files)?;
         let desired = desired_side(goal, &last, &known);
         check_profile(&goal.request, &desired, &last)?;
@@ -87,7 +89,7 @@ impl Survey {
         };
         let (mut observed, unreadable) = observe(context, &goal.request, options.on_unreadable)?;
         let mut content = trees.clone();
-        merges::prepare(&mut observed, &mut content, context)?;
+        merges::prepare(&mut observed, &mut content, context, &goal.merges)?;
 
         let mut warnings = goal.warnings.clone();
         let other_manifest =
@@ -151,6 +153,22 @@ impl Survey {
             }
         }
         Ok(known)
+    }
+}
+
+/// Has the ledger list what is to be discarded as claimed, so that it is removed with a copy.
+fn claim_discarded(goal: &Goal, last: &mut Ledger, layout: &Layout, files: &FileCache) {
+    for address in &goal.desired.discard {
+        if last.resources.contains_key(address) {
+            continue;
+        }
+        let home = layout.home(address);
+        let mut handlers = kinds::handlers_for(address.kind);
+        if let Some(stand_in) = handlers.find_map(|handler| handler.stand_in(address, &home, files))
+        {
+            last.resources.insert(address.clone(), stand_in);
+            last.claimed.insert(address.clone());
+        }
     }
 }
 

@@ -47,6 +47,40 @@ pub fn section(profile: Option<&str>, keys: &[&str]) -> Vec<String> {
     profile.chain(keys.iter().copied()).map(str::to_owned).collect()
 }
 
+/// The keys as TOML writes them: `hosts."web-*".skills`.
+pub fn dotted(keys: &[String]) -> String {
+    Vec::from_iter(keys.iter().map(|key| toml_edit::Key::new(key).to_string())).join(".")
+}
+
+/// The keys under which each entry is an overlay.
+pub const OVERLAYS: [&str; 2] = ["os", "hosts"];
+
+/// The same keys from the top of their overlay, if they are in one.
+pub fn without_overlay(keys: &[String]) -> &[String] {
+    match keys {
+        [group, _, rest @ ..] if OVERLAYS.contains(&group.as_str()) => rest,
+        _ => keys,
+    }
+}
+
+/// The edit that takes the item at `place` out of its list, if that is a list's item.
+pub fn pull_at(place: &Place) -> Result<Option<Edit>> {
+    let root = Node::parse(&place.file.path, &place.file.text)?;
+    let mut pending = vec![(Vec::new(), &root)];
+    while let Some((path, node)) = pending.pop() {
+        if !node.is_table()
+            && let Ok(items) = node.items()
+            && let Some(item) = items.iter().find(|item| item.key_place().span == place.span)
+        {
+            return Ok(Some(Edit::Pull { path, value: item.value() }));
+        }
+        pending.extend(
+            node.entries().map(|(key, child)| ([&path[..], &[key.to_owned()]].concat(), child)),
+        );
+    }
+    Ok(None)
+}
+
 pub fn edit_text(file: &Path, text: &str, edits: &[Edit]) -> Result<String> {
     if Syntax::of(file) == Syntax::Yaml {
         return yaml::edit(text, edits).map_err(|error| error.in_file(file));

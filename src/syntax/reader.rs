@@ -118,7 +118,11 @@ impl<'a> Reader<'a> {
             expanded => expanded?,
         };
         let mut path = PathBuf::new();
-        for part in place.dir().join(expanded).components() {
+        let start = match &self.environment.copied_checkout {
+            Some(checkout) => checkout.in_original(place.dir()),
+            None => place.dir().to_owned(),
+        };
+        for part in start.join(expanded).components() {
             // Through a link, `..` leads somewhere else than its spelling says.
             if part == Component::ParentDir && !path.is_symlink() && path.file_name().is_some() {
                 path.pop();
@@ -127,6 +131,18 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(path)
+    }
+
+    /// Where to read a [`Self::path`] whose content is part of the repository, such as a skill's.
+    pub fn source(&self, path: PathBuf) -> PathBuf {
+        match &self.environment.copied_checkout {
+            Some(checkout) => checkout.in_copy(&path),
+            None => path,
+        }
+    }
+
+    pub fn source_at(&self, node: &Node) -> Result<PathBuf> {
+        self.path_at(node).map(|path| self.source(path))
     }
 
     pub fn path_at(&self, node: &Node) -> Result<PathBuf> {

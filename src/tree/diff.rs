@@ -11,7 +11,7 @@ use super::{File, Tree};
 use crate::base::limits;
 
 /// After this long on one file, a longer diff than the shortest is good enough.
-const PATIENCE: Duration = Duration::from_secs(1);
+pub(super) const PATIENCE: Duration = Duration::from_secs(1);
 
 /// What a unified diff says after a last line that has no line ending.
 pub const NO_NEWLINE: &str = "\\ No newline at end of file";

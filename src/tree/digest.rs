@@ -13,6 +13,9 @@ use crate::base::error::Error;
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
+    /// Holds the place of a digest that is yet to be computed. No content has it.
+    pub const UNKNOWN: Self = Self([0; 32]);
+
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Hasher::starting_with(bytes).finish()
     }

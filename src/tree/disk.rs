@@ -183,10 +183,13 @@ pub fn read(root: &Path, skip: &[String]) -> Result<Tree> {
 
 /// Like [`read`], and fails if the tree would leave out anything that is there.
 pub fn read_exactly(root: &Path, skip: &[String]) -> Result<Tree> {
-    for entry in walk(root, skip)? {
-        entry.check_plain(root)?;
-    }
+    check_plain(root, skip)?;
     read(root, skip)
+}
+
+/// Fails if there is anything at or below `root` that a tree cannot hold.
+pub fn check_plain(root: &Path, skip: &[String]) -> Result<()> {
+    walk(root, skip)?.iter().try_for_each(|entry| entry.check_plain(root))
 }
 
 /// One file, through any links, as a tree of its own.

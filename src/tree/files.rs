@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::limits;
 
 /// The path inside a tree that stands for a file on its own, such as `SOUL.md`.
-pub(super) const LONE_FILE: &str = ".hermesctl-lone-file";
+pub const LONE_FILE: &str = ".hermesctl-lone-file";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct File {

@@ -16,4 +16,4 @@ pub mod stat_cache;
 pub mod store;
 
 pub use digest::{Digest, EntryKind, Hasher, TreeHasher};
-pub use files::{File, STAGING_DIR, Tree, check_path, check_size, folded, is_cache};
+pub use files::{File, LONE_FILE, STAGING_DIR, Tree, check_path, check_size, folded, is_cache};

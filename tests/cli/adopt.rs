@@ -65,13 +65,13 @@ fn an_edit_to_a_remote_skill_becomes_a_patch_that_reaches_a_second_machine_and_a
         assert!(sandbox.home.read("skills/notes/a.md").ends_with("9\n"));
 
         sandbox.home.edit("skills/notes/a.md", "five", "5");
-        sandbox.run("adopt skill.notes").code(0).says("patches/notes-2.patch");
+        sandbox.run("adopt skill.notes").code(0).says("patches/notes.patch");
         sandbox.assert_plan(&[]);
 
         repo.edit("notes/a.md", "one", "theirs");
         repo.commit();
         let project = sandbox.project.snapshot();
-        sandbox.run("lock --upgrade").code(1).says("notes.patch").says("a.md").says("hunk");
+        sandbox.run("lock --upgrade").code(2).says("same lines of a.md").says("merge skill.notes");
         project.assert_unchanged();
     }
 }
@@ -166,7 +166,7 @@ fn a_refused_adoption_changes_nothing() {
         ("skill.linked", "is a link"),
         ("config.api_key", "looks secret"),
         ("env.API_TOKEN", "cannot be adopted"),
-        ("work:skill.fine", "not declared"),
+        ("work:skill.fine", "the home has no work:skill.fine"),
     ] {
         sandbox
             .run(&format!("adopt skill.fine {address}"))
@@ -225,10 +225,10 @@ fn an_edit_whose_base_is_gone_is_refused_with_a_remedy_that_works() {
     sandbox.home.edit("skills/notes/a.md", "one", "mine").remove(".hermesctl");
     sandbox.project.edit("notes/a.md", "nine", "9");
 
-    let (project, remedy) = (sandbox.project.snapshot(), "apply --force --target skill.notes");
+    let (project, remedy) = (sandbox.project.snapshot(), "merge skill.notes");
     sandbox.run("adopt skill.notes").code(1).says("that was edited is gone").says(remedy);
     project.assert_unchanged();
-    sandbox.run(&format!("{remedy} --yes")).code(0).says("Rescued");
+    sandbox.run(&format!("{remedy} --theirs")).code(0).says("Rescued");
     assert_eq!(sandbox.home.dir(".hermesctl/rescued").files_with("mine").len(), 1);
 }
 

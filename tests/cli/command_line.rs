@@ -1,8 +1,5 @@
 //! What holds for every command: help, exit codes, pipes and terminals.
 
-use std::fs::File;
-use std::io::Write;
-
 use crate::support::Sandbox;
 
 #[test]
@@ -74,29 +71,20 @@ fn control_characters_in_a_skill_never_reach_the_terminal() {
 
 /// Runs `apply` on a terminal, does something once it asks, and answers.
 fn answer(sandbox: &Sandbox, reply: &str, meanwhile: impl FnOnce()) -> crate::support::Outcome {
-    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-    let mut keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
-    grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
-    let name = ptsname(&keyboard, Vec::new()).unwrap().into_string().unwrap();
-    let terminal = || File::options().read(true).write(true).open(&name).unwrap();
-    let child = sandbox.command("apply").stdin(terminal()).stderr(terminal()).spawn().unwrap();
-    let asked =
-        std::io::BufRead::split(std::io::BufReader::new(&keyboard), b']').next().unwrap().unwrap();
-    assert!(String::from_utf8_lossy(&asked).contains("[y/N"));
+    let session = sandbox.on_terminal("apply").wait_for("[y/N]");
     meanwhile();
-    keyboard.write_all(reply.as_bytes()).unwrap();
-    sandbox.wait(child)
+    session.type_line(reply).finish()
 }
 
 #[test]
 fn apply_asks_on_a_terminal_and_does_only_what_it_showed() {
     let sandbox = Sandbox::new();
     sandbox.manifest("config.a = 1");
-    answer(&sandbox, "\n", || ()).code(1).says("+ config.a");
+    answer(&sandbox, "", || ()).code(1).says("+ config.a");
     assert!(!sandbox.home.exists(""));
-    answer(&sandbox, "y\n", || _ = sandbox.home.write("config.yaml", "a: 2\n")).code(1);
+    answer(&sandbox, "y", || _ = sandbox.home.write("config.yaml", "a: 2\n")).code(1);
     assert_eq!(sandbox.home.read("config.yaml"), "a: 2\n");
-    answer(&sandbox, "y\n", || ()).code(0).says("Applied 1 change");
+    answer(&sandbox, "y", || ()).code(0).says("Applied 1 change");
 }
 
 #[test]

@@ -206,42 +206,56 @@ fn the_job_fills_the_volume_the_agent_starts_and_the_cron_job_finds_drift() {
     init().code(1);
 }
 
-/// Runs the timer's service as systemd would: each command in turn, until one fails.
-fn pull(sandbox: &Sandbox) -> Outcome {
+/// Runs the timer's service as systemd would.
+fn as_systemd(sandbox: &Sandbox) -> Outcome {
     let unit = checkout().read("deploy/systemd/hermesctl-pull.service");
     let unit = unit.replace("%h", sandbox.user.to_str().unwrap());
     let values = |key: &'static str| unit.lines().filter_map(move |line| line.strip_prefix(key));
-    let run = |line: &str| {
-        let mut words = line.split(' ');
-        let mut command = sandbox.tool(words.next().unwrap());
-        command.args(words).current_dir(values("WorkingDirectory=").next().unwrap());
-        command.envs(values("Environment=").map(|pair| pair.split_once('=').unwrap()));
-        sandbox.finish(command.env_remove("HERMES_HOME"))
-    };
-    let mut lines = values("ExecStart=");
-    let first = run(lines.next().unwrap());
-    lines.fold(first, |last, line| if last.status == Some(0) { run(line) } else { last })
+    let mut words = values("ExecStart=").next().unwrap().split(' ');
+    let mut command = sandbox.tool(words.next().unwrap());
+    command.args(words).current_dir(values("WorkingDirectory=").next().unwrap());
+    command.envs(values("Environment=").map(|pair| pair.split_once('=').unwrap()));
+    sandbox.finish(command.env_remove("HERMES_HOME"))
+}
+
+/// Runs the agent's program as launchd would, and gives its log as its output.
+fn as_launchd(sandbox: &Sandbox) -> Outcome {
+    let script = "import os, plistlib, sys\n\
+                  words = plistlib.load(open(sys.argv[1], 'rb'))['ProgramArguments']\n\
+                  os.execv(words[0], words)";
+    let logs = sandbox.user.mkdir("Library/Logs");
+    let mut command = sandbox.tool("python3");
+    command.args(["-c", script]).arg(checkout().join("deploy/launchd/hermesctl.sync.plist"));
+    let mut outcome = sandbox.finish(command.current_dir("/").env_remove("HERMES_HOME"));
+    outcome.stdout = logs.read("hermesctl.log");
+    outcome
 }
 
 #[test]
-fn the_timer_pulls_and_applies_but_never_moves_a_pin() {
-    let sandbox = machine();
-    let origin = sandbox.repo("me/hermes");
-    origin.write("hermes.toml", "");
-    origin.commit();
-    origin.git("clone --quiet . ../../../user/hermes");
-    pull(&sandbox).code(0).says("No changes");
+fn the_timers_share_and_apply_but_never_move_a_pin() {
+    for sync in [as_systemd, as_launchd] {
+        let sandbox = machine();
+        let origin = sandbox.repo("me/hermes");
+        origin.git("config receive.denyCurrentBranch updateInstead");
+        origin.write("hermes.toml", "sync.adopt = ['skill.*']\n");
+        origin.commit();
+        origin.git("clone --quiet . ../../../user/hermes");
+        sync(&sandbox).code(0).says("No changes");
+        sandbox.home.skill("skills/learned", "learned");
+        sync(&sandbox).code(0).says("Pushed");
+        assert!(origin.exists("skills/learned/SKILL.md"));
 
-    lock_notes(&sandbox);
-    origin.copy_from(&sandbox.project);
-    origin.commit();
-    pull(&sandbox).code(0);
-    assert!(sandbox.home.exists("skills/notes/SKILL.md"));
+        lock_notes(&sandbox);
+        origin.copy_from(&sandbox.project);
+        origin.commit();
+        sync(&sandbox).code(0);
+        assert!(sandbox.home.exists("skills/notes/SKILL.md"));
 
-    outdate_lock(&origin);
-    origin.commit();
-    pull(&sandbox).code(1).says("stale");
-    assert!(!sandbox.home.exists("skills/later"));
+        outdate_lock(&origin);
+        origin.commit();
+        sync(&sandbox).code(1).says("stale");
+        assert!(!sandbox.home.exists("skills/later"));
+    }
 }
 
 /// The shell text after `opening` in a Nix file, with each `${…}` replaced by the value for it.

@@ -100,6 +100,7 @@ fn review_shows_what_the_real_agent_did_and_writes_nothing() {
     let expected = [
         json!(["skill.notes", "edited", 0]),
         json!(["skill.triage", "created", 2]),
+        json!(["config.skills.write_approval", "created", null]),
         json!(["skill.triage", "pending", 2]),
     ];
     assert_eq!(rows, expected);
@@ -175,6 +176,9 @@ fn review_tells_edited_skills_from_the_rest_without_the_state() {
 
     sandbox.home.append("skills/notes/a.md", "local\n").append("skills/remote/SKILL.md", "mine\n");
     let review = sandbox.run("review").code(0).says("edited skill.remote from acme/skills");
-    review.says("+mine").says("edited skill.notes from ./notes").says("plan --diff");
+    review.says("+mine").says("edited skill.notes from ./notes").says("+local");
+    // Once the source has moved on, nothing has what was installed.
+    sandbox.project.append("notes/SKILL.md", "later\n");
+    sandbox.run("review").code(0).says("plan --diff");
     sandbox.run("plan --diff").code(0).says("+local");
 }

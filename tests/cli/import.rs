@@ -182,7 +182,10 @@ fn the_manifest_is_grouped_commented_and_portable() {
         home.write("memories/USER.md", "Likes tea.");
 
         let outcome = sandbox.run(&format!("init --from-home -f {file}")).code(0);
-        outcome.says("`~nobody`").says("USER.md").says("terminal.cwd holds a path of this machine");
+        outcome
+            .says("`~nobody`")
+            .says("memory.user")
+            .says("terminal.cwd holds a path of this machine");
         let manifest = sandbox.project.read(file).replace(sandbox.root.to_str().unwrap(), "");
         let mut settings = insta::Settings::clone_current();
         settings.set_snapshot_path(checkout().join("golden"));

@@ -33,6 +33,7 @@ mod keep;
 mod landing;
 mod later_formats;
 mod layers;
+mod learning;
 mod leaving;
 mod limits;
 mod lint;

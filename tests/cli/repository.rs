@@ -173,11 +173,12 @@ fn a_pulled_skill_is_not_replaced_by_another_of_its_name() {
     sandbox.project.skill("skills/notes", "notes").write("skills/notes/there.md", "made there");
     sandbox.project.append("hermes.toml", "skills.notes = './skills/notes'\n");
 
-    let (project, remedy) = (sandbox.project.snapshot(), "apply --force --target skill.notes");
+    let (project, remedy) = (sandbox.project.snapshot(), "merge skill.notes");
     sandbox.run("adopt skill.notes").code(1).says("conflicts").says(remedy);
     project.assert_unchanged();
-    sandbox.run(&format!("{remedy} --yes")).code(0);
-    assert_eq!(sandbox.home.dir(".hermesctl/rescued").files_with("made here").len(), 1);
+    sandbox.run(remedy).code(0);
+    assert_eq!(sandbox.project.dir("skills/notes").files(), ["SKILL.md", "here.md", "there.md"]);
+    sandbox.assert_plan(&[]);
 }
 
 #[test]

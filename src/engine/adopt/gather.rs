@@ -3,19 +3,23 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::deletion;
 use super::listing::{self, Listing};
 use super::sources::{Destination, Sources};
+use super::vet::{self, Bounds};
 use crate::apply::Rescue;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::shell_word;
+use crate::engine::patching::{PatchFiles, Patched};
 use crate::fs;
 use crate::kinds;
 use crate::manifest::Manifest;
 use crate::model::{Address, State};
 use crate::repo::attributes;
 use crate::repo::drafts::Drafts;
+use crate::repo::lockfile::Lockfile;
 use crate::repo::rewrite::{self, Rewrites};
 use crate::repo::transaction::Transaction;
 use crate::resource::{
@@ -24,20 +28,39 @@ use crate::resource::{
 };
 use crate::secret;
 use crate::survey::Survey;
-use crate::syntax::edit::Edit;
-use crate::tree::{Digest, File, Tree, disk, merge, patch};
+use crate::syntax::edit::{Edit, section};
+use crate::tree::{Digest, Tree};
+
+#[derive(Clone, Copy, Default)]
+pub struct Manner<'a> {
+    /// Write to the overlay of this host pattern.
+    pub for_host: Option<&'a str>,
+    /// Set where nobody has looked at what is adopted, so that it is held to stricter rules.
+    pub unasked: Option<&'a Bounds>,
+}
+
+/// What an adoption reads.
+#[derive(Clone, Copy)]
+pub struct Given<'a> {
+    pub manifest: &'a Manifest,
+    pub lock: &'a Lockfile,
+    pub survey: &'a Survey,
+    pub upstream: &'a dyn Upstream,
+    pub manner: Manner<'a>,
+}
 
 pub struct Adoption<'a> {
-    manifest: &'a Manifest,
-    survey: &'a Survey,
+    given: Given<'a>,
     sources: Sources<'a>,
-    upstream: &'a dyn Upstream,
     listings: HashMap<Address, Listing<'a>>,
     pub drafts: Drafts,
-    /// New sources and patch files.
+    /// New sources, and those of them that are patches.
     copies: BTreeMap<PathBuf, Tree>,
-    patch_files: Vec<PathBuf>,
+    copied_patches: Vec<PathBuf>,
+    patches: PatchFiles,
     rewrites: Rewrites,
+    /// The sources of deleted things.
+    removals: Vec<PathBuf>,
     /// The packages that get a patch.
     pub patched: Vec<&'a Package>,
     /// By source, the files that are replaced and that no generation holds.
@@ -53,28 +76,42 @@ pub struct Adopted {
     pub address: Address,
     /// Where it went.
     pub file: PathBuf,
-    /// For an edited tree: as it is in the home, and as a patch must make its source.
+    /// The manifest file and the table in it that were written, if any were.
+    pub table: Option<(PathBuf, String)>,
+    /// For a tree: as it is in the home, and as a patch must make its source.
     pub present: Option<Tree>,
     pub patched: Option<Tree>,
+    pub is_deletion: bool,
+    /// False if its source had the edit already.
+    pub is_news: bool,
+}
+
+impl Adopted {
+    fn new(address: &Address, file: PathBuf) -> Self {
+        Self {
+            address: address.clone(),
+            file,
+            table: None,
+            present: None,
+            patched: None,
+            is_deletion: false,
+            is_news: true,
+        }
+    }
 }
 
 impl<'a> Adoption<'a> {
-    pub fn new(
-        manifest: &'a Manifest,
-        drafts: Drafts,
-        survey: &'a Survey,
-        upstream: &'a dyn Upstream,
-    ) -> Self {
+    pub fn new(given: Given<'a>, drafts: Drafts) -> Self {
         Self {
-            manifest,
-            survey,
-            sources: Sources::new(manifest),
-            upstream,
-            patch_files: Vec::new(),
+            given,
+            sources: Sources::new(given.manifest),
             listings: HashMap::new(),
             drafts,
             copies: BTreeMap::new(),
+            copied_patches: Vec::new(),
+            patches: PatchFiles::default(),
             rewrites: Rewrites::default(),
+            removals: Vec::new(),
             patched: Vec::new(),
             losses: Vec::new(),
             unapplied: Vec::new(),
@@ -86,10 +123,8 @@ impl<'a> Adoption<'a> {
     /// Adopts all that `target` covers and that differs. Nothing is written yet.
     pub fn add(&mut self, target: &Address) -> Result<()> {
         check_adoptable(target)?;
-        let survey = self.survey;
-        if !survey.desired.declares(&target.profile) {
-            return Err(Error::new(format!("the profile of {target} is not declared"))
-                .help("add it under `[profiles]`"));
+        if deletion::is_deleted(target, self.given.survey) {
+            return self.deletion(target).map_err(|error| error.about(target));
         }
         let has_declared = self.add_edited_trees(target)?;
         let has_listed = self.add_listed(target)?;
@@ -100,15 +135,21 @@ impl<'a> Adoption<'a> {
         Ok(())
     }
 
+    /// Whether an edit of it goes to its source or its patch. One host's file gets a copy instead.
+    fn goes_to_its_source(&self, resource: &Resource) -> bool {
+        resource.digest().is_some()
+            && (self.given.manner.for_host.is_none() || resource.dir().is_some())
+    }
+
     /// Returns whether the home has anything declared that `target` covers.
     fn add_edited_trees(&mut self, target: &Address) -> Result<bool> {
-        let survey = self.survey;
+        let survey = self.given.survey;
         let mut is_known = false;
         for (address, resource) in listing::covered(&survey.desired.resources, target) {
             let observation = survey.observed.get(address).filter(|found| found.state.is_some());
             if let Some(observation) = observation {
                 is_known = true;
-                if resource.digest().is_some() && self.seen.insert(address.clone()) {
+                if self.goes_to_its_source(resource) && self.seen.insert(address.clone()) {
                     self.tree(address, resource, observation)
                         .map_err(|error| error.about(address))?;
                 }
@@ -119,16 +160,17 @@ impl<'a> Adoption<'a> {
 
     /// Adopts values, and whatever is undeclared. Returns whether `target` covers any.
     fn add_listed(&mut self, target: &Address) -> Result<bool> {
+        let Given { manifest, survey, upstream, manner, .. } = self.given;
         let whole_kind = Address::new(&target.profile, target.kind, "");
         let listing = self.listings.entry(whole_kind);
         let listing = listing
-            .or_insert_with(|| Listing::new(target, self.manifest, self.survey, self.upstream));
+            .or_insert_with(|| Listing::new(target, manifest, survey, upstream, manner.for_host));
         let candidates = listing.matching(target);
         let is_known = !candidates.is_empty();
         for (address, item) in candidates {
-            let declared = self.survey.desired.resources.get(&address);
-            let is_tree = declared.and_then(Resource::digest).is_some();
-            if !is_tree && self.seen.insert(address.clone()) {
+            let declared = survey.desired.resources.get(&address);
+            let is_done = declared.is_some_and(|declared| self.goes_to_its_source(declared));
+            if !is_done && self.seen.insert(address.clone()) {
                 item.and_then(|item| self.value(&address, item))
                     .map_err(|error| error.about(&address))?;
             }
@@ -138,13 +180,14 @@ impl<'a> Adoption<'a> {
 
     /// Declares an item, in the place of its declaration if it has one.
     fn value(&mut self, address: &Address, mut item: Item) -> Result<()> {
-        let mut file = self.manifest.path.clone();
-        let mut edits = Vec::new();
-        if let Some(declaration) = self.manifest.declared.resources.get(address)
-            && let Some(desired) = self.survey.desired.resources.get(address)
+        let Given { manifest, survey, manner, .. } = self.given;
+        let mut file = manifest.path.clone();
+        let (mut clearing, mut unchanged, mut unapplied) = (Vec::new(), Vec::new(), None);
+        if let Some(declaration) = manifest.declared.resources.get(address)
+            && let Some(desired) = survey.desired.resources.get(address)
         {
-            let (wanted, last) = (desired.state(), self.survey.last.resources.get(address));
-            let observation = self.survey.observed.get(address);
+            let (wanted, last) = (desired.state(), survey.last.resources.get(address));
+            let observation = survey.observed.get(address);
             let holds_no_edit = |found: &Observation| {
                 found.state.as_ref() == Some(&wanted) || found.is_as_applied(last)
             };
@@ -153,149 +196,207 @@ impl<'a> Adoption<'a> {
             }
             let present = observation.and_then(Observation::value);
             check_no_secret_is_replaced(&wanted, present, &item, declaration)?;
-            if let Some(value) = wanted.value()
-                && last.is_none_or(|last| last.state() != wanted)
-            {
-                self.unapplied.push((address.clone(), value.clone()));
+            if last.is_none_or(|last| last.state() != wanted) {
+                unapplied = wanted.value().cloned();
             }
-            file.clone_from(&declaration.place.file.path);
-            if !matches!(item.shape, ItemShape::Member { .. }) {
-                // What a profile inherits, it overrides: the others are to stay as they are.
-                let keys = self.drafts.keys_to(&declaration.place)?;
-                let is_inherited =
-                    !address.profile.is_default() && !keys.iter().any(|key| key == "profiles");
-                if !is_inherited {
-                    item.keys = keys;
-                }
+            if manner.for_host.is_none() {
+                file.clone_from(&declaration.place.file.path);
+                clearing = self.take_declarations_place(&mut item, declaration)?;
             }
-            edits = item.clearing_edits(self.drafts.value(&file, &item.keys)?);
+            unchanged = unchanged_fields(&wanted, present);
         }
-        edits.extend(item.edits());
+        if manner.unasked.is_some() {
+            vet::check_item(&item, unapplied.is_some())?;
+        }
+        if let Some(pattern) = manner.for_host {
+            item.keys = [section(None, &["hosts", pattern]), item.keys].concat();
+        }
+
+        // A field that is as declared keeps its spelling, such as a `~` or `every 2h`.
+        let is_unchanged = |edit: &Edit| match edit {
+            Edit::Set { path, .. } | Edit::Remove { path } => {
+                path.get(item.keys.len()).is_some_and(|field| unchanged.contains(field))
+            }
+            _ => false,
+        };
+        let edits: Vec<_> =
+            clearing.into_iter().chain(item.edits()).filter(|edit| !is_unchanged(edit)).collect();
+        let mut adopted =
+            Adopted::new(address, item.copy.as_ref().map_or(&file, |(copy, _)| copy).clone());
         if !edits.is_empty() {
             self.drafts.queue(&file, &edits)?;
+            adopted.table = Some((file, item.table()));
         }
-        let file = item.copy.as_ref().map_or(file, |(copy, _)| copy.clone());
-        self.adopted.push(Adopted { address: address.clone(), file, present: None, patched: None });
-        self.patch_files.extend(item.patch_file().map(Path::to_owned));
+        if item.patch_file().is_none() {
+            adopted.present = item.copy.as_ref().map(|(_, tree)| tree.clone());
+        }
+        self.adopted.push(adopted);
+        self.unapplied.extend(unapplied.map(|value| (address.clone(), value)));
+        self.copied_patches.extend(item.patch_file().map(Path::to_owned));
         self.copies.extend(item.copy);
+        Ok(())
+    }
+
+    /// Points the item at its declaration, and returns the edits that clear that.
+    fn take_declarations_place(
+        &mut self,
+        item: &mut Item,
+        declaration: &Declaration,
+    ) -> Result<Vec<Edit>> {
+        if !matches!(item.shape, ItemShape::Member { .. }) {
+            // What a profile inherits, it overrides: the others are to stay as they are.
+            let keys = self.drafts.keys_to(&declaration.place)?;
+            if !deletion::is_inherited(&item.address, &keys) {
+                item.keys = keys;
+            }
+        }
+        Ok(item.clearing_edits(self.drafts.value(&declaration.place.file.path, &item.keys)?))
+    }
+
+    fn deletion(&mut self, address: &Address) -> Result<()> {
+        if !self.seen.insert(address.clone()) {
+            return Ok(());
+        }
+        let Given { manifest, survey, manner, .. } = self.given;
+        let dropped = deletion::plan(
+            address,
+            manifest,
+            survey,
+            manner.for_host,
+            &mut self.sources,
+            &mut self.drafts,
+        )?;
+        if let Some(bounds) = manner.unasked {
+            dropped
+                .sources
+                .iter()
+                .chain([&dropped.file])
+                .try_for_each(|path| bounds.check(path))?;
+        }
+        let mut adopted =
+            Adopted { is_deletion: true, ..Adopted::new(address, dropped.file.clone()) };
+        if !dropped.edits.is_empty() {
+            self.drafts.queue(&dropped.file, &dropped.edits)?;
+            adopted.table = Some((dropped.file, dropped.table));
+        }
+        self.adopted.push(adopted);
+        self.removals.extend(dropped.sources);
         Ok(())
     }
 
     /// Carries an edit to a declared skill, plugin or file back to where that comes from.
     fn tree(&mut self, address: &Address, resource: &Resource, found: &Observation) -> Result<()> {
-        let (Some(wanted), Some(path)) = (resource.digest(), found.path()) else { return Ok(()) };
-        let last = self.survey.last.resources.get(address);
+        let Given { survey, manner, .. } = self.given;
+        let (Some(wanted), last) = (resource.digest(), survey.last.resources.get(address)) else {
+            return Ok(());
+        };
         let is_stock = found.ownership == Ownership::Replaceable;
         if is_stock || found.digest() == Some(wanted) || found.is_as_applied(last) {
             return Ok(());
         }
-        if path.is_symlink() {
+        if found.path().is_some_and(Path::is_symlink) {
             return Err(Error::new("it is a link").help("declare what it leads to as the source"));
         }
-        let present = disk::read_exactly(path, &found.kept)?;
+        let present = found.read()?;
         if resource.dir().is_some() && present.get("SKILL.md").is_none() {
-            let error = Error::new(format!("{} has no SKILL.md", path.display()));
+            let error = Error::new(format!(
+                "{} has no SKILL.md",
+                found.path().unwrap_or(Path::new("")).display()
+            ));
             return Err(error.help("if it is a category, give the skill another name"));
         }
-        let content = &self.survey.content;
-        let applied = last.and_then(Resource::digest).or(found.recorded);
-        let source = content.tree(wanted)?;
+        let (applied, source) = (found.base(last), survey.content.tree(wanted)?);
         let edited = match applied {
-            Some(base) if base != wanted => self.merged(address, base, &present, &source)?,
-            None if present.as_lone_file().is_none() => return Err(never_applied(address)),
-            _ => present.clone(),
+            Some(base) => self.merged(address, resource, base, &present, &source)?,
+            None if present.as_lone_file().is_none() || manner.unasked.is_some() => {
+                return Err(never_applied(address));
+            }
+            None => present.clone(),
         };
-        check_added_secrets(&address.name, &source, &edited, self.survey.context().known)?;
+        check_added_secrets(&address.name, &source, &edited, survey.context().known)?;
+        if manner.unasked.is_some() {
+            vet::check_edit(address, &source, &edited)?;
+        }
 
-        let (file, patched) = match self.sources.destination(address, resource)? {
-            Destination::Source(place) => {
-                fs::check_writable(&place)?;
-                self.rewrites.add(&place, &source, &edited)?;
-                if !applied.is_some_and(|base| content.is_stored(&base))
-                    && let Some(lost) = rewrite::displaced(&source, &edited)?
-                {
-                    self.losses.push((place.clone(), lost));
+        let mut adopted =
+            match self.sources.destination(address, resource, manner.for_host.is_some())? {
+                Destination::Source(place) => {
+                    manner.unasked.map_or(Ok(()), |bounds| bounds.check(&place))?;
+                    fs::check_writable(&place)?;
+                    self.rewrites.add(&place, &source, &edited)?;
+                    if !applied.is_some_and(|base| survey.content.is_stored(&base))
+                        && let Some(lost) = rewrite::displaced(&source, &edited)?
+                    {
+                        self.losses.push((place.clone(), lost));
+                    }
+                    Adopted::new(address, place)
                 }
-                (place, None)
-            }
-            Destination::Patch(package) if edited == source => {
-                (package.place.file.path.clone(), None)
-            }
-            Destination::Patch(package) => {
-                (self.patch(address, package, &source, &edited)?, Some(edited))
-            }
-        };
-        self.adopted.push(Adopted {
-            address: address.clone(),
-            file,
-            present: Some(present),
-            patched,
-        });
+                Destination::Patch(package) if edited == source => {
+                    Adopted::new(address, package.place.file.path.clone())
+                }
+                Destination::Patch(package) => self.patch(address, package, &edited)?,
+            };
+        adopted.is_news = edited != source;
+        adopted.present = Some(present);
+        self.adopted.push(adopted);
         Ok(())
     }
 
-    /// An edit of `base`, carried over to a source that has moved on from it.
-    fn merged(&self, address: &Address, base: Digest, edit: &Tree, source: &Tree) -> Result<Tree> {
+    /// An edit of `base`, carried over to a source that may have moved on from it.
+    fn merged(
+        &self,
+        address: &Address,
+        resource: &Resource,
+        base: Digest,
+        edit: &Tree,
+        source: &Tree,
+    ) -> Result<Tree> {
         let refusal = |why: String| {
             let target = shell_word(&address.to_string());
             Error::new(format!("its source has changed too, {why}")).help(format!(
-                "`hermesctl apply --force --target {target}` installs the source and keeps a copy \
-                 of the edit, to carry over by hand"
+                "settle that with `hermesctl merge {target}`; if you have merged it by hand, add `--ours`"
             ))
         };
-        let base = self.survey.content.find(base)?;
+        let base = self.given.survey.content.find(base)?;
         let base = base.ok_or_else(|| refusal("and the version that was edited is gone".into()))?;
-        merge::merge(&base, edit, source)
+        resource
+            .merge(&base, edit, source)
             .map_err(|paths| refusal(format!("in the same lines of {}", paths.join(", "))))
     }
 
-    /// Adds a patch file to the package's list, and returns its path.
-    fn patch(
-        &mut self,
-        address: &Address,
-        package: &'a Package,
-        old: &Tree,
-        new: &Tree,
-    ) -> Result<PathBuf> {
+    fn patch(&mut self, address: &Address, package: &'a Package, wanted: &Tree) -> Result<Adopted> {
+        let Given { manifest, lock, survey, manner, .. } = self.given;
         if package.kind == PackageKind::Plugin {
             return Err(Error::new("a plugin that is not local takes no patches")
                 .help("copy it into the repository, and declare that directory"));
         }
+        if let Some(bounds) = manner.unasked {
+            package
+                .options
+                .patches
+                .iter()
+                .chain([&package.place.file.path])
+                .try_for_each(|path| bounds.check(path))?;
+        }
         let key = address.member();
-        let prefix =
-            if package.kind == PackageKind::Collection { format!("{key}/") } else { String::new() };
-        let (dir, file) = (package.place.dir(), &package.place.file.path);
-        let is_taken =
-            |path: &Path| path.symlink_metadata().is_ok() || self.copies.contains_key(path);
-        let names = (1..).map(|n| {
-            if n == 1 { format!("patches/{key}.patch") } else { format!("patches/{key}-{n}.patch") }
-        });
-        let name = names.into_iter().find(|name| !is_taken(&dir.join(name))).unwrap_or_default();
-
-        let keys = self.drafts.keys_to(&package.place)?;
-        let edit = match self.drafts.value(file, &keys)? {
-            Some(source @ Value::String(_)) => {
-                Edit::Set { path: keys, value: json!({ "source": source, "patches": [name] }) }
-            }
-            _ => Edit::Push {
-                path: [keys, vec!["patches".into()]].concat(),
-                value: name.as_str().into(),
-            },
-        };
-        self.drafts.queue(file, &[edit])?;
-        let patch = Tree::lone_file(File::plain(patch::create(old, new, &prefix)));
-        self.copies.insert(dir.join(&name), patch);
-        self.patch_files.push(dir.join(&name));
+        let upstream = &self.sources.unpatched(package, key, lock, &survey.content)?;
+        let file = self.patches.set(
+            Patched { package, key, upstream, wanted },
+            manner.for_host,
+            manifest,
+            &mut self.drafts,
+        )?;
         self.patched.push(package);
-        Ok(dir.join(name))
+        let file = file.unwrap_or(package.place.file.path.clone());
+        Ok(Adopted { patched: Some(wanted.clone()), ..Adopted::new(address, file) })
     }
 
     /// Keeps what the repository is about to lose and no generation holds. Adds each copy's path.
     pub fn rescue(&self, rescued: &mut Vec<PathBuf>) -> Result<()> {
-        let home = &self.survey.home;
+        let home = &self.given.survey.home;
         let rescue = Rescue::new(&home.state_dir, home.latest.number + 1);
         for (source, lost) in &self.losses {
-            let inside = source.strip_prefix(self.manifest.dir()).ok();
+            let inside = source.strip_prefix(self.given.manifest.dir()).ok();
             let name = inside.or(source.file_name().map(Path::new));
             let name: PathBuf = [Path::new("repository")].into_iter().chain(name).collect();
             rescued.push(rescue.keep_tree(lost, &name)?);
@@ -308,12 +409,26 @@ impl<'a> Adoption<'a> {
 
     /// Stages all but the manifest and the lock.
     pub fn stage_sources(&self, transaction: &mut Transaction) -> Result<()> {
+        for path in &self.removals {
+            transaction.remove(path, self.given.manifest.dir())?;
+        }
         for (path, tree) in &self.copies {
             transaction.create_if_missing(path, tree)?;
         }
-        attributes::protect_patches(self.patch_files.iter().map(PathBuf::as_path), transaction)?;
+        self.patches.stage(transaction)?;
+        let patches =
+            self.copied_patches.iter().map(PathBuf::as_path).chain(self.patches.written());
+        attributes::protect_patches(patches, transaction)?;
         self.rewrites.stage(transaction)
     }
+}
+
+/// The fields of a record that the home has just as they are declared.
+fn unchanged_fields(wanted: &State, present: Option<&Value>) -> Vec<String> {
+    let fields = wanted.value().and_then(Value::as_object).into_iter().flatten();
+    let unchanged = fields
+        .filter(|(field, value)| present.and_then(|present| present.get(field)) == Some(value));
+    unchanged.map(|(field, _)| field.clone()).collect()
 }
 
 /// The directory in the home is no edit of the declared one. The two may share only their name, as
@@ -321,10 +436,7 @@ impl<'a> Adoption<'a> {
 fn never_applied(address: &Address) -> Error {
     let target = shell_word(&address.to_string());
     Error::new("it conflicts with the declared one of that name, which was never installed here")
-        .help(format!(
-            "rename one of them; or `hermesctl apply --force --target {target}` installs the \
-             declared one and keeps a copy of this one, to carry over by hand"
-        ))
+        .help(format!("rename one of them, or join them with `hermesctl merge {target}`"))
 }
 
 fn check_adoptable(target: &Address) -> Result<()> {

@@ -33,10 +33,7 @@ pub fn covered<'a, T>(
 }
 
 fn normal_name(address: &Address) -> String {
-    match kinds::handlers_for(address.kind).next() {
-        Some(handler) => handler.normal_name(&address.name),
-        None => address.name.clone(),
-    }
+    kinds::normal_address(address).name
 }
 
 impl<'a> Listing<'a> {
@@ -46,16 +43,21 @@ impl<'a> Listing<'a> {
         manifest: &Manifest,
         survey: &'a Survey,
         upstream: &dyn Upstream,
+        for_host: Option<&str>,
     ) -> Self {
         let (context, desired) = (survey.context(), &survey.desired.resources);
         let packages = &manifest.declared.packages;
+        let mut sources = SourceDir::new(&manifest.path, &context.layout.root, packages);
+        if let Some(pattern) = for_host {
+            sources = sources.for_host(pattern);
+        }
         let inventory = Inventory {
             purpose: Purpose::Adopt,
             layout: context.layout,
             profile: &target.profile,
             files: context.files,
             known: context.known,
-            sources: &SourceDir::new(&manifest.path, &context.layout.root, packages),
+            sources: &sources,
             upstream,
             declared: desired,
         };

@@ -1,8 +1,16 @@
-//! Carries an edit, or something undeclared, from the home into the repository.
+//! Carries an edit, a deletion or something undeclared from the home into the repository.
 
+mod deletion;
 mod gather;
+pub mod into;
 mod listing;
+mod record;
 mod sources;
+mod vet;
 mod write;
 
-pub use write::run;
+pub use gather::{Adopted, Manner};
+pub use record::{Options, exactly, run, what_can_be};
+pub use sources::Sources;
+pub use vet::Bounds;
+pub use write::{Carried, carry_what_can_be};

@@ -4,10 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, Result};
+use crate::kinds;
 use crate::manifest::Manifest;
 use crate::model::Address;
+use crate::repo::lockfile::Lockfile;
+use crate::resolve::content::Content;
 use crate::resource::{Package, PackageKind, Resource, Spec};
 use crate::source::local;
+use crate::tree::Tree;
 
 /// Where an edit of a declared directory or file has to go.
 pub enum Destination<'a> {
@@ -33,24 +37,38 @@ impl<'a> Sources<'a> {
         Self { manifest, packages_by_name, members: HashMap::new() }
     }
 
+    /// The package that installs a skill or plugin, and the key under which it does.
+    pub fn package<'r>(
+        &self,
+        address: &'r Address,
+        resource: &'r Resource,
+    ) -> Option<(&'a Package, &'r str)> {
+        let origin = resource.origin()?;
+        let key = resource.dir().and_then(|dir| dir.rsplit('/').next()).unwrap_or(&address.name);
+        let installs_it = |package: &&Package| {
+            (package.kind == PackageKind::Collection) == origin.collection.is_some()
+                && package.address(key) == *address
+        };
+        let namesakes = self.packages_by_name.get(origin.collection.as_deref().unwrap_or(key))?;
+        Some((namesakes.iter().copied().find(installs_it)?, key))
+    }
+
+    /// With `as_patch`, a local skill's source is to stay as it is.
     pub fn destination(
         &mut self,
         address: &Address,
         resource: &Resource,
+        as_patch: bool,
     ) -> Result<Destination<'a>> {
-        if let Some(origin) = resource.origin() {
-            let key =
-                resource.dir().and_then(|dir| dir.rsplit('/').next()).unwrap_or(&address.name);
-            let installs_it = |package: &&Package| {
-                (package.kind == PackageKind::Collection) == origin.collection.is_some()
-                    && package.address(key) == *address
-            };
-            let namesakes = self.packages_by_name.get(origin.collection.as_deref().unwrap_or(key));
-            if let Some(package) = namesakes.into_iter().flatten().copied().find(installs_it) {
-                let source = self.unpatched_local_dir(package, key)?;
-                return Ok(source.map_or(Destination::Patch(package), Destination::Source));
-            }
+        if let Some((package, key)) = self.package(address, resource) {
+            return Ok(match self.local_dir(package, key)? {
+                Some(dir) if package.options.patches.is_empty() && !as_patch => {
+                    Destination::Source(dir)
+                }
+                _ => Destination::Patch(package),
+            });
         }
+
         // A file may be one of a declared directory.
         let name = Path::new(&address.name);
         for outer in name.ancestors() {
@@ -65,10 +83,9 @@ impl<'a> Sources<'a> {
         Err(Error::new("its declaration was not found").help("edit it by hand"))
     }
 
-    /// The directory that holds exactly what `package` installs under `key`, if there is one.
-    fn unpatched_local_dir(&mut self, package: &'a Package, key: &str) -> Result<Option<PathBuf>> {
+    /// The directory from which `package` installs `key`, if its source is local.
+    pub fn local_dir(&mut self, package: &'a Package, key: &str) -> Result<Option<PathBuf>> {
         match package.local_dir.as_deref() {
-            Some(_) if !package.options.patches.is_empty() => Ok(None),
             Some(dir) if package.kind == PackageKind::Collection => {
                 if !self.members.contains_key(dir) {
                     self.members.insert(dir, local::skills_below(dir)?.into_iter().collect());
@@ -76,6 +93,23 @@ impl<'a> Sources<'a> {
                 Ok(self.members[dir].get(key).cloned())
             }
             dir => Ok(dir.map(Path::to_owned)),
+        }
+    }
+
+    /// What the package's source holds under `key`, before any patches.
+    pub fn unpatched(
+        &mut self,
+        package: &'a Package,
+        key: &str,
+        lock: &Lockfile,
+        content: &Content,
+    ) -> Result<Tree> {
+        if let Some((dir, root)) = self.local_dir(package, key)?.zip(package.local_dir.as_ref()) {
+            return local::read_within(&dir, root);
+        }
+        match lock.pin_of(package).and_then(|pin| pin.tree(key)) {
+            Some(pinned) => content.tree(pinned.unpatched()),
+            None => kinds::builtin_tree(package.kind, key),
         }
     }
 }

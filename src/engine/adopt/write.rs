@@ -1,65 +1,119 @@
-//! Writes an adoption to the repository, and records the result as applied.
+//! Writes an adoption to the repository.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use super::gather::{Adopted, Adoption};
-use crate::base::error::{Error, Result, collect_all};
-use crate::engine::converge;
+use super::gather::{Adopted, Adoption, Given, Manner};
+use super::vet;
+use crate::base::error::{Error, ErrorKind, Result, collect_all};
 use crate::engine::ui::Ui;
 use crate::engine::upstream;
-use crate::engine::workspace::{Selection, Workspace};
+use crate::engine::workspace::Workspace;
 use crate::manifest::Manifest;
-use crate::model::{Request, State, TypedAddress};
+use crate::model::{Address, Request};
 use crate::repo::lockfile::PinnedTree;
 use crate::repo::transaction;
-use crate::report::adopt::{AdoptReport, AdoptedResource};
-use crate::resolve::content::{Content, Recipe};
+use crate::resolve::content::Content;
 use crate::resolve::{LockUpdate, Resolved};
 use crate::resource::Resource;
-use crate::survey::{Cause, Goal};
+use crate::survey::Survey;
 
-pub fn run(workspace: &Workspace, targets: Vec<TypedAddress>, ui: &dyn Ui) -> Result<AdoptReport> {
-    // An address that names its own profile wins over `-p`.
-    let request =
-        Request { profile: None, ..workspace.request(Selection { targets, force: false }) };
-    let mut rescued = Vec::new();
-    let adopted = transaction::retry(|| adopt(workspace, &request, &mut rescued, ui))
-        .inspect_err(|_| converge::note_rescued(workspace, &rescued, ui))?;
-    let adopted = adopted.into_iter().map(|adopted| AdoptedResource {
-        address: adopted.address.to_string(),
-        file: adopted.file,
-    });
-    Ok(AdoptReport { adopted: adopted.collect(), rescued })
+#[derive(Default)]
+pub struct Carried {
+    pub adopted: Vec<Adopted>,
+    /// What could not be adopted, and why.
+    pub refused: Vec<(Address, Error)>,
+    /// Unedited copies in other profiles, whose source the adoption has changed.
+    pub followers: BTreeSet<Address>,
+    pub rescued: Vec<PathBuf>,
+    /// The manifest as it is now, if anything was written.
+    pub result: Option<(Manifest, Resolved)>,
 }
 
-fn adopt(
+/// Adopts every target, or fails and changes nothing.
+pub fn carry(
     workspace: &Workspace,
-    request: &Request,
-    rescued: &mut Vec<PathBuf>,
+    targets: &[Address],
+    manner: Manner,
+    carried: &mut Carried,
     ui: &dyn Ui,
-) -> Result<Vec<Adopted>> {
+) -> Result<()> {
+    transaction::retry(|| attempt(workspace, targets, manner, Refusals::Fail, carried, ui))
+}
+
+/// Adopts those of the targets that can be adopted, and notes why the others cannot.
+pub fn carry_what_can_be(
+    workspace: &Workspace,
+    targets: &[Address],
+    manner: Manner,
+    carried: &mut Carried,
+    ui: &dyn Ui,
+) -> Result<()> {
+    if targets.is_empty() {
+        return Ok(());
+    }
+    let error = match transaction::retry(|| {
+        attempt(workspace, targets, manner, Refusals::Note, carried, ui)
+    }) {
+        Err(error) if matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Refused) => error,
+        result => return result,
+    };
+    // The edited manifest was refused as a whole, so halves are tried until the cause is alone.
+    if let [only] = targets {
+        carried.refused.push((only.clone(), error));
+        return Ok(());
+    }
+    let (first, second) = targets.split_at(targets.len() / 2);
+    carry_what_can_be(workspace, first, manner, carried, ui)?;
+    carry_what_can_be(workspace, second, manner, carried, ui)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Refusals {
+    Fail,
+    Note,
+}
+
+fn attempt(
+    workspace: &Workspace,
+    targets: &[Address],
+    manner: Manner,
+    refusals: Refusals,
+    carried: &mut Carried,
+    ui: &dyn Ui,
+) -> Result<()> {
+    // An address that names its own profile wins over `-p`.
+    let request = Request { targets: targets.to_vec(), ..Request::default() };
     let (manifest, drafts) = workspace.manifest_to_edit()?;
     let resolved = workspace.resolve_ungated(&manifest, workspace.pinning())?;
     let lock = resolved.lock.clone();
     let goal = workspace.goal(&manifest, resolved, request.clone())?;
     let survey = workspace.survey(&goal)?;
-    let upstream = upstream::Sources::new(workspace, &manifest, request);
-    let mut adoption = Adoption::new(&manifest, drafts, &survey, &upstream);
-    collect_all(goal.request.targets.iter().map(|address| adoption.add(address)))?;
-    if adoption.adopted.is_empty() {
-        return Ok(Vec::new());
-    }
-    adoption.drafts.write_queued()?;
-    fetch_what_is_patched(&adoption, &lock, &goal.content)?;
+    let upstream = &upstream::Sources::new(workspace, &manifest, &request);
+    let given =
+        Given { manifest: &manifest, lock: &lock.lockfile, survey: &survey, upstream, manner };
 
-    let (edited, resolved) = write(workspace, &adoption, &manifest, &lock, rescued, ui)?;
-    // The repository is unlocked by now: a home is never locked after it.
-    let only = Some(adoption.adopted.iter().map(|adopted| adopted.address.clone()).collect());
-    let goal = workspace.goal(&edited, resolved, Request { only, ..Request::default() })?;
-    let goal = Goal { lock: None, cause: Cause::Adopt, ..goal };
-    converge::claim(workspace, as_present(goal, &adoption.adopted), ui)?;
-    Ok(adoption.adopted)
+    let mut adoption = Adoption::new(given, drafts);
+    let results: Vec<_> = targets.iter().map(|target| adoption.add(target)).collect();
+    let refused = targets
+        .iter()
+        .zip(&results)
+        .filter_map(|(target, result)| Some((target.clone(), result.clone().err()?)));
+    let refused: Vec<_> = refused.collect();
+    if refusals == Refusals::Fail {
+        collect_all(results)?;
+    }
+    if !adoption.adopted.is_empty() {
+        adoption.drafts.write_queued()?;
+        fetch_what_is_patched(&adoption, &lock, &goal.content)?;
+        let (edited, resolved) =
+            write(workspace, &adoption, given, &lock, &mut carried.rescued, ui)?;
+        carried.followers.extend(followers(&survey, &resolved));
+        carried.result = Some((edited, resolved));
+        carried.adopted.extend(adoption.adopted);
+    }
+    carried.refused.extend(refused);
+    Ok(())
 }
 
 /// A new patch is pinned by applying it to the source's own trees. This gets them into the cache,
@@ -78,12 +132,12 @@ fn fetch_what_is_patched(adoption: &Adoption, lock: &LockUpdate, content: &Conte
 fn write(
     workspace: &Workspace,
     adoption: &Adoption,
-    manifest: &Manifest,
+    given: Given,
     lock: &LockUpdate,
     rescued: &mut Vec<PathBuf>,
     ui: &dyn Ui,
 ) -> Result<(Manifest, Resolved)> {
-    let mut transaction = workspace.repository(&manifest.path).begin()?;
+    let mut transaction = workspace.repository(&given.manifest.path).begin()?;
     let interrupted = ui.catch_interrupts()?;
     adoption.drafts.check(&transaction)?;
     lock.check_base(&transaction)?;
@@ -91,10 +145,14 @@ fn write(
     adoption.rescue(rescued)?;
     transaction.try_out()?;
 
-    let edited = workspace.manifest_with(&manifest.path, &adoption.drafts)?;
+    let edited = workspace.manifest_with(&given.manifest.path, &adoption.drafts)?;
     let resolved = workspace.resolve_again(&edited, lock)?;
     for adopted in &adoption.adopted {
-        check_patch_takes_effect(adopted, &resolved)?;
+        let declared = resolved.desired.resources.get(&adopted.address);
+        check_takes_effect(adopted, declared)?;
+        if let Some(declared) = declared.filter(|_| given.manner.unasked.is_some()) {
+            vet::check_declared(&adopted.address, declared)?;
+        }
     }
     resolved.lock.stage(&mut transaction)?;
     adoption.drafts.stage(&mut transaction)?;
@@ -102,28 +160,30 @@ fn write(
     Ok((edited, resolved))
 }
 
-fn check_patch_takes_effect(adopted: &Adopted, resolved: &Resolved) -> Result<()> {
-    let declared = resolved.desired.resources.get(&adopted.address).and_then(Resource::digest);
-    match &adopted.patched {
-        Some(patched) if declared != Some(patched.digest()) => Err(Error::new(
-            "its patch would not take effect, as another layer or patch overrides it",
-        )
-        .about(&adopted.address)
-        .help("keep its `patches` in one place, and adopt one edit of it at a time")),
-        _ => Ok(()),
-    }
+fn check_takes_effect(adopted: &Adopted, declared: Option<&Resource>) -> Result<()> {
+    let error = match &adopted.patched {
+        Some(patched) if declared.and_then(Resource::digest) != Some(patched.digest()) => {
+            Error::new("its patch would not take effect, as another layer or patch overrides it")
+                .help("keep its `patches` in one place, and adopt one edit of it at a time")
+        }
+        _ if adopted.is_deletion && declared.is_some() => {
+            Error::new("another layer declares it too").help("take it out of the manifest by hand")
+        }
+        _ => return Ok(()),
+    };
+    Err(error.about(&adopted.address))
 }
 
-/// The adopted resources as they are in the home. Once those are recorded as applied, a source that
-/// has also moved on is an ordinary update, and not a conflict with an edit that it already holds.
-fn as_present(mut goal: Goal, adopted: &[Adopted]) -> Goal {
-    for Adopted { address, present, .. } in adopted {
-        if let (Some(tree), Some(resource)) = (present, goal.desired.resources.get_mut(address)) {
-            if let Some(as_present) = resource.with_state(&State::Content(tree.digest())) {
-                *resource = as_present;
-            }
-            goal.content.learn(tree.digest(), Recipe::Held(tree.clone()));
+/// The trees that were as declared before the adoption, and no longer are.
+fn followers(before: &Survey, after: &Resolved) -> Vec<Address> {
+    let mut followers = Vec::new();
+    for (address, old) in &before.desired.resources {
+        let (was, is) =
+            (old.digest(), after.desired.resources.get(address).and_then(Resource::digest));
+        let present = before.observed.get(address).and_then(|found| found.digest());
+        if was.is_some() && is.is_some() && was != is && present == was {
+            followers.push(address.clone());
         }
     }
-    goal
+    followers
 }

@@ -1,6 +1,7 @@
 //! Which files a change touches, and how.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -58,7 +59,7 @@ fn has_tree(change: &Change) -> bool {
         .into_iter()
         .flatten()
         .any(|resource| resource.digest().is_some());
-    change.observed.location.is_some() && (is_compared_by_digest || change.resource().is_none())
+    is_compared_by_digest || (change.observed.location.is_some() && change.resource().is_none())
 }
 
 /// Hides the secrets that somebody has pasted into a file.
@@ -77,9 +78,11 @@ fn without_fetching(change: &Change, content: &Content, hunks: Hunks) -> Files {
         Action::Create | Action::Delete if hunks == Hunks::Counted => None,
         Action::Delete => replacing(change, &Tree::default(), hunks),
         // What was done to it in the home, against what we installed or else what is declared.
-        Action::Conflict | Action::Keep if change.reason != Reason::Blocked => {
-            let installed = change.last.and_then(|last| last.digest()).or(change.observed.recorded);
-            edits_since(installed.or(desired), change, content, hunks)
+        Action::Conflict | Action::Keep
+            if !matches!(change.reason, Reason::Blocked | Reason::Removed) =>
+        {
+            let mut bases = [change.observed.base(change.last), desired].into_iter().flatten();
+            bases.find_map(|base| edits_since(Some(base), change, content, hunks))
         }
         _ if change.replaces() => replacing(change, &content.cached(&desired?).ok()??, hunks),
         _ => None,
@@ -87,7 +90,7 @@ fn without_fetching(change: &Change, content: &Content, hunks: Hunks) -> Files {
 }
 
 fn present(change: &Change) -> Option<Tree> {
-    let path = change.observed.path()?;
+    let Some(path) = change.observed.path() else { return change.observed.read().ok() };
     match change.observed.state {
         None => Some(Tree::default()),
         _ if path.is_file() => disk::read_lone_file(path).ok(),
@@ -102,7 +105,8 @@ fn present(change: &Change) -> Option<Tree> {
 fn compare(change: &Change, old: &Tree, new: &Tree, hunks: Hunks) -> Vec<FileChange> {
     let mut files = diff::compare(old, new, hunks == Hunks::Shown);
     secret::hide_in_trees(&mut files, old, new);
-    if let ([file], Some(path)) = (&mut files[..], change.observed.path())
+    let path = change.observed.path().unwrap_or(Path::new(&change.address.name));
+    if let [file] = &mut files[..]
         && old.as_lone_file().or(new.as_lone_file()).is_some()
     {
         file.path = path.file_name().unwrap_or_default().display().to_string();
@@ -129,6 +133,16 @@ pub fn edits_since(
         None => Tree::default(),
     };
     edits_of(&base, change, hunks)
+}
+
+/// The other side of a conflict: from what was installed to what is declared now.
+pub fn source_changes(change: &Change, content: &Content) -> Files {
+    let (base, desired) = (change.observed.base(change.last)?, change.desired?.digest()?);
+    if change.action != Action::Conflict || base == desired {
+        return None;
+    }
+    let (base, desired) = (content.cached(&base).ok()??, content.find(desired).ok()??);
+    Some(compare(change, &base, &desired, Hunks::Shown))
 }
 
 pub fn edits_of(base: &Tree, change: &Change, hunks: Hunks) -> Files {

@@ -8,7 +8,10 @@ use crate::base::text::{count, shell_word, some_of};
 use crate::hermes::json::differing_keys;
 use crate::model::{Action, Reason, State};
 use crate::report::wording::file_note;
-use crate::resource::{Adoption, Backup, Change, Ledger, Merge, Origin, Resource, WhenUndeclared};
+use crate::resource::{
+    Adoption, Backup, Change, Ledger, Merge, Origin, Ownership, Resource, WhenUndeclared,
+};
+use crate::survey::Cause;
 
 /// `releases` are the waiting tasks that the change lets go.
 pub fn reason(change: &Change, files: &Files, last: &Ledger, releases: &[String]) -> String {
@@ -45,6 +48,9 @@ fn cause(change: &Change, files: &Files, last: &Ledger) -> String {
             None => String::new(),
         },
         Reason::Outdated => difference(change, files),
+        Reason::AsDesired if observed.digest() != change.desired.and_then(Resource::digest) => {
+            "edited here; the edit stands".into()
+        }
         Reason::AsDesired => "already as declared".into(),
         Reason::Repair | Reason::Blocked => String::new(),
         Reason::Unrecorded => "Hermes's record of it is missing or wrong".into(),
@@ -53,6 +59,14 @@ fn cause(change: &Change, files: &Files, last: &Ledger) -> String {
             format!("the same content, now from {}", origin.unwrap_or_default())
         }
         Reason::Edited | Reason::NotOurs => somebody_elses(change, files),
+        Reason::Removed if observed.ownership == Ownership::Archived => {
+            "the curator archived it".into()
+        }
+        Reason::Removed => "removed here, and left to the agent".into(),
+        Reason::Discarded => "discarded; a copy is kept".into(),
+        Reason::Merged if change.action == Action::Claim => {
+            "the edits here have the source's changes already".into()
+        }
         Reason::Merged => format!("{}, merged with the edits here", difference(change, files)),
         Reason::Unfetched => {
             format!("{}, to be merged with the edits here once fetched", difference(change, files))
@@ -155,26 +169,41 @@ fn undeclared(change: &Change, ledger: &Ledger) -> String {
     }
 }
 
+/// Whether both the home and the source have moved on, so that `adopt` alone may refuse.
+fn needs_merge(change: &Change) -> bool {
+    let Some(desired) = change.desired.and_then(Resource::digest) else { return false };
+    change.action == Action::Conflict && change.observed.base(change.last) != Some(desired)
+}
+
 /// How to keep what is in the home, if there is a way.
 pub fn adoption_hint(change: &Change) -> Option<String> {
+    let (address, observed) = (shell_word(&change.address.to_string()), change.observed);
     match change.resource().map_or(Adoption::Allowed, |resource| resource.info().adoption) {
         Adoption::ByHand => Some("keep it: make the same change in the manifest".to_owned()),
-        Adoption::Allowed if !change.observed.is_link && !change.observed.cannot_be_adopted => {
-            Some(format!("keep it: hermesctl adopt {}", shell_word(&change.address.to_string())))
+        Adoption::Never => None,
+        Adoption::Allowed if observed.is_link || observed.check_copyable().is_err() => None,
+        Adoption::Allowed if needs_merge(change) && !observed.cannot_be_adopted => {
+            Some(format!("merge them: hermesctl merge {address}"))
         }
-        Adoption::Allowed | Adoption::Never => None,
+        Adoption::Allowed if observed.cannot_be_adopted => None,
+        Adoption::Allowed => Some(format!("keep it: hermesctl adopt {address}")),
     }
 }
 
-/// `command` is what converges on the plan's goal, such as `apply`.
-pub fn hints(change: &Change, command: &str) -> Vec<String> {
+pub fn hints(change: &Change, cause: Cause) -> Vec<String> {
+    let address = shell_word(&change.address.to_string());
     let mut hints = Vec::new();
     if change.action == Action::Unmanaged {
         hints.extend(adoption_hint(change));
+        if change.observed.blocked.is_none() {
+            hints.push(format!("drop it: hermesctl discard {address}"));
+        }
     } else if change.action == Action::Conflict && change.reason != Reason::Blocked {
-        let address = shell_word(&change.address.to_string());
-        hints.extend(adoption_hint(change));
-        hints.push(format!("drop it: hermesctl {command} --force --target {address}"));
+        // `merge` goes by the manifest, which a rollback does not.
+        if !(matches!(cause, Cause::Rollback { .. }) && needs_merge(change)) {
+            hints.extend(adoption_hint(change));
+        }
+        hints.push(format!("drop it: hermesctl {} --force --target {address}", cause.command()));
     }
     hints
 }

@@ -61,33 +61,37 @@ fn change_views(
         plan.changes.iter().filter(|change| change.action != Action::None).collect();
     let hunks = if detail.diffs { Hunks::Shown } else { Hunks::Counted };
     let mut files = files::of(&listed, &survey.content, hunks)?;
+    let mut source_files = vec![None; listed.len()];
     if detail.diffs {
+        source_files =
+            listed.iter().map(|change| files::source_changes(change, &survey.content)).collect();
         let secrets = survey.values_to_mask()?;
-        for files in files.iter_mut().flatten() {
+        for files in files.iter_mut().chain(&mut source_files).flatten() {
             files::mask(files, &secrets);
         }
     }
     let tasks = boards.iter().flat_map(|board| &board.tasks);
     let releases: HashMap<_, _> = tasks.map(|task| (&task.address, &task.releases[..])).collect();
-    let command = goal.cause.command();
 
-    let views = listed.par_iter().zip(files).map(|(change, files)| {
-        let releases = releases.get(change.address).copied().unwrap_or_default();
-        let owner =
-            change.address.owner().map_or(Profile::Default, |name| Profile::Named(name.into()));
-        ChangeView {
-            address: change.address.to_string(),
-            action: change.action,
-            reason: reasons::reason(change, &files, &survey.last, releases),
-            reason_code: change.reason.code(),
-            kind: change.address.kind.word,
-            profile: owner.to_string(),
-            runs_code: runs_code(change),
-            held_by: change.held_by.map(Address::to_string),
-            hints: reasons::hints(change, &command),
-            files: files.unwrap_or_default(),
-        }
-    });
+    let views =
+        listed.par_iter().zip(files).zip(source_files).map(|((change, files), source_files)| {
+            let releases = releases.get(change.address).copied().unwrap_or_default();
+            let owner =
+                change.address.owner().map_or(Profile::Default, |name| Profile::Named(name.into()));
+            ChangeView {
+                address: change.address.to_string(),
+                action: change.action,
+                reason: reasons::reason(change, &files, &survey.last, releases),
+                reason_code: change.reason.code(),
+                kind: change.address.kind.word,
+                profile: owner.to_string(),
+                runs_code: runs_code(change),
+                held_by: change.held_by.map(Address::to_string),
+                hints: reasons::hints(change, goal.cause),
+                files: files.unwrap_or_default(),
+                source_files: source_files.unwrap_or_default(),
+            }
+        });
     Ok(views.collect())
 }
 

@@ -38,7 +38,6 @@ pub fn import(root: &Path, workspace: &Workspace, manifest: &Path) -> Result<Imp
             upstream: &upstream,
             declared: &nothing,
         };
-        note_memories(&inventory.home(), &mut import);
         let unchosen = setting::unchosen(&inventory);
         let mut candidates = kinds::list_all(&inventory);
         match skill::create_dir::list(&inventory, &mut volume_dirs) {
@@ -64,16 +63,6 @@ pub fn import(root: &Path, workspace: &Workspace, manifest: &Path) -> Result<Imp
         }
     }
     Ok(import)
-}
-
-fn note_memories(home: &Path, import: &mut Import) {
-    for name in ["MEMORY.md", "USER.md"] {
-        let path = home.join("memories").join(name);
-        if path.metadata().is_ok_and(|metadata| metadata.len() > 0) {
-            let path = path.display();
-            import.notes.push(format!("{path} is the agent's own; copy it by hand to keep it"));
-        }
-    }
 }
 
 /// A setting is compared as it is spelled, so a portable spelling would change the home.

@@ -106,6 +106,7 @@ fn resets(top: &Item, own: &Item) -> Option<Vec<Edit>> {
         }
         let empty = match field.as_str() {
             "category" if own.address.kind == skill::KIND => json!(""),
+            "learn" if own.address.kind == skill::KIND => json!(false),
             "patches" if own.address.kind == skill::KIND => json!([]),
             _ => return None,
         };

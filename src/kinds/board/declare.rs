@@ -211,7 +211,7 @@ impl Graph<'_> {
     fn task(&self, table: &Node, parents: &BTreeSet<usize>) -> Option<Task> {
         let reader = self.reader;
         let fields: TaskFields = reader.parse(table);
-        let body = self.body(fields.body, fields.body_file.map(PathBuf::from));
+        let body = self.body(fields.body, fields.body_file.map(|path| reader.source(path.into())));
         let workspace = fields.workspace.map(|Trimmed(typed)| self.workspace(&typed, table));
         let max_runtime = fields.max_runtime.map(|typed| kanban::parse_duration(&typed));
         let skills: IndexSet<_> = fields.skills.into_iter().map(String::from).collect();

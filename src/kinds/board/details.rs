@@ -1,6 +1,6 @@
 //! A board's name, description and the like, in its `board.json`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
@@ -10,8 +10,8 @@ use crate::base::error::Result;
 use crate::hermes::kanban::{BoardMetadata, new_metadata};
 use crate::model::{Address, KindId, State};
 use crate::resource::{
-    Advisor, Candidate, Context, Entry, Inventory, KindInfo, Observation, Ownership, Section,
-    Subject,
+    Advisor, Candidate, Context, Entry, FileCache, Inventory, KindInfo, Observation, Ownership,
+    Section, Subject,
 };
 
 impl DeclaredBoard {
@@ -68,6 +68,10 @@ impl Entry for DeclaredBoard {
 
     /// A board is never removed.
     fn remove(&self, _metadata: &mut BoardMetadata, _address: &Address) {}
+
+    fn stand_in(_address: &Address, _home: &Path, _files: &FileCache) -> Option<Self> {
+        None
+    }
 
     fn list(_kind: &'static KindId, inventory: &Inventory) -> Result<Vec<Candidate>> {
         import::list(inventory)

@@ -54,8 +54,7 @@ fn board_and_tasks(address: &Address, inventory: &Inventory) -> Result<Vec<Candi
     let mut left_out = Vec::new();
     for (key, row) in rows {
         let Some(name) = kanban::task_key(key) else { continue };
-        left_out
-            .extend(Candidate::for_unknown_fields(&task_address(slug, name), &row.unknown_fields));
+        left_out.extend(inventory.unknown_fields(&task_address(slug, name), &row.unknown_fields));
         let fields = declaration(&row.task, &keys);
         items.push(Item::new(&task_address(slug, name), &["boards", slug, "tasks", name], fields));
     }

@@ -1,17 +1,19 @@
 //! Joins the parts of the plugin kind for the stages. [`Plugins`] does all that the two types share.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::kind::{PLUGIN_INFO, Plugin, PluginToggle, TOGGLE_INFO};
 use super::{declare, edits, import, needs, observe};
 use crate::base::error::Result;
-use crate::hermes::config::List;
-use crate::hermes::plugins::{self, PluginManifest};
+use crate::hermes::config::{self, Config, List};
+use crate::hermes::plugins::{self, Identity, PluginManifest};
 use crate::kinds::{env, setting};
-use crate::model::KindId;
+use crate::model::{Address, KindId};
 use crate::resource::{
-    Advisor, BUILTIN_SOURCE, Candidate, Change, Context, Editing, FileEdit, Handler, Inventory,
-    KindInfo, Ledger, Observation, Observed, Resource, Section, Subject, Undeclared,
+    Advisor, BUILTIN_SOURCE, Candidate, Change, Context, Editing, FileCache, FileEdit, Handler,
+    Inventory, KindInfo, Ledger, Observation, Observed, Resource, Section, Subject, Undeclared,
 };
 
 pub struct Plugins;
@@ -80,6 +82,15 @@ impl Handler for Toggles {
 
     fn observe(&self, subject: Subject, context: Context) -> Result<Observation> {
         observe::observe(subject, context)
+    }
+
+    fn stand_in(&self, address: &Address, home: &Path, files: &FileCache) -> Option<Resource> {
+        if plugins::dir(home).join(&address.name).exists() {
+            return None;
+        }
+        let config = files.read::<Config>(config::path(home)).ok()?;
+        let enabled = Identity::of_existing(home, &address.name).ok()?.status(&config)?;
+        Some(PluginToggle { enabled }.into())
     }
 
     fn list(&self, _kind: &'static KindId, _inventory: &Inventory) -> Result<Vec<Candidate>> {

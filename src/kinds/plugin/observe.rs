@@ -88,6 +88,7 @@ pub fn undeclared(context: Context) -> Result<Vec<Undeclared>> {
                 location: Location::new(root.join(key), root.clone()),
                 ownership: Ownership::Unmanaged,
                 blocked: obstacle(&root, key),
+                has_namesake: false,
             });
         }
     }

@@ -1,7 +1,6 @@
 //! Skills and collections in the manifest.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use glob::Pattern;
 use schemars::JsonSchema;
@@ -9,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::kind::KIND;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::model::OnEdit;
 use crate::resource::{
     Declarer, Layering, Level, Owner, Package, PackageKind, PackageOptions, SOURCE_FORMS, Section,
@@ -64,6 +63,8 @@ struct SharedFields {
     on_edit: Option<OnEdit>,
     /// Ask Hermes not to let the agent change it.
     protect: bool,
+    /// Leave it to Hermes's background review and curator, as if the agent had made it.
+    learn: Option<bool>,
     /// Patch files, applied in order.
     patches: Vec<FilePath>,
     /// Files made at run time, as lines of a .gitignore. They are no drift, and survive upgrades.
@@ -106,30 +107,37 @@ fn read(kind: PackageKind, section: &Node, owner: &Owner, declarer: &mut Declare
     let reader = declarer.reader;
     for (name, entry) in reader.kept_entries(section) {
         reader.check(&entry.key_place(), check_name(name));
-        let mut options = PackageOptions { on_edit: declarer.on_edit, ..PackageOptions::default() };
+        let mut options = PackageOptions::default();
+        let mut shared = SharedFields::default();
         if entry.is_table() && kind == PackageKind::Skill {
-            read_skill(name, entry, reader, &mut options);
+            shared = read_skill(name, entry, reader, &mut options);
         } else if entry.is_table() {
-            read_collection(entry, reader, &mut options);
+            shared = read_collection(entry, reader, &mut options);
         }
+        read_edit_rules(&shared, entry, owner, declarer, &mut options);
+        add_shared(shared, entry, reader, &mut options);
         let package = Package::read((kind, KIND), owner, (name, entry), options, reader);
         declarer.declared.packages.extend(package);
     }
 }
 
-fn read_skill(name: &str, table: &Node, reader: &Reader, options: &mut PackageOptions) {
+fn read_skill(
+    name: &str,
+    table: &Node,
+    reader: &Reader,
+    options: &mut PackageOptions,
+) -> SharedFields {
     let (shared, own): (SharedFields, SkillFields) = reader.parse_two(table);
-    add_shared(shared, table, reader, options);
     if let Some(Trimmed(typed)) = own.reviewed
         && let Some(digest) = reader.check_field(table, "reviewed", typed.parse::<Digest>())
     {
         options.reviewed.insert(name.to_owned(), digest);
     }
+    shared
 }
 
-fn read_collection(table: &Node, reader: &Reader, options: &mut PackageOptions) {
+fn read_collection(table: &Node, reader: &Reader, options: &mut PackageOptions) -> SharedFields {
     let (shared, own): (SharedFields, CollectionFields) = reader.parse_two(table);
-    add_shared(shared, table, reader, options);
     for (name, Trimmed(typed)) in own.reviewed {
         let reviewed = table.get("reviewed").unwrap_or(table);
         if let Some(digest) = reader.check_field(reviewed, &name, typed.parse::<Digest>()) {
@@ -142,16 +150,46 @@ fn read_collection(table: &Node, reader: &Reader, options: &mut PackageOptions) 
     };
     options.only = globs("only", own.only);
     options.except = globs("except", own.except);
+    shared
+}
+
+/// What a skill says itself comes before the policy, and on each level `on_edit` before `learn`.
+fn read_edit_rules(
+    fields: &SharedFields,
+    table: &Node,
+    owner: &Owner,
+    declarer: &Declarer,
+    options: &mut PackageOptions,
+) {
+    let defaults = declarer.skill_defaults;
+    let obstacle = match owner {
+        Owner::Volume(_) => Some("Hermes curates no skill in a volume"),
+        Owner::Home(_) if fields.protect => Some("Hermes curates no skill that has `protect`"),
+        Owner::Home(_) => None,
+    };
+    if let (Some(obstacle), Some(true)) = (obstacle, fields.learn) {
+        let error = Error::new(obstacle)
+            .help("remove `learn`; `on_edit = \"merge\"` also lets edits stand");
+        declarer.reader.check_field::<()>(table, "learn", Err(error));
+    }
+    options.protect = fields.protect;
+    options.learn = obstacle.is_none() && fields.learn.unwrap_or(defaults.learn);
+    options.on_edit = match (fields.on_edit, fields.learn, defaults.on_edit) {
+        (Some(own), _, _) => own,
+        (None, Some(true), _) => OnEdit::Merge,
+        (None, _, Some(default)) => default,
+        (None, _, None) if options.learn => OnEdit::Merge,
+        (None, _, None) => OnEdit::Stop,
+    };
 }
 
 fn add_shared(fields: SharedFields, table: &Node, reader: &Reader, options: &mut PackageOptions) {
     options.path = fields.path.map(String::from);
     options.git_ref = fields.git_ref.map(String::from);
     options.category = reader.check_field(table, "category", category(fields.category)).flatten();
-    options.on_edit = fields.on_edit.unwrap_or(options.on_edit);
-    options.protect = fields.protect;
     options.read_keep(fields.keep, table, reader);
-    options.patches = fields.patches.into_iter().map(PathBuf::from).collect();
+    options.patches = fields.patches.into_iter().map(|path| reader.source(path.into())).collect();
+    options.patch_list = table.get("patches").cloned();
 }
 
 fn category(Trimmed(typed): Trimmed) -> Result<Option<String>> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::kind::{INFO, KIND, Skill};
-use super::{declare, import, links, loadable, observe, records};
+use super::{declare, import, learning, links, loadable, observe, records};
 use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::home;
@@ -58,6 +58,7 @@ impl Handler for Skills {
         links::warn_if_broken(subject.address, skill, advisor);
         if subject.address.kind == KIND {
             env::warn_if_missing(subject.address, &skill.facts.requires_env, advisor);
+            learning::advise(subject.address, skill, advisor);
             loadable::warn_of_namesakes(subject.address, &skill.facts.name, advisor);
         }
     }

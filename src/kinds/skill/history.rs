@@ -60,6 +60,8 @@ impl SkillHistory {
             history.installed_by_us = record.digest();
         }
         let name = name.unwrap_or_default();
+        let in_usage = usage.as_ref().and_then(|usage| usage.installed_by_us(&name));
+        history.installed_by_us = history.installed_by_us.or(in_usage);
         let seeded = files.read::<Seeded>(bundled::manifest_path(&root));
         if history.installed_by_us.is_none() && seeded.is_ok_and(|seeded| seeded.contains(&name)) {
             history.maker = Maker::Bundled;

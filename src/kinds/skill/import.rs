@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tracing::debug;
 
 use super::kind::{KIND, Skill, builtin};
@@ -12,7 +12,8 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::fs;
 use crate::hermes::bundled::{self, Seeded};
 use crate::hermes::discovery::{self, FoundSkill};
-use crate::hermes::home;
+use crate::hermes::usage::{self, Usage};
+use crate::hermes::{home, hub};
 use crate::model::Address;
 use crate::resource::{
     BUILTIN_NAME, BUILTIN_SOURCE, Candidate, Inventory, Item, check_name, obstacle, of_kind,
@@ -114,14 +115,32 @@ fn item(
 }
 
 fn copied(mut item: Item, skill: &FoundSkill, tree: Tree, inventory: &Inventory) -> Result<Item> {
+    let learns = is_curated(skill, inventory);
     let source = if skill.key() == BUILTIN_NAME && tree == builtin()? {
         Some(BUILTIN_SOURCE.to_owned())
     } else {
         inventory.check_tree(skill.key(), &tree)?;
-        inventory.sources.copy_in_skill(&mut item, skill.category(), tree)?
+        inventory.sources.copy_in_skill(&mut item, skill.category(), learns, tree)?
     };
     item.value = source.map(|source| entry(source, skill.category())).unwrap_or_default();
+    if learns {
+        if let Value::String(source) = &item.value {
+            item.value = json!({ "source": source });
+        }
+        if item.value.is_object() {
+            item.value["learn"] = true.into();
+        }
+    }
     Ok(item)
+}
+
+/// Whether Hermes's background review and curator look after it now.
+fn is_curated(skill: &FoundSkill, inventory: &Inventory) -> bool {
+    let root = home::skills_dir(&inventory.home());
+    let usage = inventory.files.read::<Usage>(usage::path(&root));
+    let hub = inventory.files.read::<hub::Entries>(hub::path(&root));
+    usage.is_ok_and(|usage| usage.is_agent_made(&skill.name))
+        && hub.is_ok_and(|hub| hub.get(skill.key()).is_none())
 }
 
 /// A link's source is the directory that it leads to, so the two never differ and the link stays.

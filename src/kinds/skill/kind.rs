@@ -16,6 +16,7 @@ use crate::resource::{
     WhenDifferent, WhenUndeclared, check_name,
 };
 use crate::tree::keep::Keep;
+use crate::tree::merge::Strategy;
 use crate::tree::{Digest, File, Tree, links};
 
 pub const KIND: &KindId = &KindId { word: "skill", order: 50, naming: Naming::Text, format: 1 };
@@ -41,6 +42,9 @@ pub struct Skill {
     pub on_edit: OnEdit,
     #[serde(default, skip_serializing_if = "is_default")]
     pub protect: bool,
+    /// Hermes's records are to show it as the agent's own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub learn: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub keep: Vec<String>,
 }
@@ -95,6 +99,14 @@ impl Kind for Skill {
 
     fn on_edit(&self) -> OnEdit {
         self.on_edit
+    }
+
+    fn merge_strategy(&self) -> Strategy {
+        if self.learn { Strategy::LEARNING } else { Strategy::STRICT }
+    }
+
+    fn format(&self) -> u32 {
+        if self.learn { 2 } else { 1 }
     }
 
     fn keep(&self) -> Keep {

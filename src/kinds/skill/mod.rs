@@ -6,6 +6,7 @@ mod handler;
 mod history;
 mod import;
 mod kind;
+mod learning;
 mod links;
 mod loadable;
 mod observe;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::kind::{KIND, Skill, area};
+use super::learning;
 use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::bundled::{self, Seeded};
@@ -14,7 +15,7 @@ use crate::hermes::usage::{self, Usage};
 use crate::hermes::{home, hub};
 use crate::model::{Address, Profile, State, VOLUME};
 use crate::resource::{
-    Context, Location, Observation, Observed, Ownership, Subject, Undeclared, obstacle,
+    Context, Location, Observation, Observed, Ownership, Subject, Undeclared, obstacle, of_kind,
 };
 use crate::tree;
 use crate::tree::installed::{Expected, Installed};
@@ -29,9 +30,15 @@ pub fn observe(skill: &Skill, subject: Subject, context: Context) -> Result<Obse
     }
     let record = hub.as_ref().and_then(|hub| hub.get(skill.key()));
     let recorded_dir = record.and_then(|record| record.install_path.as_deref());
+    let in_hub = record.and_then(|record| record.digest());
+    let in_usage = if hub.is_some() && (skill.learn || in_hub.is_none()) {
+        learning::installed_by_us(skill, &root, context)?
+    } else {
+        None
+    };
     let mut expected = subject.expected();
     if subject.last.is_none()
-        && let Some(recorded) = record.and_then(|record| record.digest())
+        && let Some(recorded) = in_hub.or(in_usage)
     {
         expected.digests.insert(0, recorded);
     }
@@ -64,10 +71,17 @@ pub fn observe(skill: &Skill, subject: Subject, context: Context) -> Result<Obse
         return Ok(observation);
     }
 
-    observation.belongs_in_hub = true;
-    observation.recorded = record.and_then(|record| record.digest());
-    observation.is_unrecorded =
-        observation.recorded != Some(skill.digest) || recorded_dir != Some(&skill.dir);
+    observation.recorded = in_hub.or(in_usage);
+    if skill.learn {
+        observation.is_unrecorded = record.is_some() || in_usage != Some(skill.digest);
+        if digest.is_none() {
+            observation.ownership = learning::who_removed(skill, subject, &root, context)?;
+        }
+    } else {
+        observation.belongs_in_hub = true;
+        observation.is_unrecorded =
+            in_hub != Some(skill.digest) || recorded_dir != Some(&skill.dir);
+    }
     let last = subject.last_as::<Skill>();
     if skill.protect || last.is_some_and(|last| last.protect) {
         let usage = context.files.read::<Usage>(usage::path(&root))?;
@@ -184,13 +198,16 @@ fn undeclared_in(
 ) -> Result<Vec<Undeclared>> {
     let root = home::skills_dir(&context.layout.profile_dir(profile));
     let others = other_skills(root.clone(), context, observed)?;
+    let declared = of_kind(&context.desired.resources, KIND)
+        .filter(|(address, _)| address.profile == *profile);
+    let mut names: HashSet<&str> =
+        declared.filter_map(|(_, skill)| Some(skill.facts()?.name.as_str())).collect();
     let mut found = Vec::new();
     for skill in discovery::outermost(&others.0) {
         let seeded = context.files.read::<Seeded>(bundled::manifest_path(&root))?;
         if is_meant(skill, &seeded)? {
-            found.push(undeclared(skill, &root, ownership, |name| {
-                Address::new(profile, KIND, name)
-            }));
+            let one = undeclared(skill, &root, ownership, |name| Address::new(profile, KIND, name));
+            found.push(Undeclared { has_namesake: !names.insert(&skill.name), ..one });
         }
     }
     Ok(found)
@@ -219,5 +236,6 @@ fn undeclared(
         location: Location::new(skill.path.clone(), root.to_owned()),
         ownership,
         blocked: obstacle(root, &skill.dir),
+        has_namesake: false,
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::kind::{KIND, Skill, area};
+use super::learning;
 use crate::hermes::hub;
 use crate::hermes::usage::{self, Usage};
 use crate::model::Reason;
@@ -22,6 +23,7 @@ pub fn edits(editing: Editing<'_>) -> Vec<FileEdit<'_>> {
     for (skills_dir, changes) in by_profile {
         edits.extend(hub_edit(&skills_dir, &changes, editing));
         edits.extend(changes.iter().filter_map(|change| protection_edit(&skills_dir, change)));
+        edits.extend(changes.iter().filter_map(|change| learning::usage_edit(&skills_dir, change)));
     }
     edits
 }
@@ -47,8 +49,12 @@ fn hub_edit<'a>(
             });
         }
         // If Hermes has installed its own in the place of ours, that entry is not ours to remove.
-        let is_our_entry = change.observed.recorded.is_some() || change.reason == Reason::Unmanaged;
-        if change.desired.is_none() && is_our_entry {
+        let is_our_entry = change.observed.recorded.is_some()
+            || matches!(change.reason, Reason::Unmanaged | Reason::Discarded);
+        let learns = change.subject().desired_as::<Skill>().is_some_and(|skill| skill.learn);
+        let hub = editing.context.files.read::<hub::Entries>(hub::path(skills_dir));
+        let has_entry = hub.is_ok_and(|hub| hub.get(&change.address.name).is_some());
+        if has_entry && (learns || (change.desired.is_none() && is_our_entry)) {
             removals.push(change.address.name.as_str());
         }
     }

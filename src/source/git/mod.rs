@@ -13,4 +13,5 @@ mod snapshot;
 
 pub use fetch::fetch;
 pub use location::{Layout, Location};
+pub use processes::kill_with_descendants;
 pub use program::REPOSITORY_VARIABLES;

@@ -37,6 +37,8 @@ pub struct Values {
 pub enum HandEdit {
     Conflict,
     Overwritten,
+    /// It is no drift.
+    Stands,
     /// It is either there or not, so an edit takes it away and the plan creates it again.
     Removal,
 }

@@ -12,7 +12,15 @@ const EMPTY_HOME: &str = "--home ../user/empty";
 pub fn run(case: &Case) {
     it_is_created_once(case);
     a_hand_edit_is_seen(case);
-    force_keeps_a_copy(case);
+    undoing_an_edit_keeps_a_copy(case, "apply --yes --force");
+    undoing_an_edit_keeps_a_copy(
+        case,
+        &format!("discard {}", case.address_with(case.values.first)),
+    );
+    if matches!(case.hand_edit, HandEdit::Conflict) {
+        undoing_an_edit_keeps_a_copy(case, "merge --theirs");
+    }
+    an_undeclared_one_is_reviewed_and_can_be_discarded(case);
     adopt_round_trips(case);
     import_round_trips(case);
     rollback_restores_it(case);
@@ -55,14 +63,15 @@ fn a_hand_edit_is_seen(case: &Case) {
     let (action, status) = match case.hand_edit {
         HandEdit::Conflict => ("conflict", "edited"),
         HandEdit::Overwritten => ("update", "edited"),
+        HandEdit::Stands => ("keep", "edited"),
         HandEdit::Removal => ("create", "removed"),
     };
-    sandbox.run("plan --check").code(2).says(&address);
+    sandbox.run("plan --check").code(if action == "keep" { 0 } else { 2 }).says(&address);
     sandbox.assert_plan(&[(&address, action)]);
     assert_eq!(review_status(&sandbox, &address).as_deref(), Some(status), "in the review");
 
-    if action == "conflict" {
-        sandbox.run("apply --yes").code(2);
+    if action == "conflict" || action == "keep" {
+        sandbox.run("apply --yes").code(if action == "keep" { 0 } else { 2 });
         case.assert_holds(&sandbox.home, case.values.by_hand);
     } else {
         sandbox.apply();
@@ -70,9 +79,9 @@ fn a_hand_edit_is_seen(case: &Case) {
     }
 }
 
-fn force_keeps_a_copy(case: &Case) {
+fn undoing_an_edit_keeps_a_copy(case: &Case, line: &str) {
     let sandbox = case.edited_to(case.values.by_hand);
-    let outcome = sandbox.run("apply --yes --force").code(0);
+    let outcome = sandbox.run(line).code(0);
     case.assert_holds(&sandbox.home, case.values.first);
     sandbox.assert_no_drift();
 
@@ -81,6 +90,24 @@ fn force_keeps_a_copy(case: &Case) {
         Step::Required => assert_eq!(copies.len(), 1, "{}", outcome.says("Rescued")),
         Step::Exempt(reason) => assert!(copies.is_empty(), "it has a copy, although {reason}"),
     }
+}
+
+fn an_undeclared_one_is_reviewed_and_can_be_discarded(case: &Case) {
+    let (sandbox, address) = (case.applied(), case.address_with(case.values.first));
+    sandbox.manifest("").home.remove(".hermesctl");
+    let kind = address.split('.').next().unwrap();
+    // Memories are personal, tasks are Hermes's, and only a manifest says where a volume is.
+    if ["memory", "task", "volume"].contains(&kind) {
+        return assert_eq!(review_status(&sandbox, &address), None);
+    }
+    assert!(review_status(&sandbox, &address).is_some(), "it is not in the review");
+    let outcome = sandbox.run(&format!("discard {address}"));
+    if ["board", "profile"].contains(&kind) {
+        outcome.code(1).says("more than could be kept as a copy");
+        return case.assert_holds(&sandbox.home, case.values.first);
+    }
+    let outcome = outcome.code(0);
+    assert_eq!(review_status(&sandbox, &address), None, "{outcome}");
 }
 
 fn adopt_round_trips(case: &Case) {
@@ -94,11 +121,17 @@ fn adopt_round_trips(case: &Case) {
         assert!(!outcome.stdout.contains("Adopted"), "it is adopted, although {reason}");
         return project.assert_unchanged();
     }
-    outcome.code(0).says("Adopted");
+    let outcome = outcome.code(0);
+    assert!(
+        outcome.stdout.starts_with("Adopted") || outcome.stdout.starts_with("Dropped"),
+        "{outcome}"
+    );
     assert_eq!(sandbox.actions().get(&address), None);
 
     // The repository alone must carry it, even where two homes would share the file.
-    sandbox.home.remove(case.storage.file());
+    if sandbox.home.exists(case.storage.file()) {
+        sandbox.home.remove(case.storage.file());
+    }
     sandbox.run(&format!("apply --yes {EMPTY_HOME}")).code(0);
     case.assert_holds(&sandbox.user.dir("empty"), by_hand);
 }

@@ -71,6 +71,7 @@ pub const THINGS: &[Thing] = &[
         "bundled_skills = 'seed'",
     ]),
     thing("soul", "soul", Edit::Append("SOUL.md"), &["soul = 'soul.md'"]),
+    thing("memory", "memory.user", Edit::Append("memories/USER.md"), &["memories.user = 'user.md'"]),
     thing("file", "file.scripts/run.sh", Edit::Append("scripts/run.sh"), &[
         "files.'scripts/run.sh' = 'run.sh'",
     ]),
@@ -125,12 +126,13 @@ pub const THINGS: &[Thing] = &[
 ];
 
 /// The files beside the manifest that the declarations name.
-pub const SOURCES: [&str; 6] = [
+pub const SOURCES: [&str; 7] = [
     "local/SKILL.md",
     "all/member/SKILL.md",
     "shared/SKILL.md",
     "hello/__init__.py",
     "soul.md",
+    "user.md",
     "run.sh",
 ];
 

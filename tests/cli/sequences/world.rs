@@ -27,7 +27,10 @@ impl World {
         let project = &sandbox.project;
         project.skill("local", "local").skill("all/member", "member").skill("shared", "shared");
         project.write("hello/plugin.yaml", "name: hello\n").write("hello/__init__.py", "# hi\n");
-        project.write("soul.md", "Be brief.\n").write("run.sh", "true\n");
+        project
+            .write("soul.md", "Be brief.\n")
+            .write("run.sh", "true\n")
+            .write("user.md", "Tea.\n");
 
         let random = fastrand::Rng::with_seed(seed);
         let log = vec![format!("seed {seed}")];

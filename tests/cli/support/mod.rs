@@ -20,6 +20,8 @@ mod outcome;
 mod repo;
 mod sandbox;
 pub mod server;
+pub mod team;
+mod terminal;
 
 pub use dir::{Dir, skill_text};
 pub use hermes::{Hermes, skip};

@@ -191,7 +191,7 @@ impl Sandbox {
     /// The keys of a manifest that declare resources, by the schema.
     pub fn declaring_sections(&self) -> BTreeSet<String> {
         let others =
-            ["version", "include", "os", "hosts", "policy", "registries", "config_version"];
+            ["version", "include", "os", "hosts", "policy", "sync", "registries", "config_version"];
         let schema = self.run("schema").code(0).json();
         let keys = schema["properties"].as_object().unwrap().keys();
         keys.filter(|key| !others.contains(&key.as_str())).cloned().collect()

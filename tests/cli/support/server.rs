@@ -41,7 +41,7 @@ pub struct Request {
     /// The path and the query.
     pub target: String,
     headers: HashMap<String, String>,
-    body: Vec<u8>,
+    pub body: Vec<u8>,
 }
 
 impl Request {
