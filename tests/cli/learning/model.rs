@@ -47,7 +47,7 @@ pub fn converse(
         reply(call.filter(Value::is_array), request["stream"] == true)
     });
     sandbox.finish(hermes.script(CHAT).arg(format!("{}/v1", server.url))).code(0);
-    assert_eq!(*script.lock().unwrap(), [json!(0); 0], "the review did not run");
+    assert!(script.lock().unwrap().is_empty(), "the review did not run");
     answers.lock().unwrap().clone()
 }
 
