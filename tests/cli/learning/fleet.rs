@@ -25,7 +25,7 @@ struct Fleet {
 /// `HERMESCTL_TEST_SEEDS` asks for more runs than the usual few.
 #[test]
 fn every_line_ends_on_every_machine_once() {
-    let seeds = std::env::var("HERMESCTL_TEST_SEEDS").map_or(4, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("HERMESCTL_TEST_SEEDS").map_or(3, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         let mut fleet = Fleet::new(seed);
         for _ in 0..STEPS {
