@@ -50,7 +50,8 @@ fn hermes_schedules_our_jobs_and_its_runs_are_no_drift() {
         jobs.save_job_output(fetch["id"], output + "FETCHED")
         jobs.mark_job_run(digest["id"], True)
         jobs.pause_job(fetch["id"])
-        # Later versions add fields to a new job, all empty, and do without them.
+        # Later versions add fields to a new job, all empty, and have dropped these two.
+        twin = {"model_snapshot": None, "provider_snapshot": None} | twin
         differs = lambda key: twin.get(key, 0) != digest[key] if key in digest else bool(twin[key])
         report({
             "differing": sorted(key for key in twin | digest if differs(key)),

@@ -43,10 +43,14 @@ fn a_namesake_that_is_local_bundled_or_external_gets_a_warning_that_names_both()
         report([it for it in ["local", "bundled", "external", "alone"] if json.loads(skill_view(it))["success"]])
         "#,
     );
-    // The main line picks one of the two.
-    let expected = ["local", "bundled", "external", "alone"];
-    let is_main = hermes.config_version() >= 50;
-    assert_eq!(loads, if is_main { json!(expected) } else { json!(["alone"]) });
+    let expected = match hermes.config_version() {
+        // The main line picks one of the two.
+        50.. => json!(["local", "bundled", "external", "alone"]),
+        // 0.21.5 does so where they have the same text, and are in one directory.
+        46.. => json!(["local", "bundled", "alone"]),
+        _ => json!(["alone"]),
+    };
+    assert_eq!(loads, expected);
 
     // A namesake that this very plan removes is none.
     sandbox
