@@ -14,6 +14,9 @@ inputs:
   host:
     description: The name that the manifest's host overlays match. By default, the runner's
     default: ""
+  labels:
+    description: Labels that choose overlays, separated by commas
+    default: ""
   diff:
     description: Whether the summary shows what changes inside files
     default: "true"
@@ -41,6 +44,7 @@ runs:
         INPUT_MANIFEST: ${{ inputs.manifest }}
         INPUT_HOME: ${{ inputs.home }}
         INPUT_HOST: ${{ inputs.host }}
+        HERMESCTL_LABELS: ${{ inputs.labels }}
         INPUT_DIFF: ${{ inputs.diff }}
       run: |
         scratch=$(mktemp -d "$RUNNER_TEMP/hermes-plan.XXXXXX")
@@ -52,6 +56,8 @@ runs:
         if [[ -n $INPUT_HOME ]] || ! hermesctl lock --locked "${options[@]}" &> /dev/null; then
           options+=(--check)
         fi
+        # Nor has an empty home any secret to compare.
+        if [[ -z $INPUT_HOME ]]; then options+=(--no-secrets); fi
         if [[ $INPUT_DIFF == true ]]; then options+=(--diff); fi
 
         status=0

@@ -9,9 +9,11 @@ let
 
   pkgs = {
     formats.json = _: { type = types.anything; generate = name: _: "/${name}"; };
+    formats.toml = _: { generate = name: value: "/${lib.concatStringsSep "+" (lib.attrNames value)}-${name}"; };
+    coreutils = "/usr";
     linkFarm = name: _: "/${name}";
     runCommand = name: _: _: "/${name}";
-    writeShellScript = name: text: { type = "derivation"; outPath = "/${name}"; inherit text; };
+    writeShellScript = name: text: { type = "derivation"; outPath = if name == "hermesctl-link" then text else "/${name}"; inherit text; };
   };
   hm.dag.entryBetween = before: after: data: { inherit before after data; };
   host = {
@@ -43,7 +45,7 @@ let
 
   server = evaluate [ ./nixos.nix agent ] { inherit manifest; };
   alone = evaluate [ ./nixos.nix ] { inherit settings; user = "me"; home = "/srv/my home"; };
-  laptop = evaluate [ ./home-manager.nix ] { inherit settings; };
+  laptop = evaluate [ ./home-manager.nix ] { inherit settings; labels = [ "work" ]; vars.city = "Oslo"; };
   desktop = evaluate [ ./home-manager.nix agent ] { inherit manifest; };
 
   unit = server.systemd.services.hermesctl;
@@ -67,6 +69,8 @@ assert lib.attrNames alone.systemd.services == [ "hermesctl" ];
 assert !(alone.systemd.services.hermesctl.serviceConfig ? Group);
 
 assert runs laptop "HERMES_HOME='?/home/me/.hermes'?";
+assert runs laptop "file=/labels\\+vars-hermesctl-machine.toml";
+assert runs desktop "file=";
 assert runs desktop "HERMES_HOME='?/home/me/work'?";
 assert lib.elem "hermesAgentSetup" step.after && lib.elem "reloadSystemd" step.before;
 assert lib.hasPrefix "run /hermesctl-apply" step.data;

@@ -19,13 +19,27 @@ let
   lock = lib.optionalAttrs (has "hermes.lock" && !has "vendor/hermesctl.json")
     (lib.importTOML (cfg.directory + "/hermes.lock"));
   pins = lib.filter (pin: pin ? commit)
-    (lib.concatMap (kind: lock.${kind} or [ ]) [ "skill" "plugin" "collection" ]);
+    (lib.concatMap (kind: lock.${kind} or [ ]) [ "skill" "plugin" "collection" "include" ]);
   # Only a recent Nix can ask for a single commit.
   depth =
     if lib.versionAtLeast builtins.nixVersion "2.24" then { shallow = true; } else { allRefs = true; };
   checkout = pin:
     lib.nameValuePair pin.commit (builtins.fetchGit ({ inherit (pin) url; rev = pin.commit; } // depth));
   checkouts = pkgs.linkFarm "hermes-checkouts" (lib.listToAttrs (map checkout pins));
+
+  machine = lib.filterAttrs (_: value: value != null && value != [ ] && value != { }) {
+    inherit (cfg) host labels vars;
+  };
+  machineFile = if machine == { } then "" else (pkgs.formats.toml { }).generate "hermesctl-machine.toml" machine;
+  # A link in the home lets a `hermesctl plan` by hand see the same machine. A user's own file stays.
+  linkMachineFile = pkgs.writeShellScript "hermesctl-link" ''
+    set -e
+    PATH=${pkgs.coreutils}/bin:$PATH
+    file=${machineFile}
+    link=$HERMES_HOME/hermesctl.toml
+    if [[ $(readlink "$link") == *-hermesctl-machine.toml ]]; then rm "$link"; fi
+    if [[ -n $file ]]; then mkdir -p -m 700 "$HERMES_HOME" && ln -s "$file" "$link"; fi
+  '';
 in
 {
   options.services.hermesctl = {
@@ -54,6 +68,21 @@ in
       type = types.str;
       description = "The Hermes home. It follows `services.hermes-agent` by default.";
     };
+    host = mkOption {
+      type = types.nullOr types.str;
+      default = null;
+      description = "The name that `[hosts]` overlays match, if not the machine's own.";
+    };
+    labels = mkOption {
+      type = types.listOf types.str;
+      default = [ ];
+      description = "The machine's labels, which choose `[labels]` overlays.";
+    };
+    vars = mkOption {
+      type = types.attrsOf json.type;
+      default = { };
+      description = "Values for templates, which override the manifest's `[vars]`.";
+    };
     script = mkOption {
       type = types.package;
       internal = true;
@@ -71,6 +100,7 @@ in
       export HERMES_HOME=${lib.escapeShellArg cfg.home}
       export HERMESCTL_MANIFEST=${lib.escapeShellArg manifest}
       export HERMESCTL_CHECKOUTS=${checkouts}
+      ${linkMachineFile} || exit 1
       exec ${cfg.package}/bin/hermesctl apply --yes --locked --offline
     '';
   };

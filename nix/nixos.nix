@@ -41,6 +41,9 @@ in
         User = cfg.user;
         Group = lib.mkIf (cfg.group != null) cfg.group;
         UMask = lib.mkIf (cfg.group != null) "0007";
+        # Remote includes are unpacked there, and the user may have no home of its own.
+        CacheDirectory = "hermesctl";
+        Environment = "HERMESCTL_CACHE=%C/hermesctl";
         PrivateNetwork = true;
         NoNewPrivileges = true;
       };

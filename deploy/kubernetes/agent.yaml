@@ -28,6 +28,8 @@ spec:
           env:
             - { name: HERMESCTL_MANIFEST, value: /project/agent/hermes.toml }
             - { name: HERMES_HOME, value: /opt/data }
+            # They choose the manifest's [labels] overlays. Separate them with commas.
+            - { name: HERMESCTL_LABELS, value: pod }
           volumeMounts:
             - { name: home, mountPath: /opt/data }
             - { name: skills, mountPath: /srv/skills, readOnly: true }

@@ -85,6 +85,7 @@ pub fn successor(run: Run, record: &Record, raced: &[Raced]) -> Generation {
             next.ledger.forget(address);
         }
         next.manifest = run.goal.manifest.clone().or(next.manifest);
+        next.host = run.goal.machine.as_ref().map(|machine| machine.host.clone()).or(next.host);
     }
     let raced: HashSet<_> = raced.iter().map(|raced| &raced.address).collect();
     for change in &run.plan.changes {
@@ -148,13 +149,19 @@ pub fn refresh(goal: &Goal, survey: &Survey, plan: &Plan) -> Result<()> {
     let Record { state_dir, latest, .. } = &survey.home;
     let own = || plan.changes.iter().filter(|change| state_dir.holds(change.address));
     let manifest = goal.manifest.as_ref().or(latest.manifest.as_ref());
-    let is_stale =
-        manifest != latest.manifest.as_ref() || own().any(|change| redeclared(change).is_some());
+    // A generation that has no host name gets one with the next change, and not for its own sake.
+    let host = latest
+        .host
+        .as_ref()
+        .map(|last| goal.machine.as_ref().map_or(last, |machine| &machine.host));
+    let is_stale = manifest != latest.manifest.as_ref()
+        || host != latest.host.as_ref()
+        || own().any(|change| redeclared(change).is_some());
     if latest.number == 0 || !is_stale {
         return Ok(());
     }
     let mut amended = latest.clone();
-    amended.manifest = manifest.cloned();
+    (amended.manifest, amended.host) = (manifest.cloned(), host.cloned());
     for change in own() {
         note_redeclared(change, &mut amended.ledger);
     }

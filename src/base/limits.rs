@@ -15,6 +15,20 @@ pub const INCLUDED_FILES: usize = 1_000;
 /// Names that are tried to find which host patterns can match one host.
 pub const HOST_NAMES: usize = 20_000;
 
+/// Sets of labels that are tried to find how their overlays can declare a package together.
+pub const LABEL_SETS: usize = 20_000;
+/// One template's steps, and what it may add to the memory in use.
+pub const TEMPLATE_STEPS: u64 = 2_000_000;
+pub const TEMPLATE_MEMORY: usize = 256 * MIB as usize;
+/// All the templates of a manifest.
+pub const TEMPLATE_TIME: Duration = Duration::from_secs(10);
+/// The tasks of one board and the links between them, with each `for_each` expanded.
+pub const BOARD_TASKS: usize = 100_000;
+pub const BOARD_LINKS: usize = 1_000_000;
+/// What a secret's command prints, and how long it may take unless it says otherwise.
+pub const SECRET_BYTES: u64 = MIB;
+pub const SECRET_COMMAND_TIME: Duration = Duration::from_secs(120);
+
 /// One skill or plugin, and so also one unpacked archive.
 pub const TREE_FILES: usize = 20_000;
 pub const TREE_BYTES: u64 = 256 * MIB;

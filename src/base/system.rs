@@ -46,3 +46,7 @@ pub fn check_clock() -> Result<()> {
     }
     Ok(())
 }
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}

@@ -1,6 +1,6 @@
 //! `hermesctl add`
 
-use super::options::SourceArgs;
+use super::options::{OverlayArgs, SourceArgs};
 use super::output::{Exit, Output};
 use crate::base::error::Result;
 use crate::engine::add::{self, Fields, Options};
@@ -32,18 +32,17 @@ pub struct Args {
     /// Accept the scan's findings at this digest, which `inspect` prints
     #[arg(long, value_name = "[SKILL=]DIGEST", conflicts_with = "plugin")]
     reviewed: Vec<String>,
-    /// Declare it only for the hosts that match this pattern
-    #[arg(long, value_name = "PATTERN")]
-    for_host: Option<String>,
+    #[command(flatten)]
+    overlay: OverlayArgs,
     #[command(flatten)]
     output: Output,
 }
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let Self { source, name, category, only, except, reviewed, for_host, output } = self;
+        let Self { source, name, category, only, except, reviewed, overlay, output } = self;
         let fields = Fields { category, only, except, reviewed };
-        let options = Options { source: source.into(), name, fields, for_host };
+        let options = Options { source: source.into(), name, fields, overlay: overlay.into() };
         output.print(&add::run(workspace, options, &output.ui(workspace))?, workspace)
     }
 }

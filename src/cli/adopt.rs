@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::options::OverlayArgs;
 use super::output::{Exit, Output};
 use crate::base::error::Result;
 use crate::engine::adopt::{self, Options};
@@ -23,11 +24,10 @@ pub struct Args {
     /// Adopt all that `review` lists
     #[arg(long, conflicts_with_all = ["selectors", "into"])]
     all: bool,
-    /// Declare it only for the hosts that match this pattern
-    #[arg(long, value_name = "PATTERN")]
-    for_host: Option<String>,
+    #[command(flatten)]
+    overlay: OverlayArgs,
     /// Write a remote skill's edit into this clone of its own repository
-    #[arg(long, value_name = "CHECKOUT", conflicts_with = "for_host")]
+    #[arg(long, value_name = "CHECKOUT", conflicts_with = "overlay")]
     into: Option<PathBuf>,
     #[command(flatten)]
     output: Output,
@@ -35,11 +35,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let Self { selectors, for_host, into, output, all: _ } = self;
+        let Self { selectors, overlay, into, output, all: _ } = self;
         let ui = output.ui(workspace);
         let report = match into {
             Some(checkout) => adopt::into::run(workspace, &selectors, &checkout, &ui)?,
-            None => adopt::run(workspace, Options { selectors, for_host }, &ui)?,
+            None => adopt::run(workspace, Options { selectors, overlay: overlay.into() }, &ui)?,
         };
         output.print(&report, workspace)?;
         Ok(Exit::differs_if(!report.skipped.is_empty()))

@@ -7,6 +7,7 @@ use super::output::{Exit, Output};
 use crate::base::error::Result;
 use crate::engine::apply;
 use crate::engine::workspace::Workspace;
+use crate::model::TypedAddress;
 
 /// Show the plan, ask, and make the home match the manifest
 #[derive(clap::Args)]
@@ -14,13 +15,17 @@ use crate::engine::workspace::Workspace;
 Examples:
   hermesctl apply
   hermesctl apply --force --target skill.runbook
+  hermesctl apply --retry task.api/build
   hermesctl plan --out reviewed.json && hermesctl apply --yes reviewed.json")]
 pub struct Args {
     /// A plan saved by `plan --out`, to carry out exactly
-    #[arg(value_name = "PLANFILE", conflicts_with_all = ["targets", "force", "profile"])]
+    #[arg(value_name = "PLANFILE", conflicts_with_all = ["targets", "force", "profile", "retries"])]
     saved: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
+    /// Give a failed task its corrected declaration, and unblock it; may be repeated
+    #[arg(long = "retry", value_name = "ADDRESS")]
+    retries: Vec<TypedAddress>,
     #[command(flatten)]
     confirmation: Confirmation,
     #[command(flatten)]
@@ -33,7 +38,7 @@ impl Args {
         let options = self.confirmation.into();
         let report = match &self.saved {
             Some(path) => apply::saved_plan(workspace, path, options, &ui)?,
-            None => apply::manifest(workspace, self.selection.into(), options, &ui)?,
+            None => apply::manifest(workspace, self.selection.into(), self.retries, options, &ui)?,
         };
         self.output.print_applied(&report, workspace)
     }

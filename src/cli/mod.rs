@@ -24,11 +24,13 @@ mod program;
 mod remove;
 mod review;
 mod rollback;
+mod run_graph;
 mod schema;
 mod search;
 mod sync;
 mod terminal;
 mod vendor;
 mod verbose;
+mod wait;
 
 pub use program::run;

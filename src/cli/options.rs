@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use crate::base::environment::Environment;
+use crate::base::error::Result;
 use crate::engine::choice::NamedSource;
 use crate::engine::converge::{self, Approval};
 use crate::engine::workspace::{self, Workspace};
-use crate::model::{Profile, TypedAddress};
+use crate::hermes::home;
+use crate::manifest::{Identity, checked_label};
+use crate::model::{Overlay, Profile, TypedAddress};
 use crate::resource::PackageKind;
 use crate::source::Spelling;
-use crate::state;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
@@ -23,9 +25,12 @@ pub struct CommonOptions {
     /// Limit the run to one profile; `default` is the top level
     #[arg(short, long, global = true, value_name = "NAME")]
     profile: Option<String>,
-    /// Use this host name for the manifest's overlays
+    /// Use this host name for the manifest's overlays [default: $HERMESCTL_HOST, or this machine's]
     #[arg(long, global = true, value_name = "NAME")]
     host: Option<String>,
+    /// Give this machine a label, beside those in $HERMESCTL_LABELS; may be repeated
+    #[arg(long = "label", global = true, value_name = "NAME")]
+    labels: Vec<String>,
     /// Fetch nothing
     #[arg(long, global = true)]
     offline: bool,
@@ -38,22 +43,25 @@ pub struct CommonOptions {
 }
 
 impl CommonOptions {
-    pub fn into_workspace(self, environment: Environment) -> Workspace {
+    pub fn into_workspace(self, environment: Environment) -> Result<Workspace> {
         let cache_dir = match environment.non_empty("HERMESCTL_CACHE") {
             Some(dir) => Some(PathBuf::from(dir)),
             None => dirs::cache_dir().map(|dir| dir.join("hermesctl")),
         };
-        Workspace {
+        let root = home::locate(self.home.as_deref(), &environment).ok();
+        Ok(Workspace {
+            identity: Identity::find(self.host, &self.labels, root.as_deref(), &environment)?,
             home: self.home,
             manifest: self.file,
             profile: self.profile.as_deref().map(Profile::parse),
-            host: self.host.unwrap_or_else(state::host_name),
             cache_dir,
             offline: self.offline,
             locked: self.locked,
             environment,
-            secret_files: Default::default(),
-        }
+            secret_reading: Default::default(),
+            secret_cache: Default::default(),
+            include_pins: Default::default(),
+        })
     }
 }
 
@@ -70,6 +78,23 @@ pub struct Selection {
 impl From<Selection> for workspace::Selection {
     fn from(Selection { targets, force }: Selection) -> Self {
         Self { targets, force }
+    }
+}
+
+#[derive(clap::Args)]
+#[group(id = "overlay", multiple = false)]
+pub struct OverlayArgs {
+    /// Declare it only for the hosts that match this pattern
+    #[arg(long, value_name = "PATTERN")]
+    for_host: Option<String>,
+    /// Declare it only for the machines that have this label
+    #[arg(long, value_name = "NAME", value_parser = checked_label)]
+    for_label: Option<String>,
+}
+
+impl From<OverlayArgs> for Option<Overlay> {
+    fn from(OverlayArgs { for_host, for_label }: OverlayArgs) -> Self {
+        for_host.map(Overlay::Host).or(for_label.map(Overlay::Label))
     }
 }
 

@@ -12,6 +12,7 @@ use crate::engine::describe::Detail;
 use crate::engine::plan::{self, Options};
 use crate::engine::workspace::Workspace;
 use crate::report::{graph, html, markdown, text};
+use crate::resolve::secrets::Reading;
 
 /// Show how the home differs from the manifest
 #[derive(clap::Args)]
@@ -30,6 +31,9 @@ pub struct Args {
     /// Read every file, trusting no cached file status
     #[arg(long)]
     rehash: bool,
+    /// Read no secret from a file or a variable, and compare with what was last applied
+    #[arg(long)]
+    no_secrets: bool,
     #[command(flatten)]
     selection: Selection,
     /// Save the plan, for `hermesctl apply FILE`
@@ -62,7 +66,8 @@ impl Args {
             },
             save_to: self.out,
         };
-        let view = plan::run(workspace, options)?;
+        let secret_reading = if self.no_secrets { Reading::Nothing } else { Reading::NoCommands };
+        let view = plan::run(&Workspace { secret_reading, ..workspace.clone() }, options)?;
 
         let paths = workspace.paths();
         match self.format {

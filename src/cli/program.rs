@@ -9,7 +9,8 @@ use super::options::CommonOptions;
 use super::output::{Exit, Format, Output, print_document};
 use super::{
     add, adopt, apply, audit, completions, discard, gc, history, init, inspect, lint, list, lock,
-    merge, outdated, plan, remove, review, rollback, schema, search, sync, vendor, verbose,
+    merge, outdated, plan, remove, review, rollback, run_graph, schema, search, sync, vendor,
+    verbose, wait,
 };
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
@@ -42,6 +43,8 @@ enum Command {
     Plan(plan::Args),
     Apply(apply::Args),
     Sync(sync::Args),
+    Run(run_graph::Args),
+    Wait(wait::Args),
     Lock(lock::Args),
     Outdated(outdated::Args),
     Search(search::Args),
@@ -70,6 +73,8 @@ impl Command {
             Self::Plan(args) => args.run(workspace),
             Self::Apply(args) => args.run(workspace),
             Self::Sync(args) => args.run(workspace),
+            Self::Run(args) => args.run(workspace),
+            Self::Wait(args) => args.run(workspace),
             Self::Lock(args) => args.run(workspace),
             Self::Outdated(args) => args.run(workspace),
             Self::Search(args) => args.run(workspace),
@@ -108,7 +113,7 @@ fn run_command(Cli { command, options }: Cli) -> Result<Exit> {
     system::check_clock()?;
     system::start_workers();
     let is_verbose = options.verbose;
-    let workspace = options.into_workspace(Environment::of_process());
+    let workspace = options.into_workspace(Environment::of_process())?;
     if is_verbose {
         verbose::enable();
         workspace.log_settings();

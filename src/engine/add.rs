@@ -14,6 +14,7 @@ use crate::base::warning::Warning;
 use crate::fs;
 use crate::hermes::frontmatter::Frontmatter;
 use crate::manifest::Manifest;
+use crate::model::Overlay;
 use crate::repo::drafts::Drafts;
 use crate::repo::transaction;
 use crate::report::add::AddReport;
@@ -29,7 +30,7 @@ pub struct Options {
     pub name: Option<String>,
     pub fields: Fields,
     /// Declare it in the overlay of this host pattern.
-    pub for_host: Option<String>,
+    pub overlay: Option<Overlay>,
 }
 
 /// The optional fields of the declaration.
@@ -42,13 +43,15 @@ pub struct Fields {
 }
 
 pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddReport> {
-    let Options { mut source, name, fields, for_host } = options;
-    // A pattern stands for a host that it matches, which need not be this one.
-    let workspace = &Workspace {
-        host: for_host.clone().unwrap_or(workspace.host.clone()),
-        ..workspace.clone()
-    };
-    let overlay = for_host.map_or(Vec::new(), |pattern| vec!["hosts".to_owned(), pattern]);
+    let Options { mut source, name, fields, overlay } = options;
+    // The manifest is read for a machine that has the overlay, which need not be this one.
+    let mut workspace = workspace.clone();
+    match &overlay {
+        Some(Overlay::Host(pattern)) => workspace.identity.host.clone_from(pattern),
+        Some(Overlay::Label(name)) => drop(workspace.identity.labels.insert(name.clone())),
+        None => {}
+    }
+    let (workspace, overlay) = (&workspace, overlay.map_or(Vec::new(), |overlay| overlay.keys()));
     let manifest = workspace.manifest()?;
     if !fields.only.is_empty() || !fields.except.is_empty() {
         source.kind.get_or_insert(PackageKind::Collection);
@@ -95,7 +98,7 @@ fn add(
     let edited = workspace.manifest_with(&manifest.path, &drafts)?;
     let package = edited.declared.packages.iter().find(is_meant).ok_or_else(|| {
         Error::new(format!("an overlay drops `{name}` on this machine"))
-            .help("remove its `false` under `hosts` or `os`, or choose another `--name`")
+            .help("remove its `false` under `hosts`, `labels` or `os`, or choose another `--name`")
     })?;
     let resolved = workspace.resolve(&edited, workspace.pinning())?;
     let lock = resolved.lock.clone();

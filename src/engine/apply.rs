@@ -5,27 +5,38 @@ use std::path::Path;
 
 use tracing::debug;
 
+use super::boards::retry::Retry;
 use super::converge;
 use super::saved_plan::SavedPlan;
 use super::ui::Ui;
 use super::workspace::{Selection, Workspace};
 use crate::base::error::{Error, Result};
-use crate::manifest::{FILE_NAMES, Manifest};
+use crate::manifest::FILE_NAMES;
+use crate::model::TypedAddress;
 use crate::repo::transaction;
 use crate::report::apply::ApplyReport;
 
 pub fn manifest(
     workspace: &Workspace,
     selection: Selection,
+    retries: Vec<TypedAddress>,
     options: converge::Options,
     ui: &dyn Ui,
 ) -> Result<ApplyReport> {
-    let request = workspace.request(selection);
+    let (mut request, workspace) = (workspace.request(selection), &workspace.reading_all_secrets());
+    request.retries = retries.into_iter().map(|typed| typed.within(None)).collect();
     // The lock is saved before the home is touched. If it has moved, the plan is made again.
     transaction::retry(|| {
         let (manifest, resolved) = workspace.load(workspace.pinning_for(&request))?;
         let goal = workspace.goal(&manifest, resolved, request.clone())?;
-        converge::run(workspace, goal, None, options, ui)
+        let retries =
+            request.retries.iter().map(|address| Retry::prepare(workspace, &manifest, address));
+        let retries = retries.collect::<Result<Vec<_>>>()?;
+        let mut report = converge::run(workspace, goal, None, options, ui)?;
+        for retry in retries {
+            retry.run(workspace, options.approval, ui, &mut report)?;
+        }
+        Ok(report)
     })
 }
 
@@ -52,8 +63,11 @@ pub fn saved_plan(
             );
         };
         debug!("reading the plan's secrets by way of {}", manifest_path.display());
-        let manifest = Manifest::load(&manifest_path, &saved.host, &workspace.environment, &[])?;
-        secrets = workspace.secrets(&manifest, |address| wanted.contains(address))?;
+        let mut as_planned = workspace.reading_all_secrets();
+        (as_planned.identity.host, as_planned.identity.labels) =
+            (saved.host.clone(), saved.labels.clone());
+        let manifest = as_planned.manifest_of_texts(&manifest_path, &[])?;
+        secrets = as_planned.secrets(&manifest, |address| wanted.contains(address))?.plain;
         secrets.retain(|address, _| wanted.contains(address));
     }
     let (goal, consent) = saved.into_goal(workspace.stored_content()?, secrets)?;

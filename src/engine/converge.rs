@@ -12,6 +12,7 @@ use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::apply::{self, Outcome, Run, StoreCheck};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::shell_word;
 use crate::base::warning::Warning;
 use crate::fs::Lock;
 use crate::kinds::plugin;
@@ -104,6 +105,7 @@ fn converge(
         }
         let survey = workspace.survey(&goal)?;
         let plan = survey.plan(&goal.request)?;
+        check_secrets_are_read(&survey, &plan)?;
         if let Some(consent) = &consent {
             consent.check(&plan)?;
         }
@@ -171,6 +173,19 @@ fn converge(
     }
 }
 
+/// An unread secret is a mask, which must be neither written nor recorded as its value.
+fn check_secrets_are_read(survey: &Survey, plan: &Plan) -> Result<()> {
+    let mut unread =
+        plan.applied().filter(|change| survey.desired.unread.contains_key(change.address));
+    let Some(change) = unread.find(|change| change.action.writes() || change.last.is_none()) else {
+        return Ok(());
+    };
+    let target = shell_word(&change.address.to_string());
+    Err(Error::new("its secret comes from a command, which only `apply` and `sync` run")
+        .about(change.address)
+        .help(format!("use `hermesctl apply --force --target {target}`")))
+}
+
 /// Returns the checks of those locked stores that now have every applied tree.
 fn mend_stores<'a>(
     survey: &'a Survey,
@@ -214,6 +229,7 @@ fn report(mut view: PlanView, plan: &Plan, outcome: &Outcome) -> ApplyReport {
         changed: applied > 0 || !view.lock.is_empty(),
         generation: outcome.generation,
         rescued: outcome.rescued.clone(),
+        retried: Vec::new(),
         plan: view,
         raced,
         needs_restart,

@@ -40,7 +40,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Inspe
     };
     let contents = match choice.kind {
         PackageKind::Plugin => Contents::Plugins(items),
-        PackageKind::Skill | PackageKind::Collection => Contents::Skills(items),
+        _ => Contents::Skills(items),
     };
     Ok(InspectReport {
         source,
@@ -60,7 +60,7 @@ fn item(kind: PackageKind, fetched: &Fetched, show: Option<&str>) -> Result<Item
         PackageKind::Plugin => {
             tree.get("plugin.yaml").or(tree.get("plugin.yml")).or(tree.get("plugin.json"))
         }
-        PackageKind::Collection => None,
+        PackageKind::Collection | PackageKind::Include => None,
     };
     let entry = |(path, file): (&str, &File)| ListedFile {
         path: path.to_owned(),

@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::repo::transaction;
 use crate::report::lock::LockReport;
 use crate::resolve::PinningMode;
+use crate::resolve::checkouts::IncludePins;
 
 pub struct Options {
     /// Also move the pins of these names, or of all if the list is empty.
@@ -14,6 +15,12 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<LockReport> {
+    let workspace = &match &options.upgrade {
+        Some(names) => {
+            Workspace { include_pins: IncludePins::upgrading(names), ..workspace.clone() }
+        }
+        None => workspace.clone(),
+    };
     transaction::retry(|| {
         let mode = match &options.upgrade {
             Some(names) => PinningMode::Upgrade(names.clone()),

@@ -5,6 +5,7 @@ pub mod add;
 pub mod adopt;
 pub mod apply;
 pub mod audit;
+pub mod boards;
 pub mod choice;
 pub mod converge;
 pub mod describe;

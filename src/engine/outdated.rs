@@ -112,8 +112,8 @@ fn select<'a>(
     names: &[String],
     lockfile: &Lockfile,
 ) -> Result<Vec<&'a Package>> {
-    let mut packages: Vec<_> =
-        manifest.declared.packages.iter().chain(&manifest.packages_elsewhere).collect();
+    let includes = manifest.included.iter().map(|included| &included.package);
+    let mut packages: Vec<_> = includes.chain(manifest.all_packages()).collect();
     packages.retain(|package| package.remote().is_some());
     if let Some(profile) = &workspace.profile {
         packages.retain(|package| package.owner == Owner::Home(profile.clone()));
@@ -161,7 +161,7 @@ fn fetch_latest(pinned: &[Pinned], content: &Content) -> Result<Vec<Result<Lates
             }
             let name = match package.kind {
                 PackageKind::Collection => fetched.name,
-                PackageKind::Skill | PackageKind::Plugin => pin.name.clone(),
+                _ => pin.name.clone(),
             };
             Ok((fetched.revision, name, digest))
         }))
@@ -251,7 +251,8 @@ fn changes(
             _ => FileStatus::Modified,
         };
         let (before, after) = (tree(old.get(name))?, tree(new.get(name))?);
-        let is_scanned = kind != PackageKind::Plugin && status != FileStatus::Deleted;
+        let is_scanned = matches!(kind, PackageKind::Skill | PackageKind::Collection)
+            && status != FileStatus::Deleted;
         let verdict = match &after {
             Some(after) if is_scanned => Some(scan::scan(after).verdict),
             _ => None,

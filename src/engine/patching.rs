@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 use crate::base::error::{Error, IoContext, Result};
 use crate::fs;
 use crate::manifest::Manifest;
+use crate::model::Overlay;
 use crate::repo::attributes;
 use crate::repo::drafts::Drafts;
 use crate::repo::transaction::Transaction;
 use crate::resolve::Patches;
-use crate::resource::{Package, host_dir};
-use crate::syntax::edit::{Edit, section, without_overlay};
+use crate::resource::Package;
+use crate::syntax::edit::{Edit, without_overlay};
 use crate::tree::{File, Tree, patch};
 
 /// A skill that is to be patched.
@@ -58,17 +59,17 @@ pub fn files_of<'a>(package: &'a Package, key: &str) -> Result<Vec<(&'a Path, bo
 }
 
 impl PatchFiles {
-    /// Folds the skill's patches into one, or drops them if it needs none. With `for_host`, the
+    /// Folds the skill's patches into one, or drops them if it needs none. With `overlay`, the
     /// patch is that overlay's alone. Returns the file, if there is one.
     pub fn set(
         &mut self,
         skill: Patched,
-        for_host: Option<&str>,
+        overlay: Option<&Overlay>,
         manifest: &Manifest,
         drafts: &mut Drafts,
     ) -> Result<Option<PathBuf>> {
         let Patched { package, key, .. } = skill;
-        let list = PatchList::of(package, for_host, drafts)?;
+        let list = PatchList::of(package, overlay, drafts)?;
         let own = replaceable(package, key, &list, manifest)?;
         let others = files_of(package, key)?
             .into_iter()
@@ -91,7 +92,7 @@ impl PatchFiles {
             self.changes.insert(file.to_owned(), (Some(old), new));
         }
         if kept.is_none() && !text.is_empty() {
-            let name = self.free_name(fs::parent(&list.file), key, for_host);
+            let name = self.free_name(fs::parent(&list.file), key, overlay);
             let file = fs::parent(&list.file).join(&name);
             list.add(name, package, drafts)?;
             self.changes.insert(file.clone(), (None, Some(text)));
@@ -100,8 +101,8 @@ impl PatchFiles {
         Ok(kept)
     }
 
-    fn free_name(&self, dir: &Path, key: &str, for_host: Option<&str>) -> String {
-        let start = for_host.map_or(String::new(), |pattern| host_dir(pattern) + "/");
+    fn free_name(&self, dir: &Path, key: &str, overlay: Option<&Overlay>) -> String {
+        let start = overlay.map_or(String::new(), |overlay| overlay.dir() + "/");
         let mut names = (1..).map(|number| match number {
             1 => format!("{start}patches/{key}.patch"),
             _ => format!("{start}patches/{key}-{number}.patch"),
@@ -190,23 +191,24 @@ struct PatchList {
 }
 
 impl PatchList {
-    fn of(package: &Package, for_host: Option<&str>, drafts: &mut Drafts) -> Result<Self> {
+    fn of(package: &Package, overlay: Option<&Overlay>, drafts: &mut Drafts) -> Result<Self> {
         let list = package.options.patch_list.as_ref().map(|list| list.key_place());
         let place = list.as_ref().unwrap_or(&package.place);
-        let mut table = drafts.keys_to(place)?;
-        table.truncate(table.len() - usize::from(list.is_some()));
-        if let Some(pattern) = for_host {
-            let own = without_overlay(&table);
-            table = [section(None, &["hosts", pattern]), own.to_vec()].concat();
-        }
-        let own_dir = match &table[..] {
-            [group, pattern, ..] if group == "hosts" => Some(place.dir().join(host_dir(pattern))),
-            _ => None,
+        // The paths in a remote layer's list mean nothing in another file.
+        let (file, mut table) = match &list {
+            Some(_) => (place.file.path.clone(), drafts.keys_to(place)?),
+            None => drafts.place_to_change(place)?,
         };
+        table.truncate(table.len() - usize::from(list.is_some()));
+        if let Some(overlay) = overlay {
+            let own = without_overlay(&table);
+            table = [overlay.keys(), own.to_vec()].concat();
+        }
+        let own_dir = Overlay::around(&table).map(|overlay| fs::parent(&file).join(overlay.dir()));
         // A host's list that somebody wrote by hand has its files elsewhere. The lock knows whether
         // another machine has them too, but only for a remote source.
-        let own_dir = own_dir.filter(|_| for_host.is_some() || package.remote().is_none());
-        Ok(Self { file: place.file.path.clone(), table, own_dir })
+        let own_dir = own_dir.filter(|_| overlay.is_some() || package.remote().is_none());
+        Ok(Self { file, table, own_dir })
     }
 
     fn keys(&self) -> Vec<String> {

@@ -46,7 +46,7 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<PlanView> {
         view.add_warnings(fit::warnings_for_plan(workspace, &survey, &plan));
     }
     if let Some(path) = &options.save_to {
-        SavedPlan::write(path, &goal, &survey, &plan, &workspace.host)?;
+        SavedPlan::write(path, &goal, &survey, &plan)?;
         debug!("saved the plan as {}", path.display());
     }
     Ok(view)

@@ -17,7 +17,7 @@ use crate::resolve::content::{Content, Recipe};
 use crate::resource::{Change, Desired, Resource};
 use crate::secret::{self, Secret};
 use crate::state::{NEWEST_VERSION, version_for};
-use crate::survey::{Goal, Survey};
+use crate::survey::{Goal, Machine, Survey};
 use crate::tree::{Digest, File, Tree};
 
 const PLAN_AGAIN: &str = "make a new plan, and review that";
@@ -67,6 +67,8 @@ pub struct SavedPlan {
     pub manifest: Option<PathBuf>,
     /// For the manifest's overlays, when its secrets are read.
     pub host: String,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub labels: BTreeSet<String>,
     request: Request,
     consent: Consent,
     desired: Desired,
@@ -94,7 +96,7 @@ impl SavedPlan {
         fields.is_ok_and(|fields| fields.contains_key("consent"))
     }
 
-    pub fn write(path: &Path, goal: &Goal, survey: &Survey, plan: &Plan, host: &str) -> Result<()> {
+    pub fn write(path: &Path, goal: &Goal, survey: &Survey, plan: &Plan) -> Result<()> {
         // The manifest's name is one slip of the tab key away. `mktemp` leaves an empty file.
         if path.metadata().is_ok_and(|file| !file.is_file() || file.len() > 0) && !Self::is_at(path)
         {
@@ -116,11 +118,13 @@ impl SavedPlan {
             *resource = resource.masked();
         }
         let lock = goal.lock.clone().filter(|lock| !lock.changes.is_empty());
+        let machine = goal.machine.clone().unwrap_or_default();
         let saved = Self {
             version: version_for(&desired.resources, only.iter().chain(&goal.request.targets)),
             home: fs::resolved(&survey.layout.root),
             manifest: goal.manifest.clone(),
-            host: host.to_owned(),
+            host: machine.host,
+            labels: machine.labels.into_iter().collect(),
             request: Request { only: Some(only), ..goal.request.clone() },
             consent: Consent::of(plan),
             desired,
@@ -185,6 +189,11 @@ impl SavedPlan {
         }
         let goal = Goal {
             manifest: self.manifest,
+            machine: Some(Machine {
+                host: self.host,
+                labels: self.labels.into_iter().collect(),
+                overlays: Vec::new(),
+            }),
             lock: self.lock.map(|(lock, _)| lock),
             ..Goal::new(Desired { secrets, ..self.desired }, content, self.request)
         };

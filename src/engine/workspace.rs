@@ -1,6 +1,5 @@
 //! What every operation starts from: the options that all share, and the files that they lead to.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use tracing::debug;
@@ -11,15 +10,16 @@ use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::hermes::home;
 use crate::hermes::installed::Installed;
-use crate::manifest::{FILE_NAMES, Manifest};
+use crate::manifest::{FILE_NAMES, Identity, Loading, Manifest};
 use crate::model::{Address, Profile, Request, TypedAddress};
 use crate::repo::drafts::Drafts;
 use crate::repo::lockfile::{Lockfile, StoredLock};
 use crate::repo::transaction::Repository;
 use crate::report::style::Paths;
+use crate::resolve::checkouts::{CachedCheckouts, IncludePins};
 use crate::resolve::content::Content;
+use crate::resolve::secrets::{self, Reading, SecretCache, SecretReader, SecretStates};
 use crate::resolve::{self, Gate, LockUpdate, Pinning, PinningMode, Resolved};
-use crate::secret::Secret;
 use crate::source::Fetcher;
 use crate::state::StateDir;
 use crate::survey::{Goal, OnUnreadable, ScanOptions, Survey};
@@ -32,8 +32,7 @@ pub struct Workspace {
     pub manifest: Option<PathBuf>,
     /// The one profile that the run is limited to.
     pub profile: Option<Profile>,
-    /// The host name that selects the manifest's overlays.
-    pub host: String,
+    pub identity: Identity,
     /// `None` if the platform has none, which is an error only once the cache is needed.
     pub cache_dir: Option<PathBuf>,
     /// Fetch nothing.
@@ -41,7 +40,9 @@ pub struct Workspace {
     /// Fail where the lock would change.
     pub locked: bool,
     pub environment: Environment,
-    pub secret_files: resolve::SecretFiles,
+    pub secret_reading: Reading,
+    pub secret_cache: SecretCache,
+    pub include_pins: IncludePins,
 }
 
 impl Workspace {
@@ -60,7 +61,7 @@ impl Workspace {
         if let Ok(cache_dir) = self.cache_dir() {
             debug!("the cache is {}", cache_dir.display());
         }
-        debug!("overlays are chosen for the host {}", self.host);
+        debug!("overlays are chosen for the host {}", self.identity.host);
     }
 
     /// The top level of the installation.
@@ -198,7 +199,26 @@ impl Workspace {
 
     /// The manifest as it will be once the drafts are saved.
     pub fn manifest_with(&self, path: &Path, drafts: &Drafts) -> Result<Manifest> {
-        Manifest::load(path, &self.host, &self.environment, &drafts.texts())
+        self.manifest_of_texts(path, &drafts.texts())
+    }
+
+    /// `drafts` stand in for the files of the same paths.
+    pub fn manifest_of_texts(&self, path: &Path, drafts: &[(PathBuf, String)]) -> Result<Manifest> {
+        let environment = &self.environment;
+        let checkouts = &CachedCheckouts {
+            manifest: path,
+            pins: &self.include_pins,
+            cache_dir: self.cache_dir(),
+            offline: self.offline,
+            environment,
+            lock: Default::default(),
+        };
+        Manifest::load(path, Loading { identity: &self.identity, environment, checkouts, drafts })
+    }
+
+    /// For the two commands that run a secret's command.
+    pub fn reading_all_secrets(&self) -> Self {
+        Self { secret_reading: Reading::All, ..self.clone() }
     }
 
     /// Pins what is new, unless `--locked` forbids it.
@@ -268,32 +288,31 @@ impl Workspace {
         &self,
         manifest: &Manifest,
         is_selected: impl Fn(&Address) -> bool,
-    ) -> Result<BTreeMap<Address, Secret>> {
-        let reader = resolve::SecretReader {
+    ) -> Result<SecretStates> {
+        let reader = SecretReader {
             environment: &self.environment,
-            files: &self.secret_files,
+            cache: &self.secret_cache,
+            reading: self.secret_reading,
             root: &self.root()?,
         };
-        resolve::secrets(manifest, &reader, is_selected)
+        secrets::read(manifest, &reader, is_selected)
     }
 
     /// The manifest as something to converge on, with the secrets that the request takes.
     pub fn goal(&self, manifest: &Manifest, resolved: Resolved, request: Request) -> Result<Goal> {
         manifest.check_volumes(&self.root()?)?;
         let is_selected = |address: &_| request.includes(address) && request.targets(address);
-        let secrets = self.secrets(manifest, is_selected)?;
-        let mut goal = Goal::of_manifest(&manifest.path, resolved, request);
-        goal.desired.secrets = secrets;
-        goal.warnings.clone_from(&manifest.declared.warnings);
+        let SecretStates { plain, unread } = self.secrets(manifest, is_selected)?;
+        let mut goal = Goal::of_manifest(manifest, resolved, request);
+        (goal.desired.secrets, goal.desired.unread) = (plain, unread);
         Ok(goal)
     }
 
     /// A survey that is good only for its warnings. It reads no secret, so it also runs where those
     /// are not to be had.
     pub fn survey_for_advice(&self, manifest: &Manifest, resolved: Resolved) -> Result<Survey> {
-        let mut goal = Goal::of_manifest(&manifest.path, resolved, Request::default());
-        goal.desired.secrets = self.secrets(manifest, |_| false)?;
-        goal.warnings.clone_from(&manifest.declared.warnings);
+        let mut goal = Goal::of_manifest(manifest, resolved, Request::default());
+        goal.desired.secrets = self.secrets(manifest, |_| false)?.plain;
         self.survey(&goal)
     }
 

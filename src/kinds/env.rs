@@ -35,13 +35,15 @@ const SECTION: Section = Section {
     key: "env",
     about: "Entries of .env.",
     level: Level::Profile,
-    layering: |keys| if keys.is_empty() { Layering::Merge } else { Layering::Replace },
+    layering: |keys| if keys.is_empty() { Layering::Merge } else { Layering::ReplaceOrDrop },
     schema: || schema::named(SecretSource::schema()),
     read,
 };
 
 fn read(section: &Node, declarer: &mut Declarer) {
-    for (name, node) in declarer.reader.entries(section) {
+    for (name, node) in
+        declarer.reader.entries(section).into_iter().filter(|(_, node)| !node.is_dropped())
+    {
         let declaration = dotenv::check_name(name).and_then(|()| {
             if !node.is_table() {
                 return Ok((Variable { value: node.text()? }, Spec::Complete));

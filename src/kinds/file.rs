@@ -38,10 +38,11 @@ const SECTIONS: &[Section] = &[
         about: "The file that becomes SOUL.md.",
         level: Level::Profile,
         layering: Layering::merged,
-        schema: || json!({ "type": "string" }),
+        schema: || json!({ "anyOf": forms() }),
         read: |node, declarer| {
-            let source = declarer.reader.source_at(node);
-            declarer.declare_with(declarer.address(SOUL, ""), node, source.map(copy_of));
+            if !node.is_false() {
+                declarer.declare_with(declarer.address(SOUL, ""), node, content(node, declarer));
+            }
         },
     },
     Section {
@@ -49,7 +50,7 @@ const SECTIONS: &[Section] = &[
         about: "A path in the home, and the file or directory to copy there.",
         level: Level::Profile,
         layering: Layering::merged,
-        schema: || schema::named(vec![json!({ "type": "string" }), schema::dropped()]),
+        schema: || schema::named(forms()),
         read: read_files,
     },
 ];
@@ -60,16 +61,40 @@ fn read_files(section: &Node, declarer: &mut Declarer) {
         let source = match home::reservation(target) {
             Some(why) => Err(Error::new(format!("`[files]` cannot write `{target}`: {why}"))
                 .help("use it for skins, pets, scripts, hooks and dashboard themes")),
-            None if node.is_table() => Err(node.mismatch("a path", "the key in quotes")),
-            None => tree::check_path(target).and_then(|()| declarer.reader.source_at(node)),
+            None => tree::check_path(target).and_then(|()| content(node, declarer)),
         };
-        declarer.declare_with(declarer.address(KIND, target), node, source.map(copy_of));
+        declarer.declare_with(declarer.address(KIND, target), node, source);
     }
 }
 
+fn forms() -> Vec<Value> {
+    let template =
+        json!({ "template": schema::text("A Jinja template that renders to the file.") });
+    let rendered =
+        json!({ "type": "object", "properties": template, "additionalProperties": false });
+    vec![json!({ "type": "string" }), rendered, schema::dropped()]
+}
+
 /// The digest is filled in when the source is read.
-fn copy_of(source: PathBuf) -> (CopiedFile, Spec) {
-    (CopiedFile { digest: Digest::UNKNOWN }, Spec::Copy(source))
+fn content(node: &Node, declarer: &Declarer) -> Result<(CopiedFile, Spec)> {
+    let reader = declarer.reader;
+    let spec = match node.get("template") {
+        Some(path) => {
+            reader.refuse_unknown_keys(node, &["template"]);
+            let (template, mut text) = (reader.source_at(path)?, String::new());
+            if !reader.is_for_another_machine {
+                text = reader.render_file(&template, &path.place, &declarer.names())?;
+            }
+            Spec::Rendered { template, text }
+        }
+        None if node.is_table() => {
+            return Err(
+                node.mismatch("a path", "`{ template = \"…\" }`, or a key with a dot in quotes")
+            );
+        }
+        None => Spec::Copy(reader.source_at(node)?),
+    };
+    Ok((CopiedFile { digest: Digest::UNKNOWN }, spec))
 }
 
 /// What a job or webhook needs for its `script`.

@@ -30,5 +30,5 @@ pub use file::KIND as FILE;
 pub use list::{ALL, handler_of, handlers_for, ids, list, list_all, normal_address, sections};
 pub use packages::{builtin_tree, facts, installed_resource};
 pub use profile::bare_profile;
-pub use related::CHECKED_TOGETHER;
+pub use related::{CHECKED_TOGETHER, GRAPHS, renders_itself};
 pub use tap::{KIND as TAP, declared as declared_taps, item as tap_item};

@@ -7,8 +7,8 @@ use crate::tree::{Digest, Tree};
 
 pub fn facts(kind: PackageKind, key: &str, tree: &Tree) -> Result<Facts> {
     match kind {
-        PackageKind::Skill | PackageKind::Collection => skill::facts(key, tree),
         PackageKind::Plugin => plugin::facts(key, tree),
+        _ => skill::facts(key, tree),
     }
 }
 
@@ -33,7 +33,7 @@ pub fn installed_resource(
     let options = &package.options;
     let keep = options.keep.clone();
     match package.kind {
-        PackageKind::Skill | PackageKind::Collection => {
+        PackageKind::Skill | PackageKind::Collection | PackageKind::Include => {
             let (dir, on_edit, protect) = (package.dir(key), options.on_edit, options.protect);
             skill::Skill {
                 dir,

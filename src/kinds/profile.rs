@@ -33,7 +33,7 @@ const SECTION: Section = Section {
     about: "Named profiles.",
     level: Level::Top,
     layering: Layering::merged,
-    schema: || schema::named(vec![schema::of::<ProfileFields>()]),
+    schema: || schema::named(vec![schema::of::<ProfileFields>(), schema::dropped()]),
     read,
 };
 
@@ -48,12 +48,13 @@ struct ProfileFields {
 
 fn read(section: &Node, declarer: &mut Declarer) {
     let reader = declarer.reader;
-    for (name, table) in reader.entries(section) {
+    for (name, table) in reader.kept_entries(section) {
         let name = name.trim().to_lowercase();
         let address = Address::top_level(PROFILE, &name);
         reader.check(&table.key_place(), home::check_profile_name(&name));
         declarer.refuse_twice(&address, table);
-        let fields: ProfileFields = reader.parse_beside(table, &declarer.keys_at(Level::Profile));
+        let other_keys = [declarer.keys_at(Level::Profile), vec!["vars"]].concat();
+        let fields: ProfileFields = reader.parse_beside(table, &other_keys);
         if fields.inherit {
             declarer.declared.warnings.extend(inherited::warnings(&name, table, declarer.scope));
         }

@@ -14,6 +14,14 @@ pub const CHECKED_TOGETHER: &[&[Part]] = &[
         ("external_dirs", None),
         ("disabled_skills", None),
     ],
-    &[("boards", None)],
+    &[("boards", None), ("graphs", None)],
     &[("volumes", None)],
 ];
+
+/// The section that is kept as it was written, for commands that fill it in later.
+pub const GRAPHS: &str = "graphs";
+
+/// Whether the templates at these keys are left to their kind, which has more names for them.
+pub fn renders_itself(keys: &[&str]) -> bool {
+    matches!(keys, [GRAPHS] | ["boards", _, "tasks"])
+}

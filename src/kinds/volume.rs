@@ -54,12 +54,12 @@ fn volume_schema() -> Value {
     for key in SKILL_KEYS {
         volume["properties"][key] = schema::section(key);
     }
-    schema::named(vec![volume])
+    schema::named(vec![volume, schema::dropped()])
 }
 
 fn read(section: &Node, declarer: &mut Declarer) {
     let reader = declarer.reader;
-    for (name, table) in reader.entries(section) {
+    for (name, table) in reader.kept_entries(section) {
         reader.check(&table.key_place(), check_name(name));
         let fields: VolumeFields = reader.parse_beside(table, &SKILL_KEYS);
         let earlier_packages = declarer.declared.packages.len();

@@ -6,7 +6,7 @@ use crate::resource::{Layering, Section};
 use crate::syntax::{Node, Shape};
 
 /// The keys under which each entry is again a table of sections.
-const SCOPES: [&str; 3] = ["profiles", "os", "hosts"];
+const SCOPES: [&str; 4] = ["profiles", "os", "labels", "hosts"];
 
 /// Lays `later` over `base`, both of them the top level or a profile.
 pub fn lay_over(base: &mut Node, later: Node, sections: &[&Section]) {
@@ -20,6 +20,10 @@ fn rule_at(keys: &[&str], sections: &[&Section]) -> Layering {
         Some(section) => (section.layering)(below),
         None => Layering::Merge,
     }
+}
+
+pub fn is_package(keys: &[&str], sections: &[&Section]) -> bool {
+    matches!(rule_at(keys, sections), Layering::Package)
 }
 
 /// The keys of the entry `key` in the table at `keys`.
@@ -61,6 +65,9 @@ fn lay_over_at(base: &mut Node, later: Node, keys: &[&str], sections: &[&Section
                 }
             }
         }
+        (Layering::ReplaceOrDrop, _, later) if later.is_false() && later.place.is_in_template() => {
+            *base = later.into_dropped()
+        }
         (_, _, later) => *base = later,
     }
 }
@@ -79,7 +86,7 @@ pub fn package_names<'a>(layer: &'a Node, sections: &[&Section]) -> Vec<&'a str>
     while let Some((keys, table)) = pending.pop() {
         for (key, node) in table.entries() {
             let keys = keys_below(&keys, key);
-            if matches!(rule_at(&keys, sections), Layering::Package) {
+            if is_package(&keys, sections) {
                 names.push(key);
             } else {
                 pending.push((keys, node));

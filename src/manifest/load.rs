@@ -2,17 +2,21 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glob::{MatchOptions, Pattern};
 
 use super::layer::lay_over;
+use super::policy::Policy;
+use super::remote::{self, Checkouts, Included};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::limits;
 use crate::fs;
 use crate::resource::Section;
-use crate::syntax::{Node, Reader, Shape, invalid_glob, read_document};
+use crate::syntax::{Node, Provenance, Reader, RemoteLayer, Shape, invalid_glob, read_document};
 
-pub const VERSION: i64 = 1;
+/// In this version, text is a template.
+pub const VERSION: i64 = 2;
 pub const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// Reads a file with everything that it includes beneath it.
@@ -24,10 +28,14 @@ pub struct Includes<'a> {
     /// The files whose includes are being read, outermost first.
     pub open: Vec<PathBuf>,
     pub seen: HashSet<PathBuf>,
+    pub checkouts: &'a dyn Checkouts,
+    /// The root file's own, which alone decides about remote layers.
+    pub policy: Option<Policy>,
+    pub included: Vec<Included>,
 }
 
 impl Includes<'_> {
-    pub fn load(&mut self, path: &Path) -> Result<Node> {
+    pub fn load(&mut self, path: &Path, layer: Option<Arc<RemoteLayer>>) -> Result<Node> {
         let mut own = match self.drafts.iter().find(|(drafted, _)| drafted == path) {
             Some((_, text)) => Node::parse(path, text)?,
             None => Node::parse(path, &read_document(path)?)?,
@@ -35,26 +43,57 @@ impl Includes<'_> {
         if !own.is_table() && !own.is_null() {
             return Err(own.place.point(own.mismatch("a table", "keys with values")));
         }
-        if let Some(version) = own.take("version") {
-            check_version(&version).map_err(|error| version.place.point(error))?;
-        }
+        let version = match own.take("version") {
+            Some(node) => checked_version(&node).map_err(|error| node.place.point(error))?,
+            None => 1,
+        };
+        own.place
+            .file
+            .provenance
+            .get_or_init(|| Provenance { is_template: version == VERSION, layer });
+        remote::check_sets_no_rules(&own, self.reader);
         let Some(include) = own.take("include") else {
             return Ok(own);
         };
+        if self.policy.is_none() {
+            self.policy = Some(
+                own.get("policy").map(|table| Policy::read(table, self.reader)).unwrap_or_default(),
+            );
+        }
         self.open.push(fs::resolved(path));
         let mut merged = own.clone();
         merged.shape = Shape::Table(Default::default());
         for pattern in include.items().map_err(|error| include.place.point(error))? {
-            for file in self.files(pattern).map_err(|error| pattern.place.point(error))? {
+            let (files, layer) = if pattern.is_table() {
+                self.remote_file(pattern)?
+            } else {
+                (
+                    self.files(pattern).map_err(|error| pattern.place.point(error))?,
+                    pattern.place.layer().cloned(),
+                )
+            };
+            for file in files {
                 // A file that two others include counts once, at its first place.
                 if self.admit(&file).map_err(|error| pattern.place.point(error))? {
-                    lay_over(&mut merged, self.load(&file)?, self.sections);
+                    lay_over(&mut merged, self.load(&file, layer.clone())?, self.sections);
                 }
             }
         }
         self.open.pop();
         lay_over(&mut merged, own, self.sections);
         Ok(merged)
+    }
+
+    fn remote_file(&mut self, table: &Node) -> Result<(Vec<PathBuf>, Option<Arc<RemoteLayer>>)> {
+        let policy = self.policy.get_or_insert_default();
+        let Some((included, file, layer)) =
+            Included::open(table, policy, self.checkouts, self.reader)
+        else {
+            // Without the layer, the rest would only show mistakes that are none.
+            return self.reader.errors_so_far().map(|()| (Vec::new(), None));
+        };
+        self.included.push(included);
+        Ok((vec![file], Some(layer)))
     }
 
     fn files(&self, pattern: &Node) -> Result<Vec<PathBuf>> {
@@ -95,12 +134,11 @@ impl Includes<'_> {
     }
 }
 
-fn check_version(node: &Node) -> Result<()> {
+fn checked_version(node: &Node) -> Result<i64> {
     match node.integer()? {
-        VERSION => Ok(()),
+        known @ 1..=VERSION => Ok(known),
         newer if newer > VERSION => Err(Error::newer_format("this manifest", newer)),
-        other => {
-            Err(Error::new(format!("there is no version {other}")).help("write `version = 1`"))
-        }
+        other => Err(Error::new(format!("there is no version {other}"))
+            .help("write `version = 1`, or 2 for templates")),
     }
 }

@@ -1,13 +1,15 @@
-//! The second pass: finds the tables for one machine's system and host name.
+//! The second pass: finds the tables for one machine's system, labels and host name.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use glob::Pattern;
 
 use super::host_names;
+use super::identity::{checked_label, read_labels};
 use super::layer::package_names;
 use super::load::WILDCARDS;
 use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::resource::Section;
 use crate::syntax::{Node, Reader, parse_glob};
 
@@ -19,11 +21,14 @@ pub fn matches_host(pattern: &str, host: &str) -> Result<bool> {
     Ok(pattern.matches(&host) || host.split('.').next().is_some_and(|short| pattern.matches(short)))
 }
 
-/// The `[os.*]` and `[hosts.*]` tables.
+/// The `[os.*]`, `[labels.*]` and `[hosts.*]` tables.
 #[derive(Default)]
 pub struct Overlays {
     systems: Vec<Overlay<String>>,
+    labels: Vec<Overlay<String>>,
     hosts: Vec<Overlay<Pattern>>,
+    /// The labels that each of `hosts` gives.
+    given_labels: Vec<BTreeSet<String>>,
     /// The indices in `hosts` by each selector's text, so that a plain name needs no search.
     hosts_by_text: HashMap<String, Vec<usize>>,
     /// The indices of the selectors that have a wildcard.
@@ -39,8 +44,18 @@ struct Overlay<Selector> {
 #[derive(PartialEq, Eq, Hash, Clone, Default)]
 pub struct Machine {
     system: Option<usize>,
+    labels: BTreeSet<usize>,
     hosts: Vec<usize>,
 }
+
+impl Machine {
+    fn with(&self, labels: impl IntoIterator<Item = usize>) -> Self {
+        Self { labels: self.labels.iter().copied().chain(labels).collect(), ..self.clone() }
+    }
+}
+
+/// The indices of some labels, and of some hosts.
+type Declarers = [BTreeSet<usize>; 2];
 
 impl Overlays {
     pub fn take_from(root: &mut Node, reader: &Reader) -> Self {
@@ -53,6 +68,13 @@ impl Overlays {
             }
             overlays.systems.push(Overlay { selector: name.to_lowercase(), table: node.clone() });
         }
+        let labels = root.take("labels");
+        for (name, node) in labels.iter().flat_map(|node| reader.entries(node)) {
+            let selector = reader.check(&node.key_place(), checked_label(name.trim()));
+            overlays
+                .labels
+                .extend(selector.map(|selector| Overlay { selector, table: node.clone() }));
+        }
         for (glob, node) in hosts.iter().flat_map(|node| reader.entries(node)) {
             let pattern = parse_glob(&glob.to_lowercase());
             if let Some(selector) = reader.check(&node.key_place(), pattern) {
@@ -61,7 +83,9 @@ impl Overlays {
                 if glob.contains(WILDCARDS) {
                     overlays.host_patterns.push(index);
                 }
-                overlays.hosts.push(Overlay { selector, table: node.clone() });
+                let mut table = node.clone();
+                overlays.given_labels.push(read_labels(table.take("labels").as_ref(), reader));
+                overlays.hosts.push(Overlay { selector, table });
             }
         }
         overlays
@@ -77,17 +101,77 @@ impl Overlays {
             let patterns = self.host_patterns.iter();
             hosts.extend(patterns.filter(|index| self.hosts[**index].selector.matches(name)));
         }
-        Machine {
-            system: self.systems.iter().position(|overlay| overlay.selector == system),
-            hosts: hosts.into_iter().collect(),
+        let system = self.systems.iter().position(|overlay| overlay.selector == system);
+        let machine =
+            Machine { system, labels: BTreeSet::new(), hosts: hosts.into_iter().collect() };
+        self.with_labels(&machine, &self.labels_given_to(&machine))
+    }
+
+    /// The labels that `[hosts]` gives it, whether or not they have an overlay.
+    pub fn labels_given_to(&self, machine: &Machine) -> BTreeSet<String> {
+        machine.hosts.iter().flat_map(|index| &self.given_labels[*index]).cloned().collect()
+    }
+
+    pub fn with_labels(&self, machine: &Machine, labels: &BTreeSet<String>) -> Machine {
+        machine.with(
+            (0..self.labels.len()).filter(|index| labels.contains(&self.labels[*index].selector)),
+        )
+    }
+
+    fn bare(&self, system: &str) -> Machine {
+        Machine { system: self.machine(system, "").system, ..Machine::default() }
+    }
+
+    /// By package, the labels and the hosts whose overlays have a say in it.
+    fn declarers<'a>(&'a self, sections: &[&Section]) -> BTreeMap<&'a str, Declarers> {
+        let mut declarers = BTreeMap::<&str, Declarers>::new();
+        let (mut inheritors, tables) = (
+            Declarers::default(),
+            [
+                self.labels.iter().map(|it| &it.table).collect::<Vec<_>>(),
+                self.hosts.iter().map(|it| &it.table).collect(),
+            ],
+        );
+        for (group, tables) in tables.iter().enumerate() {
+            for (index, table) in tables.iter().enumerate() {
+                for name in package_names(table, sections) {
+                    declarers.entry(name).or_default()[group].insert(index);
+                }
+                // `inherit` merges a profile's packages with the top level's, whatever their names.
+                if table
+                    .get("profiles")
+                    .into_iter()
+                    .flat_map(Node::entries)
+                    .any(|(_, profile)| profile.get("inherit").is_some())
+                {
+                    inheritors[group].insert(index);
+                }
+            }
         }
+        for [labels, hosts] in declarers.values_mut() {
+            labels.extend(&inheritors[0]);
+            hosts.extend(&inheritors[1]);
+        }
+        declarers
     }
 
     /// Every machine that the manifest describes, which the lock has to cover.
-    pub fn all_machines(&self) -> Vec<Machine> {
+    pub fn all_machines(&self, sections: &[&Section]) -> Vec<Machine> {
+        // A label that shares a package with another overlay may make sense only beside that.
+        let shared = self
+            .declarers(sections)
+            .into_values()
+            .filter(|[labels, hosts]| labels.len() + hosts.len() > 1);
+        let dependent: HashSet<usize> = shared.flat_map(|[labels, _]| labels).collect();
         let mut machines = Vec::new();
         for system in SYSTEMS {
-            machines.push(Machine { hosts: Vec::new(), ..self.machine(system, "") });
+            let bare = self.bare(system);
+            machines.push(bare.clone());
+            machines.extend(
+                (0..self.labels.len())
+                    .filter(|label| !dependent.contains(label))
+                    .map(|label| bare.with([label])),
+            );
             machines
                 .extend(self.hosts.iter().map(|host| self.machine(system, host.selector.as_str())));
         }
@@ -96,59 +180,71 @@ impl Overlays {
         machines
     }
 
-    /// The machines at which several host overlays meet in one package, and so may declare it as
-    /// none of them does alone.
+    /// The machines at which several overlays meet in one package, and so may declare it as none
+    /// of them does alone. Any machine can have any labels.
     pub fn overlaps(&self, sections: &[&Section]) -> Result<Vec<Machine>> {
-        let mut declarers: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
-        for (index, overlay) in self.hosts.iter().enumerate() {
-            for name in package_names(&overlay.table, sections) {
-                declarers.entry(name).or_default().insert(index);
+        let (mut groups, mut machines, mut label_sets) = (HashSet::new(), Vec::new(), 0);
+        for (name, declarers) in self.declarers(sections) {
+            if !groups.insert(declarers.clone()) {
+                continue;
             }
-        }
-        // `inherit` merges a profile's packages with the top level's, whatever their names.
-        let inherits = |index: &usize| {
-            let profiles =
-                self.hosts[*index].table.get("profiles").into_iter().flat_map(Node::entries);
-            profiles.filter_map(|(_, profile)| profile.get("inherit")).count() > 0
-        };
-        let inheritors: BTreeSet<_> = (0..self.hosts.len()).filter(inherits).collect();
-        let (mut groups, mut machines) = (HashSet::new(), Vec::new());
-        for (name, group) in declarers.iter().map(|(name, group)| (name, group | &inheritors)) {
-            let patterns: Vec<_> = group.iter().map(|index| &self.hosts[*index].selector).collect();
-            // Plain names are machines already.
-            if patterns.iter().any(|glob| glob.as_str().contains(WILDCARDS)) && groups.insert(group)
-            {
-                let hosts =
-                    host_names::matching_several(&patterns).map_err(|error| error.about(name))?;
-                machines
-                    .extend(hosts.iter().flat_map(|host| SYSTEMS.map(|os| self.machine(os, host))));
+            let [labels, hosts] = declarers;
+            let patterns: Vec<_> = hosts.iter().map(|index| &self.hosts[*index].selector).collect();
+            let mut host_names = Vec::from_iter(patterns.iter().map(|glob| glob.to_string()));
+            if host_names.iter().any(|glob| glob.contains(WILDCARDS)) {
+                host_names.extend(
+                    host_names::matching_several(&patterns).map_err(|error| error.about(name))?,
+                );
             }
+            let mut meeting = Vec::from(SYSTEMS.map(|system| self.bare(system)));
+            meeting.extend(
+                host_names.iter().flat_map(|host| SYSTEMS.map(|os| self.machine(os, host))),
+            );
+            for label in labels {
+                label_sets += meeting.len();
+                if label_sets > limits::LABEL_SETS {
+                    return Err(Error::new(
+                        "the labels that declare it can be combined in too many ways",
+                    )
+                    .about(name)
+                    .help("declare it under fewer labels, such as one that those machines share"));
+                }
+                let with_it = Vec::from_iter(meeting.iter().map(|machine| machine.with([label])));
+                meeting.extend(with_it);
+            }
+            machines.extend(meeting);
         }
-        let mut seen: HashSet<_> = self.all_machines().into_iter().collect();
+        let mut seen: HashSet<_> = self.all_machines(sections).into_iter().collect();
         machines.retain(|machine| seen.insert(machine.clone()));
         Ok(machines)
     }
 
-    /// Such as `os.linux, hosts.web-*`.
-    pub fn names(&self, machine: &Machine) -> String {
+    /// Such as `os.linux` and `hosts.web-*`, in the order in which they apply.
+    pub fn names(&self, machine: &Machine) -> Vec<String> {
         let system = machine.system.map(|index| format!("os.{}", self.systems[index].selector));
+        let labels =
+            machine.labels.iter().map(|index| format!("labels.{}", self.labels[*index].selector));
         let hosts =
             machine.hosts.iter().map(|index| format!("hosts.{}", self.hosts[*index].selector));
-        system.into_iter().chain(hosts).collect::<Vec<_>>().join(", ")
+        system.into_iter().chain(labels).chain(hosts).collect()
     }
 
     /// A machine's overlays, in the order in which they apply.
     pub fn tables<'a>(&'a self, machine: &'a Machine) -> impl Iterator<Item = &'a Node> {
         let system = machine.system.map(|index| &self.systems[index].table);
-        system.into_iter().chain(machine.hosts.iter().map(|index| &self.hosts[*index].table))
+        let labels = machine.labels.iter().map(|index| &self.labels[*index].table);
+        system
+            .into_iter()
+            .chain(labels)
+            .chain(machine.hosts.iter().map(|index| &self.hosts[*index].table))
     }
 
-    /// The overlays that set `machine` apart from one that is read too. A host is compared with
-    /// its bare system, and a bare system with `here`, which is read in full.
+    /// The overlays that set `machine` apart from one that is read too. A host or a label is
+    /// compared with its bare system, and a bare system with `here`, which is read in full.
     pub fn setting_apart<'a>(&'a self, machine: &'a Machine, here: &'a Machine) -> Vec<&'a Node> {
-        if machine.hosts.is_empty() {
+        if machine.hosts.is_empty() && machine.labels.is_empty() {
             return self.tables(machine).chain(self.tables(here)).collect();
         }
-        machine.hosts.iter().map(|index| &self.hosts[*index].table).collect()
+        self.tables(machine).skip(usize::from(machine.system.is_some())).collect()
     }
 }

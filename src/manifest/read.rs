@@ -7,10 +7,11 @@ use crate::base::error::{Error, Result};
 use crate::hermes::config::OLDEST_VERSION;
 use crate::model::Profile;
 use crate::resource::{Declarations, Declarer, Level, Section};
+use crate::syntax::template::Names;
 use crate::syntax::{Node, Reader};
 
 /// The earlier passes take these away, so here they can only be misplaced.
-const LAYER_KEYS: [&str; 4] = ["version", "include", "os", "hosts"];
+const LAYER_KEYS: [&str; 5] = ["version", "include", "os", "labels", "hosts"];
 
 #[derive(Default)]
 pub struct Contents {
@@ -21,8 +22,14 @@ pub struct Contents {
     pub mirrors: BTreeMap<String, String>,
 }
 
-pub fn read(root: &Node, reader: &Reader, sections: &[&'static Section]) -> Contents {
-    let mut known = [&LAYER_KEYS[..], &["policy", "sync", "registries", "config_version"]].concat();
+pub fn read(
+    root: &Node,
+    reader: &Reader,
+    sections: &[&'static Section],
+    names: &BTreeMap<Profile, Names>,
+) -> Contents {
+    let mut known =
+        [&LAYER_KEYS[..], &["vars", "policy", "sync", "registries", "config_version"]].concat();
     known.extend(sections.iter().map(|section| section.key));
     reader.refuse_unknown_keys(root, &known);
     for key in LAYER_KEYS {
@@ -51,6 +58,7 @@ pub fn read(root: &Node, reader: &Reader, sections: &[&'static Section]) -> Cont
         profile: Profile::Default,
         scope: root,
         skill_defaults: contents.policy.skill_defaults,
+        names,
         declared: &mut contents.declared,
     };
     declarer.read_sections(Level::Profile);

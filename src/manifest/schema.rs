@@ -2,9 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
+use super::identity::VARS;
 use super::load::VERSION;
 use super::overlays::SYSTEMS;
 use super::policy::{PolicyFields, SyncFields};
+use super::remote::IncludeFields;
 use crate::hermes::config;
 use crate::kinds;
 use crate::resource::Level;
@@ -31,24 +33,36 @@ pub fn schema() -> String {
     let about = "The version that a new config.yaml gets. Default: the installed Hermes's.";
     definitions.insert("config_version".into(), described(version, about));
 
-    let profile = &mut definitions["profiles"]["additionalProperties"]["properties"];
+    let vars = json!({ "type": ["object", "null"] });
+    definitions.insert(VARS.into(), described(vars, "Values for templates."));
+
+    let profile = &mut definitions["profiles"]["additionalProperties"]["anyOf"][0]["properties"];
+    profile[VARS] = section(VARS);
     for key in sections.iter().filter(|one| one.level == Level::Profile).map(|one| one.key) {
         profile[key] = section(key);
     }
     let overlay = table(definitions.keys().map(|key| (key.as_str(), section(key))));
 
     let systems = table(SYSTEMS.map(|system| (system, section("overlay"))));
+    let labels = described(schema::list(json!({ "type": "string" })), "The labels of these hosts.");
+    let host = schema::joined(table([("labels", labels)]), overlay.clone());
     let layers = table([
-        ("version", json!({ "description": "The format's version.", "const": VERSION })),
+        (
+            "version",
+            json!({ "description": "The format's version. In 2, text is a Jinja template.", "enum": [1, VERSION] }),
+        ),
         (
             "include",
-            described(schema::list(json!({ "type": "string" })), "Files or globs to read first."),
+            described(
+                schema::list(
+                    json!({ "anyOf": [{ "type": "string" }, schema::of::<IncludeFields>()] }),
+                ),
+                "Files, globs or repositories to read first.",
+            ),
         ),
         ("os", described(systems, "Overlays, by system.")),
-        (
-            "hosts",
-            described(schema::named(vec![section("overlay")]), "Overlays, by host name glob."),
-        ),
+        ("labels", described(schema::named(vec![section("overlay")]), "Overlays, by label.")),
+        ("hosts", described(schema::named(vec![host]), "Overlays, by host name glob.")),
     ]);
     let mut root = schema::joined(layers, overlay.clone());
     definitions.insert("overlay".into(), overlay);

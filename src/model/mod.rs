@@ -3,7 +3,7 @@
 mod action;
 mod address;
 mod kind_id;
-
+mod overlay;
 mod pattern;
 mod policy;
 mod profile;
@@ -13,6 +13,7 @@ mod state;
 pub use action::{Action, Reason};
 pub use address::{Address, TypedAddress};
 pub use kind_id::{KindId, Naming, PROFILE, VOLUME};
+pub use overlay::Overlay;
 pub use pattern::AddressPattern;
 pub use policy::{OnEdit, SkillDefaults, Unmanaged};
 pub use profile::Profile;

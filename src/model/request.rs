@@ -17,6 +17,9 @@ pub struct Request {
     /// Resources to leave alone, whatever state they are in.
     #[serde(skip)]
     pub frozen: BTreeSet<Address>,
+    /// From `--retry`: tasks that run again once the plan is carried out.
+    #[serde(skip)]
+    pub retries: BTreeSet<Address>,
     /// From `--target`: these and what is inside them. All, if there are none.
     pub targets: Vec<Address>,
     /// These and no others, not even what they need.

@@ -10,10 +10,10 @@ use serde_json::Value;
 use super::transaction::{Transaction, changed};
 use crate::base::error::Result;
 use crate::base::text::without_bom;
-use crate::fs;
 use crate::syntax::edit::{self, Edit, edit_text};
 use crate::syntax::{Node, Place, read_document};
 use crate::yaml;
+use crate::{fs, manifest};
 
 /// The manifest's files that a command has read, each with its edits.
 #[derive(Default)]
@@ -88,6 +88,9 @@ impl Drafts {
 
     /// The keys that lead to the entry declared at `place`, within its own file.
     pub fn keys_to(&mut self, place: &Place) -> Result<Vec<String>> {
+        if let Some(layer) = place.layer() {
+            return Err(place.point(layer.not_editable()));
+        }
         let file = &place.file.path;
         let draft = self.open(file)?;
         // An included file was read once for `place`, and again for its draft.
@@ -96,6 +99,20 @@ impl Drafts {
         }
         let keys = draft.parsed(file)?.keys_by_span.get(&place.span);
         keys.cloned().ok_or_else(|| edit::not_editable(place))
+    }
+
+    /// The file and the keys at which to change what is declared at `place`. What a remote layer
+    /// declares is overridden in the manifest itself.
+    pub fn place_to_change(&mut self, place: &Place) -> Result<(PathBuf, Vec<String>)> {
+        match place.layer() {
+            Some(_) => Ok((self.main.clone(), edit::keys_to(place)?)),
+            None => Ok((place.file.path.clone(), self.keys_to(place)?)),
+        }
+    }
+
+    /// Whether the file's text is Jinja.
+    pub fn is_template(&mut self, file: &Path) -> Result<bool> {
+        Ok(self.open(file)?.parsed(file)?.value["version"] == 2)
     }
 
     /// What the file has at `keys`, edits included.
@@ -112,12 +129,17 @@ impl Drafts {
 
     /// Notes edits that [`Self::value`] shows at once, and the text after [`Self::write_queued`].
     pub fn queue(&mut self, file: &Path, edits: &[Edit]) -> Result<()> {
+        let edits = if self.is_template(file)? {
+            edits.iter().map(manifest::escape).collect()
+        } else {
+            edits.to_vec()
+        };
         let draft = self.open(file)?;
         let parsed = draft.parsed(file)?;
-        for edit in edits {
+        for edit in &edits {
             yaml::apply_to(&mut parsed.value, edit);
         }
-        draft.queued.extend_from_slice(edits);
+        draft.queued.extend(edits);
         Ok(())
     }
 

@@ -1,7 +1,6 @@
 //! `hermes.lock`: what each remote source resolved to, and all that a drift check needs of it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +14,8 @@ use crate::source::Revision;
 use crate::syntax::{Place, SourceFile, check_toml_size, read_document};
 use crate::tree::Digest;
 
-const VERSION: u32 = 1;
+/// Only a lock with a remote include needs it. Any other is written as version 1.
+const VERSION: u32 = 2;
 const HEADER: &str =
     "# Written by hermesctl. Commit it, and move pins with `hermesctl lock --upgrade`.\n";
 const REGENERATE: &str = "restore it from version control, or delete it and run `hermesctl lock`";
@@ -23,6 +23,8 @@ const REGENERATE: &str = "restore it from version control, or delete it and run 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Lockfile {
     version: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    include: Vec<Pin>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     skill: Vec<Pin>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -163,7 +165,13 @@ impl Pin {
 
 impl Default for Lockfile {
     fn default() -> Self {
-        Self { version: VERSION, skill: Vec::new(), collection: Vec::new(), plugin: Vec::new() }
+        Self {
+            version: 1,
+            include: Vec::new(),
+            skill: Vec::new(),
+            collection: Vec::new(),
+            plugin: Vec::new(),
+        }
     }
 }
 
@@ -179,9 +187,13 @@ impl Lockfile {
                 PackageKind::Skill => lock.skill.push(pin),
                 PackageKind::Collection => lock.collection.push(pin),
                 PackageKind::Plugin => lock.plugin.push(pin),
+                PackageKind::Include => {
+                    lock.include.push(pin);
+                    lock.version = VERSION;
+                }
             }
         }
-        for pins in [&mut lock.skill, &mut lock.collection, &mut lock.plugin] {
+        for pins in [&mut lock.include, &mut lock.skill, &mut lock.collection, &mut lock.plugin] {
             pins.sort_by(|a, b| a.declaration().cmp(&b.declaration()));
         }
         lock
@@ -189,6 +201,7 @@ impl Lockfile {
 
     pub fn pins(&self) -> impl Iterator<Item = (PackageKind, &Pin)> {
         let kinds = [
+            (PackageKind::Include, &self.include),
             (PackageKind::Skill, &self.skill),
             (PackageKind::Collection, &self.collection),
             (PackageKind::Plugin, &self.plugin),
@@ -266,7 +279,7 @@ fn explain(path: &Path, text: &str, cause: Option<toml::de::Error>) -> Error {
     if let Some(newer) = version.filter(|version| *version > VERSION.into()) {
         return Error::newer_format(path.display(), newer);
     }
-    let file = Arc::new(SourceFile { path: path.to_owned(), text: text.to_owned() });
+    let file = SourceFile::new(path, text);
     let marker =
         text.match_indices("<<<<<<<").next().map(|(start, found)| start..start + found.len());
     if let Some(span) = marker {

@@ -18,6 +18,8 @@ pub struct ApplyReport {
     pub changed: bool,
     pub generation: Option<u64>,
     pub rescued: Vec<PathBuf>,
+    /// The tasks that `--retry` unblocked.
+    pub retried: Vec<String>,
     /// Tasks that Hermes changed after the plan was shown. The plan's warnings end with these.
     #[serde(skip)]
     pub raced: Vec<Warning>,
@@ -40,6 +42,9 @@ impl ApplyReport {
             let changes = count(self.applied, "change");
             text += &styled(BOLD, format!("Applied {changes} as generation {generation}."));
             text += "\n";
+        }
+        for task in &self.retried {
+            text += &format!("Unblocked {}, to run again.\n", styled(BOLD, task));
         }
         if self.needs_restart {
             text += "Plugins changed: restart Hermes for that to take effect.\n";

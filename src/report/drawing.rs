@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use petgraph::unionfind::UnionFind;
 use serde::Serialize;
 
-use super::view::GraphView;
+use super::view::{BoardView, GraphView};
 use super::{style, wording};
-use crate::base::text::one_line;
+use crate::base::text::{one_line, shortened};
 use crate::model::Action;
 
 /// This many resources with the same action and neighbours share a box.
@@ -35,7 +35,8 @@ pub struct Figure<'a> {
 struct Node<'a> {
     id: usize,
     addresses: Vec<&'a str>,
-    action: Action,
+    /// Its action, or for a task its state.
+    class: &'a str,
     label: String,
     x: usize,
     y: usize,
@@ -51,9 +52,50 @@ struct Arrow {
     path: String,
 }
 
-/// Parts with changes come first. A resource that has no neighbour is in no figure.
-pub fn figures(graph: &GraphView) -> Vec<Figure<'_>> {
-    let mut nodes = gather_crowds(graph);
+/// Something to draw. Its `parents` are positions of earlier ones.
+struct Item<'a> {
+    address: &'a str,
+    class: &'a str,
+    label: String,
+    parents: BTreeSet<usize>,
+}
+
+/// All but the tasks. Parts with changes come first, and what has no neighbour is in no figure.
+pub fn of_resources(graph: &GraphView) -> Vec<Figure<'_>> {
+    let mut items = Vec::new();
+    for (address, action) in &graph.nodes {
+        let label =
+            format!("{} {}", wording::symbol(*action), short(address)).trim_start().to_owned();
+        items.push(Item { address, class: action.name(), label, parents: BTreeSet::new() });
+    }
+    for &(first, second) in &graph.edges {
+        // A profile comes before all that is in it, which would tie all into one knot.
+        if !items[first].address.starts_with("profile.")
+            && !items[second].address.starts_with("task.")
+        {
+            items[second].parents.insert(first);
+        }
+    }
+    let mut figures = figures(&items);
+    figures.retain(|figure| figure.nodes.len() > 1);
+    figures.sort_by_key(|figure| figure.nodes.iter().all(|node| node.class == Action::None.name()));
+    figures
+}
+
+pub fn of_board(board: &BoardView) -> Vec<Figure<'_>> {
+    let (mut items, mut positions) = (Vec::new(), BTreeMap::new());
+    for task in &board.tasks {
+        let parents = task.parents.iter().filter_map(|key| positions.get(key).copied()).collect();
+        positions.insert(&task.key, items.len());
+        // The state is spelt out, for those who cannot tell the colours apart.
+        let label = format!("{} · {}", short(&task.key), task.state());
+        items.push(Item { address: &task.address, class: task.state(), label, parents });
+    }
+    figures(&items)
+}
+
+fn figures<'a>(items: &[Item<'a>]) -> Vec<Figure<'a>> {
+    let mut nodes = gather_crowds(items);
     drop_shortcuts(&mut nodes);
 
     let mut connected = UnionFind::new(nodes.len());
@@ -66,25 +108,18 @@ pub fn figures(graph: &GraphView) -> Vec<Figure<'_>> {
     for node in nodes {
         parts.entry(connected.find_mut(node.id)).or_default().insert(node.id, node);
     }
-    let mut figures: Vec<_> =
-        parts.into_values().filter(|part| part.len() > 1).map(lay_out).collect();
-    figures.sort_by_key(|figure| figure.nodes.iter().all(|node| node.action == Action::None));
-    figures
+    parts.into_values().map(lay_out).collect()
 }
 
 /// One node for each box, parents first, with its position in the result as its id.
-fn gather_crowds(graph: &GraphView) -> Vec<Node<'_>> {
-    let mut parents = vec![BTreeSet::new(); graph.nodes.len()];
-    let mut children = parents.clone();
-    // A profile comes before all that is in it or assigned to it, which would tie all into one knot.
-    let is_profile = |index: usize| graph.nodes[index].0.starts_with("profile.");
-    for &(first, second) in graph.edges.iter().filter(|(first, _)| !is_profile(*first)) {
-        parents[second].insert(first);
-        children[first].insert(second);
+fn gather_crowds<'a>(items: &[Item<'a>]) -> Vec<Node<'a>> {
+    let mut children = vec![BTreeSet::new(); items.len()];
+    for (index, item) in items.iter().enumerate() {
+        item.parents.iter().for_each(|parent| _ = children[*parent].insert(index));
     }
     let mut alike = IndexMap::<_, Vec<usize>>::new();
-    for (index, (_, action)) in graph.nodes.iter().enumerate() {
-        alike.entry((action.name(), &parents[index], &children[index])).or_default().push(index);
+    for (index, item) in items.iter().enumerate() {
+        alike.entry((item.class, &item.parents, &children[index])).or_default().push(index);
     }
     let mut groups: Vec<&[usize]> = alike
         .values()
@@ -92,30 +127,32 @@ fn gather_crowds(graph: &GraphView) -> Vec<Node<'_>> {
         .collect();
     groups.sort();
 
-    let mut id_of = vec![0; graph.nodes.len()];
+    let mut id_of = vec![0; items.len()];
     for (id, group) in groups.iter().enumerate() {
         group.iter().for_each(|index| id_of[*index] = id);
     }
     let node = |(id, group): (usize, &[usize])| {
-        let (address, action) = &graph.nodes[group[0]];
+        let Item { class, label, parents, .. } = &items[group[0]];
         Node {
             id,
-            addresses: group.iter().map(|index| graph.nodes[*index].0.as_str()).collect(),
-            action: *action,
-            label: label(address, *action, group.len() - 1),
+            addresses: group.iter().map(|index| items[*index].address).collect(),
+            class,
+            label: if group.len() > 1 {
+                format!("{label} and {} more", group.len() - 1)
+            } else {
+                label.clone()
+            },
             x: 0,
             y: 0,
             width: 0,
-            parents: parents[group[0]].iter().map(|parent| id_of[*parent]).collect(),
+            parents: parents.iter().map(|parent| id_of[*parent]).collect(),
         }
     };
     groups.into_iter().enumerate().map(node).collect()
 }
 
-fn label(address: &str, action: Action, others: usize) -> String {
-    let address = crate::base::text::shortened(&one_line(address), MAX_LABEL_CHARS);
-    let more = if others > 0 { format!(" and {others} more") } else { String::new() };
-    format!("{} {address}{more}", wording::symbol(action)).trim_start().to_owned()
+fn short(name: &str) -> String {
+    shortened(&one_line(name), MAX_LABEL_CHARS)
 }
 
 /// An arrow from a grandparent says nothing new.

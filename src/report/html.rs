@@ -52,6 +52,8 @@ struct Row<'a> {
 #[derive(Serialize)]
 struct Board<'a> {
     slug: &'a str,
+    progress: String,
+    figures: Vec<drawing::Figure<'a>>,
     columns: Vec<(&'a str, Vec<&'a TaskView>)>,
 }
 
@@ -72,6 +74,7 @@ fn fill(plan: &PlanView, paths: &Paths) -> Result<String, minijinja::Error> {
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     let values = context! {
         home => paths.short(&plan.home),
+        machine => wording::machine(plan),
         is_short,
         drift => plan.drift,
         lock => Serde(&plan.lock),
@@ -82,7 +85,7 @@ fn fill(plan: &PlanView, paths: &Paths) -> Result<String, minijinja::Error> {
         profiles => Serde(profiles),
         rows => Serde(rows),
         row_of => Serde(row_of),
-        figures => Serde(drawing::figures(&plan.graph)),
+        figures => Serde(drawing::of_resources(&plan.graph)),
         boards => Serde(plan.boards.iter().map(board).collect::<Vec<_>>()),
         style => inline(STYLE),
         script => inline(SCRIPT),
@@ -111,7 +114,12 @@ fn board(board: &BoardView) -> Board<'_> {
         columns.entry(&task.status_after).or_default().push(task);
     }
     columns.retain(|status, tasks| !tasks.is_empty() || COLUMNS.contains(&(status, true)));
-    Board { slug: &board.slug, columns: columns.into_iter().collect() }
+    Board {
+        slug: &board.slug,
+        progress: wording::progress(&board.progress),
+        figures: drawing::of_board(board),
+        columns: columns.into_iter().collect(),
+    }
 }
 
 /// Our own style or script, with the hash by which the page's security policy admits it.

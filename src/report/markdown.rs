@@ -21,8 +21,10 @@ const MAX_FENCE: usize = 255;
 
 pub fn render(plan: &PlanView, paths: &Paths) -> String {
     let verdict = if plan.drift { "differs from" } else { "matches" };
+    let machine =
+        wording::machine(plan).map_or(String::new(), |machine| format!(" on {}", code(&machine)));
     let mut out = format!(
-        "### Hermes plan\n\n<p>{} {verdict} the manifest.</p>\n\n**{}**\n",
+        "### Hermes plan\n\n<p>{}{machine} {verdict} the manifest.</p>\n\n**{}**\n",
         code(&paths.short(&plan.home)),
         wording::summary(plan)
     );
@@ -34,12 +36,27 @@ pub fn render(plan: &PlanView, paths: &Paths) -> String {
         out += &format!("Workers can start on {} at once.\n", count(number, "task"));
     }
 
-    let notes = notes("The lock is out of date", &plan.lock) + &notes("Warnings", &plan.warnings);
+    let notes = notes("Boards", &board_lines(plan))
+        + &notes("The lock is out of date", &plan.lock)
+        + &notes("Warnings", &plan.warnings);
     let mut room = Room(MAX_BYTES.saturating_sub(out.len() + notes.len()));
     let listed = list_changes(&plan.changes, &mut room, &mut out);
     out += &notes;
     show_diffs(&listed, &mut room, &mut out);
     out
+}
+
+/// Every board's progress, and then the tasks that wait for a person.
+fn board_lines(plan: &PlanView) -> Vec<String> {
+    let progress = plan
+        .boards
+        .iter()
+        .map(|board| format!("{}: {}", board.slug, wording::progress(&board.progress)));
+    let tasks = plan.boards.iter().flat_map(|board| &board.tasks);
+    let stopped = tasks.filter_map(|task| {
+        Some(format!("{} {}", task.address, wording::stop(task.stop.as_ref()?)))
+    });
+    progress.chain(stopped).collect()
 }
 
 /// The bytes that may still be written.

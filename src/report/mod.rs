@@ -4,6 +4,7 @@ pub mod add;
 pub mod adopt;
 pub mod apply;
 pub mod audit;
+pub mod boards;
 mod drawing;
 pub mod failure;
 pub mod gc;

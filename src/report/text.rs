@@ -12,7 +12,9 @@ use crate::model::Action;
 use crate::tree::diff::{FileChange, Hunk, LineKind, NO_NEWLINE};
 
 pub fn render(plan: &PlanView, paths: &Paths) -> String {
-    let mut sections = vec![format!("Home {}\n", styled(BOLD, paths.short(&plan.home)))];
+    let machine = wording::machine(plan)
+        .map_or(String::new(), |machine| styled(PLAIN, format!(" on {machine}")));
+    let mut sections = vec![format!("Home {}{machine}\n", styled(BOLD, paths.short(&plan.home)))];
     if !plan.lock.is_empty() {
         let lines = plan.lock.iter().map(|line| format!("  {}\n", styled(PLAIN, line)));
         sections.push(format!("The lock is out of date\n{}", lines.collect::<String>()));
@@ -90,26 +92,46 @@ fn hunk(hunk: &Hunk) -> String {
     text
 }
 
+/// Its progress, and the tasks that change or that something keeps from going on.
 fn board(board: &BoardView) -> String {
-    let width = column(board.tasks.iter().map(|task| &task.key));
-    let lines = board
-        .tasks
-        .iter()
-        .map(|task| format!("  {}  {}\n", padded(&task.key, width), status(task)));
-    format!("Board {}\n{}", styled(BOLD, &board.slug), lines.collect::<String>())
+    let is_news = |task: &&TaskView| {
+        let lacks_assignee = task.status_after == "ready" && task.assignee.is_none();
+        task.action != Action::None
+            || task.status.as_ref() != Some(&task.status_after)
+            || task.starts_now
+            || task.stop.is_some()
+            || lacks_assignee
+    };
+    board_with(board, &Vec::from_iter(board.tasks.iter().filter(is_news)))
+}
+
+pub fn board_with(board: &BoardView, tasks: &[&TaskView]) -> String {
+    let width = column(tasks.iter().map(|task| &task.key));
+    let lines =
+        tasks.iter().map(|task| format!("  {}  {}\n", padded(&task.key, width), status(task)));
+    format!(
+        "Board {}: {}\n{}",
+        styled(BOLD, &board.slug),
+        wording::progress(&board.progress),
+        lines.collect::<String>()
+    )
 }
 
 fn status(task: &TaskView) -> String {
+    let after = match &task.stop {
+        Some(stop) => styled(if stop.kind == "failed" { RED } else { YELLOW }, wording::stop(stop)),
+        None => styled(PLAIN, &task.status_after),
+    };
     let status = match task.status.as_deref() {
-        Some(now) if now == task.status_after => now.to_owned(),
-        now => format!("{} → {}", now.unwrap_or("new"), task.status_after),
+        Some(now) if now == task.status_after => after,
+        now => format!("{} → {after}", styled(PLAIN, now.unwrap_or("new"))),
     };
     let remark = match &task.assignee {
         Some(assignee) if task.starts_now => {
             styled(YELLOW.bold(), format!(", starts at once as {assignee}"))
         }
-        None if task.status_after == "ready" => styled(DIM, ", starts once it has an assignee"),
+        None if task.state() == "ready" => styled(DIM, ", starts once it has an assignee"),
         _ => String::new(),
     };
-    styled(PLAIN, status) + &remark
+    status + &remark
 }

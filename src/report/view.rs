@@ -11,6 +11,10 @@ use crate::tree::diff::FileChange;
 pub struct PlanView {
     pub format: u32,
     pub home: String,
+    /// Whom the manifest was read for. A rollback reads none.
+    pub host: Option<String>,
+    pub labels: Vec<String>,
+    pub overlays: Vec<String>,
     /// Whether `plan --check` exits 2.
     pub drift: bool,
     pub summary: Summary,
@@ -79,6 +83,8 @@ pub struct ChangeView {
 #[derive(Debug, Serialize)]
 pub struct BoardView {
     pub slug: String,
+    /// As the apply leaves it.
+    pub progress: Progress,
     /// The declared tasks and those being retired, parents first.
     pub tasks: Vec<TaskView>,
 }
@@ -99,7 +105,54 @@ pub struct TaskView {
     /// The apply makes it ready for a worker.
     pub starts_now: bool,
     pub action: Action,
+    pub stop: Option<StopView>,
 }
+
+impl TaskView {
+    /// `failed` or `held` if it waits for a person, and otherwise its status.
+    pub fn state(&self) -> &str {
+        self.stop.as_ref().map_or(&self.status_after, |stop| stop.kind)
+    }
+}
+
+/// Why a task waits for a person.
+#[derive(Debug, Serialize)]
+pub struct StopView {
+    /// `failed` or `held`.
+    pub kind: &'static str,
+    pub reason: String,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize)]
+pub struct Progress {
+    pub total: usize,
+    pub done: usize,
+    pub running: usize,
+    pub waiting: usize,
+    pub failed: usize,
+    pub held: usize,
+}
+
+impl BoardView {
+    pub fn new(slug: &str, tasks: Vec<TaskView>) -> Self {
+        let mut progress = Progress::default();
+        for task in &tasks {
+            *match task.state() {
+                "archived" | "deleted" | NOT_MADE => continue,
+                "done" => &mut progress.done,
+                "running" | "review" => &mut progress.running,
+                "failed" => &mut progress.failed,
+                "held" => &mut progress.held,
+                _ => &mut progress.waiting,
+            } += 1;
+            progress.total += 1;
+        }
+        Self { slug: slug.to_owned(), progress, tasks }
+    }
+}
+
+/// The status after an apply of a task that a conflict holds back.
+pub const NOT_MADE: &str = "not made";
 
 /// Every resource, changed or not, and what must come before what.
 #[derive(Debug, Default)]

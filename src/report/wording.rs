@@ -1,6 +1,6 @@
 //! The symbols and sentences that all views of a plan share.
 
-use super::view::{PlanView, Summary};
+use super::view::{PlanView, Progress, StopView, Summary};
 use crate::base::text::count;
 use crate::model::Action;
 use crate::tree::diff::{FileChange, FileStatus};
@@ -76,4 +76,33 @@ pub fn index_tokens(change: i64) -> Option<String> {
     let verb = if change > 0 { "grows" } else { "shrinks" };
     let tokens = count(change.unsigned_abs() as usize, "token");
     (change != 0).then(|| format!("The skill index in each prompt {verb} by about {tokens}."))
+}
+
+/// Such as `host web-1, with labels.work, hosts.web-*`.
+pub fn machine(plan: &PlanView) -> Option<String> {
+    let with = if plan.overlays.is_empty() {
+        String::new()
+    } else {
+        format!(", with {}", plan.overlays.join(", "))
+    };
+    Some(format!("host {}{with}", plan.host.as_ref()?))
+}
+
+/// `3 of 7 done, 1 running, 2 waiting, 1 failed`
+pub fn progress(progress: &Progress) -> String {
+    let Progress { total, done, running, waiting, failed, held } = *progress;
+    let mut text = format!("{done} of {total} done");
+    for (number, word) in
+        [(running, "running"), (waiting, "waiting"), (failed, "failed"), (held, "held")]
+    {
+        if number > 0 {
+            text += &format!(", {number} {word}");
+        }
+    }
+    text
+}
+
+/// `failed: the worker crashed`
+pub fn stop(StopView { kind, reason }: &StopView) -> String {
+    if reason.is_empty() { kind.to_string() } else { format!("{kind}: {reason}") }
 }

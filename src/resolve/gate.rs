@@ -28,8 +28,12 @@ fn matches(globs: &[Pattern], spelling: &str, remote: &Remote) -> bool {
         })
 }
 
+pub fn is_listed_as_trusted(policy: &Policy, spelling: &str, remote: &Remote) -> bool {
+    matches(&policy.trusted_sources, spelling, remote)
+}
+
 pub fn trust(policy: &Policy, spelling: &str, remote: &Remote) -> Trust {
-    let is_raised = matches(&policy.trusted_sources, spelling, remote);
+    let is_raised = is_listed_as_trusted(policy, spelling, remote);
     remote.trust().max(if is_raised { Trust::Trusted } else { Trust::Community })
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use super::content::{Content, Pinned, Recipe};
+use super::include_pins;
 use super::lock_update::{LockUpdate, refuse_changes};
 use super::needed::Needed;
 use super::patches::Patches;
@@ -44,7 +45,7 @@ pub struct Pins<'a> {
     slots: Vec<Slot<'a>>,
     /// Each remote package, and its slot.
     users: Vec<(&'a Package, usize)>,
-    /// The old pins of the declarations that a run with targets left unpinned.
+    /// The pins of the includes, and the old ones of what a run with targets left unpinned.
     kept: Vec<(PackageKind, Pin)>,
     changes: Vec<String>,
 }
@@ -54,6 +55,19 @@ impl<'a> Pins<'a> {
     /// first.
     pub fn iter(&self) -> impl Iterator<Item = (&'a Package, &Pin)> {
         self.users.iter().map(|(package, slot)| (*package, &self.slots[*slot].pin))
+    }
+
+    /// These were pinned when the manifest was read.
+    fn add_includes(&mut self, manifest: &Manifest, old: &[OldPin], content: &mut Content) {
+        for included in &manifest.included {
+            let pin = (PackageKind::Include, include_pins::pin_of(included));
+            learn_upstream(&included.package, &pin.1, content);
+            if !self.kept.contains(&pin) {
+                self.kept.push(pin);
+            }
+        }
+        let old = Lockfile::new(old.iter().map(|(kind, pin)| (*kind, (*pin).clone())));
+        self.changes.extend(describe_changes(&old, &Lockfile::new(self.kept.clone())));
     }
 
     /// Takes the slots that are not needed out of `open`.
@@ -94,8 +108,10 @@ pub fn update<'a>(
     content: &mut Content,
 ) -> Result<Pins<'a>> {
     let mut pins = declared(manifest)?;
-    let upgrades = upgrades(mode, &pins.slots, &old, content)?;
-    let old: Vec<_> = old.pins().collect();
+    let upgrades = upgrades(mode, manifest, &pins.slots, &old, content)?;
+    let (old_includes, old): (Vec<_>, Vec<_>) =
+        old.pins().partition(|(kind, _)| *kind == PackageKind::Include);
+    pins.add_includes(manifest, &old_includes, content);
     let (mut open, unused) = match_old_pins(&mut pins.slots, &old, &upgrades);
     if let PinningMode::UpdateFor(targets) = mode {
         pins.leave_unneeded(&mut open, &Needed::by(targets, &manifest.declared));
@@ -202,6 +218,7 @@ fn declared(manifest: &Manifest) -> Result<Pins<'_>> {
 /// The slots whose pins are to move.
 fn upgrades(
     mode: &PinningMode,
+    manifest: &Manifest,
     slots: &[Slot],
     old: &Lockfile,
     content: &Content,
@@ -211,7 +228,8 @@ fn upgrades(
     if content.fetcher.is_offline() {
         return Err(Error::new("moving a pin takes a fetch").help("run without `--offline`"));
     }
-    let packages: Vec<_> = slots.iter().map(|slot| slot.package).collect();
+    let includes = manifest.included.iter().map(|included| &included.package);
+    let packages: Vec<_> = slots.iter().map(|slot| slot.package).chain(includes).collect();
     named(names, &packages, old)
 }
 
@@ -245,7 +263,8 @@ pub fn named(names: &[String], packages: &[&Package], lock: &Lockfile) -> Result
                 Some(near) => format!("did you mean `{near}`?"),
                 None => "give its key in the manifest; local sources have no pin".to_owned(),
             };
-            let message = format!("no remote skill, collection or plugin is called `{typed}`");
+            let message =
+                format!("no remote skill, collection, plugin or include is called `{typed}`");
             return Err(Error::new(message).help(help));
         }
         found.extend(meant);
@@ -358,6 +377,7 @@ pub fn want(kind: PackageKind, takes: impl Fn(&str) -> bool + Send + Sync + 'sta
     match kind {
         PackageKind::Skill => Want::Skill,
         PackageKind::Plugin => Want::Plugin,
+        PackageKind::Include => Want::Dirs(vec![String::new()]),
         PackageKind::Collection => Want::Collection(Box::new(takes)),
     }
 }

@@ -33,7 +33,7 @@ pub enum Gate {
 }
 
 pub struct Resolved {
-    /// Without the secrets, which only planning needs: see [`values::secrets`].
+    /// Without the secrets, which only planning needs: see [`super::secrets::read`].
     pub desired: Desired,
     pub content: Content,
     pub lock: LockUpdate,

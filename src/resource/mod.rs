@@ -17,6 +17,7 @@ mod kind;
 mod observation;
 mod origin;
 mod package;
+mod secret_source;
 mod section;
 mod sides;
 mod source_dir;
@@ -38,8 +39,7 @@ pub use package::{
     BUILTIN_NAME, BUILTIN_SOURCE, Owner, Package, PackageKind, PackageOptions, SOURCE_FORMS,
     check_name,
 };
-pub use section::{
-    Declaration, Declarations, Declarer, Layering, Level, SecretSource, Section, Spec,
-};
-pub use sides::{Desired, Ledger, Released, Resources, of_kind, task_id, volumes};
-pub use source_dir::{Item, ItemShape, SourceDir, host_dir};
+pub use secret_source::{SecretCommand, SecretSource};
+pub use section::{Declaration, Declarations, Declarer, Layering, Level, Section, Spec};
+pub use sides::{Desired, Ledger, Released, Resources, Unread, of_kind, task_id, volumes};
+pub use source_dir::{Item, ItemShape, SourceDir};

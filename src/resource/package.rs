@@ -23,12 +23,14 @@ pub const BUILTIN_NAME: &str = "hermesctl";
 pub const SOURCE_FORMS: &str =
     "./dir, owner/repo/dir, a git URL, official/…, a registry's spelling, or builtin.";
 
-/// The three tables of `hermes.lock`.
+/// The tables of `hermes.lock`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PackageKind {
     Skill,
     Collection,
     Plugin,
+    /// The repository of a remote include. It installs nothing by itself.
+    Include,
 }
 
 impl PackageKind {
@@ -37,6 +39,7 @@ impl PackageKind {
             Self::Skill => "skill",
             Self::Collection => "collection",
             Self::Plugin => "plugin",
+            Self::Include => "include",
         }
     }
 }
@@ -132,11 +135,28 @@ impl Package {
             }
         };
         let place = &source_node.place;
-        let spelling = reader.check(place, source_node.trimmed())?;
-        let path = options.path.take().filter(|path| !path.is_empty());
-        let git_ref = options.git_ref.take().filter(|name| !name.is_empty());
-        let source =
-            reader.check(place, Source::parse(&spelling, path.as_deref(), git_ref.as_deref()))?;
+        let mut spelling = reader.check(place, source_node.trimmed())?;
+        let mut path = options.path.take().filter(|path| !path.is_empty());
+        let mut git_ref = options.git_ref.take().filter(|name| !name.is_empty());
+        let mut source = None;
+        // A directory of a remote layer is a git source like any other, and so is pinned and gated.
+        if let Some(layer) = place.layer()
+            && let Ok(Source::Local(dir)) = Source::parse(&spelling, path.as_deref(), None)
+            && let Some(dir) = layer.within(&reader.check(place, reader.path(&dir, place))?)
+        {
+            let (dir, at) =
+                (dir.to_string_lossy().into_owned(), git_ref.unwrap_or(layer.commit.clone()));
+            source = Some(Source::in_repository(&layer.url, &dir, &at));
+            (spelling, path, git_ref) =
+                (layer.source.clone(), Some(dir).filter(|dir| !dir.is_empty()), Some(at));
+        }
+        let source = match source {
+            Some(source) => source,
+            None => reader.check(
+                place,
+                parse_source(&spelling, path.as_deref(), git_ref.as_deref(), place),
+            )?,
+        };
         let local_dir = match &source {
             Source::Local(dir) => {
                 Some(reader.check(place, reader.path(dir, place)).map(|dir| reader.source(dir))?)
@@ -218,6 +238,21 @@ impl Package {
         }
         self.place.point(error.about(subject))
     }
+}
+
+fn parse_source(
+    spelling: &str,
+    path: Option<&str>,
+    git_ref: Option<&str>,
+    place: &Place,
+) -> Result<Source> {
+    let source = Source::parse(spelling, path, git_ref)?;
+    if let Source::Remote(Remote::Git(location)) = &source
+        && location.url.to_lowercase().starts_with("file:")
+    {
+        place.check_may("name a repository on this machine")?;
+    }
+    Ok(source)
 }
 
 /// Refuses a name that is not one directory that Hermes would look into.

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::kind::Resource;
 use super::package::Package;
+use super::secret_source::SecretSource;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
 use crate::model::{Address, KindId, Profile, SkillDefaults};
-use crate::syntax::{FilePath, Name, Node, Place, Reader, schema};
+use crate::syntax::template::Names;
+use crate::syntax::{Node, Place, Reader};
 
 pub struct Section {
     pub key: &'static str,
@@ -38,6 +38,9 @@ pub enum Layering {
     Merge,
     /// Even a table is replaced whole.
     Replace,
+    /// Like `Replace`, where `false` is also a value. It drops the entry only if it is in a
+    /// `version = 2` file, since in version 1 it has always been that value.
+    ReplaceOrDrop,
     /// A list gains the later one's items. Those replace earlier items of the same identity.
     Append { identity: fn(&Node) -> Option<String> },
     /// Like `Merge`, and `pdf = "a/b"` counts as `pdf = { source = "a/b" }`.
@@ -79,43 +82,16 @@ pub enum Spec {
     Complete,
     /// Its content is a copy of this file, or of each file in this directory.
     Copy(PathBuf),
+    /// Its content is this text, which the file at `template` renders to.
+    Rendered {
+        template: PathBuf,
+        text: String,
+    },
     /// One field of its state, or else its whole state, is a secret that is kept elsewhere.
     Secret {
         field: Option<&'static str>,
         source: SecretSource,
     },
-}
-
-pub enum SecretSource {
-    File(PathBuf),
-    Variable(String),
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-struct SecretFields {
-    /// Read the value from this file.
-    file: Option<FilePath>,
-    /// Read the value from this variable.
-    from_env: Option<Name>,
-}
-
-impl SecretSource {
-    /// Reads a table such as `{ file = "/run/secrets/key" }`.
-    pub fn read(table: &Node, reader: &Reader) -> Result<Self> {
-        match reader.parse(table) {
-            SecretFields { file: Some(path), from_env: None } => Ok(Self::File(path.into())),
-            SecretFields { file: None, from_env: Some(name) } => Ok(Self::Variable(name.into())),
-            _ => {
-                Err(Error::new("a secret has one source").help("give either `file` or `from_env`"))
-            }
-        }
-    }
-
-    /// The forms that a secret can take: its text, or a table that says where it is.
-    pub fn schema() -> Vec<Value> {
-        vec![json!({ "type": ["string", "number", "boolean"] }), schema::of::<SecretFields>()]
-    }
 }
 
 /// What a section is read with, and into.
@@ -127,12 +103,18 @@ pub struct Declarer<'a> {
     /// The top level or the profile's table, which holds the section and its neighbours.
     pub scope: &'a Node,
     pub skill_defaults: SkillDefaults,
+    /// What templates can refer to, in each profile.
+    pub names: &'a BTreeMap<Profile, Names>,
     pub declared: &'a mut Declarations,
 }
 
 impl Declarer<'_> {
     pub fn address(&self, kind: &'static KindId, name: &str) -> Address {
         Address::new(&self.profile, kind, name)
+    }
+
+    pub fn names(&self) -> Names {
+        self.names.get(&self.profile).cloned().unwrap_or_default()
     }
 
     /// Declares a resource that needs nothing from outside, or reports its error at `node`'s key.
@@ -183,13 +165,14 @@ impl Declarer<'_> {
 
     /// Reads the sections in a named profile's table.
     pub fn read_profile(&mut self, profile: Profile, table: &Node) {
-        let Self { reader, sections, skill_defaults, .. } = *self;
+        let Self { reader, sections, skill_defaults, names, .. } = *self;
         Declarer {
             reader,
             sections,
             profile,
             scope: table,
             skill_defaults,
+            names,
             declared: self.declared,
         }
         .read_sections(Level::Profile);

@@ -13,6 +13,8 @@ use crate::secret::{Extent, Sealer, Secret};
 use crate::tree::Digest;
 
 pub type Resources = BTreeMap<Address, Resource>;
+/// The resources whose secret was not read, each with the field that has it, if it is only one.
+pub type Unread = BTreeMap<Address, Option<&'static str>>;
 
 /// The resources of one kind, in every profile.
 pub fn of_kind<'a>(
@@ -41,6 +43,8 @@ pub struct Desired {
     /// The plain states of the resources that may hold a secret.
     #[serde(skip)]
     pub secrets: BTreeMap<Address, Secret>,
+    #[serde(skip)]
+    pub unread: Unread,
     /// Resources to stop managing without deleting them: a rollback undoes a claim in this way.
     #[serde(skip)]
     pub leave_in_place: BTreeSet<Address>,
@@ -73,6 +77,7 @@ impl Desired {
             unmanaged: self.unmanaged,
             config_version: self.config_version,
             secrets: BTreeMap::new(),
+            unread: self.unread.clone(),
             discard: self.discard.clone(),
             leave_in_place: self.leave_in_place.clone(),
         };

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::package::{Package, PackageKind};
 use crate::base::error::{Error, Result};
 use crate::fs;
-use crate::model::Address;
+use crate::model::{Address, Overlay};
 use crate::syntax::edit::{self, Edit};
 use crate::tree::{Tree, disk};
 
@@ -130,9 +130,9 @@ impl<'a> SourceDir<'a> {
         Self { dir, prefix: prefix.to_owned(), collections: collections.collect() }
     }
 
-    /// Keeps the copies apart, for the overlay of this host pattern.
-    pub fn for_host(self, pattern: &str) -> Self {
-        Self { prefix: format!("{TOP}{}/", host_dir(pattern)), ..self }
+    /// Keeps the copies apart, for one overlay.
+    pub fn for_overlay(self, overlay: &Overlay) -> Self {
+        Self { prefix: format!("{TOP}{}/", overlay.dir()), ..self }
     }
 
     /// How the manifest spells a resolved path, if that is inside its directory.
@@ -212,12 +212,6 @@ impl<'a> SourceDir<'a> {
         item.copy = Some((path, tree));
         Ok(spelling)
     }
-}
-
-/// The directory for what only the hosts that match a pattern get: `hosts/web-_` for `web-*`.
-pub fn host_dir(pattern: &str) -> String {
-    let name = pattern.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
-    format!("hosts/{}", name.to_lowercase())
 }
 
 fn spelling(prefix: &str, item: &Item, name: &str) -> String {

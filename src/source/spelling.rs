@@ -17,6 +17,12 @@ const HELP_LINKS: &str = "`hermesctl add` turns a link to a skill into a source"
 const HELP_PASSWORDS: &str = "check the host, and percent-encode any `/`, `?` or `#` in a password";
 
 impl Source {
+    /// Exactly this directory of a git repository.
+    pub fn in_repository(url: &str, dir: &str, git_ref: &str) -> Self {
+        let (url, dir, git_ref) = (url.to_owned(), dir.to_owned(), Some(git_ref.to_owned()));
+        Self::Remote(Remote::Git(Location { url, dir, git_ref, layout: Layout::Exact }))
+    }
+
     pub fn parse(spelling: &str, path: Option<&str>, git_ref: Option<&str>) -> Result<Self> {
         let spelling = spelling.trim();
         let mut source = parse_spelling(spelling)?;

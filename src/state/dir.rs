@@ -106,7 +106,7 @@ impl StateDir {
 
     /// Signs the lock. A run that changes nothing does not, and so leaves no trace.
     pub fn sign(&self, lock: &mut Lock) -> Result<()> {
-        let host = host_name();
+        let host = crate::base::system::host_name();
         let signature = format!("process {} on {host}, since {}", std::process::id(), now());
         lock.sign(&signature).cannot("write", &self.lock_path())
     }
@@ -218,8 +218,4 @@ impl StateDir {
             None => entries,
         }
     }
-}
-
-pub fn host_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
 }

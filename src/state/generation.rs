@@ -19,6 +19,9 @@ pub struct Generation {
     /// The command, such as `apply` or `rollback to 3`, or else `recovery`.
     pub cause: String,
     pub manifest: Option<PathBuf>,
+    /// The host name that the manifest was read for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     /// The addresses that it changed, by action.
     pub changes: BTreeMap<String, Vec<Address>>,
     pub ledger: Ledger,
@@ -32,6 +35,7 @@ impl Generation {
             time: now(),
             cause: cause.to_owned(),
             manifest: self.manifest.clone(),
+            host: self.host.clone(),
             changes: BTreeMap::new(),
             ledger: self.ledger.clone(),
         }

@@ -5,7 +5,7 @@ mod format;
 mod generation;
 mod intent;
 
-pub use dir::{StateDir, host_name};
+pub use dir::StateDir;
 pub use format::{NEWEST_VERSION, version_for};
 pub use generation::{Generation, RECOVERY};
 pub use intent::{Intent, Swap, Version};

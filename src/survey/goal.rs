@@ -1,10 +1,11 @@
 //! What a run converges on: a manifest, an old generation or a saved plan.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::base::error::Result;
 use crate::base::warning::Warning;
+use crate::manifest::{Identity, Manifest};
 use crate::model::{Address, Request};
 use crate::resolve::content::Content;
 use crate::resolve::{LockUpdate, Resolved, Unpinned};
@@ -18,11 +19,20 @@ pub struct Goal {
     pub cause: Cause,
     pub request: Request,
     pub manifest: Option<PathBuf>,
+    /// Whom the manifest was read for.
+    pub machine: Option<Machine>,
     pub lock: Option<LockUpdate>,
     pub unpinned: Vec<Unpinned>,
     pub warnings: Vec<Warning>,
     /// The conflicts that a person has settled.
     pub merges: BTreeMap<Address, ChosenMerge>,
+}
+
+#[derive(Clone, Default)]
+pub struct Machine {
+    pub host: String,
+    pub labels: Vec<String>,
+    pub overlays: Vec<String>,
 }
 
 pub struct ChosenMerge {
@@ -71,6 +81,7 @@ impl Goal {
             cause: Cause::Apply,
             request,
             manifest: None,
+            machine: None,
             lock: None,
             unpinned: Vec::new(),
             warnings: Vec::new(),
@@ -78,10 +89,24 @@ impl Goal {
         }
     }
 
-    pub fn of_manifest(path: &Path, resolved: Resolved, request: Request) -> Self {
+    pub fn of_manifest(manifest: &Manifest, resolved: Resolved, request: Request) -> Self {
         let Resolved { desired, content, lock, unpinned } = resolved;
         let goal = Self::new(desired, content, request);
-        Self { manifest: Some(path.to_owned()), lock: Some(lock), unpinned, ..goal }
+        let Identity { host, labels, .. } = &manifest.identity;
+        let machine = Machine {
+            host: host.clone(),
+            labels: labels.iter().cloned().collect(),
+            overlays: manifest.overlays.clone(),
+        };
+        let warnings = manifest.declared.warnings.clone();
+        Self {
+            manifest: Some(manifest.path.clone()),
+            machine: Some(machine),
+            lock: Some(lock),
+            unpinned,
+            warnings,
+            ..goal
+        }
     }
 
     pub fn save_lock(&self) -> Result<()> {

@@ -8,8 +8,9 @@ mod observe;
 mod other_manifest;
 mod record;
 mod sides;
+mod unread;
 
-pub use goal::{Cause, ChosenMerge, Goal};
+pub use goal::{Cause, ChosenMerge, Goal, Machine};
 pub use observe::OnUnreadable;
 pub use record::Record;
 pub use sides::{ScanOptions, Survey};

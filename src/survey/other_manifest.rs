@@ -1,13 +1,14 @@
-//! Notices that a home is about to be given to another manifest than the one that manages it.
+//! Notices that a home is about to be given to another manifest or host name than it last had.
 
 use std::path::Path;
 
 use super::goal::Goal;
 use crate::base::warning::Warning;
 use crate::resource::{Desired, Ledger};
+use crate::state::Generation;
 
 /// `previous` is the manifest that was last applied. A new path alone says little, since each Nix
-/// build and each CI job has its own, so this warns only where managed resources would be dropped.
+/// build and each CI job has its own, so this warns most where managed resources would be dropped.
 pub fn warning(
     goal: &Goal,
     previous: Option<&Path>,
@@ -32,6 +33,28 @@ pub fn warning(
         previous.display()
     );
     Some(Warning::new("other-manifest", text))
+}
+
+/// For another manifest that drops nothing, while the last one is still there.
+pub fn mild_warning(goal: &Goal, latest: &Generation) -> Option<Warning> {
+    let (current, previous) = (goal.manifest.as_deref()?, latest.manifest.as_deref()?);
+    if !previous.exists() || is_same_manifest(current, previous) {
+        return None;
+    }
+    let text = format!(
+        "{} is not the manifest last applied, which was {}",
+        current.display(),
+        previous.display()
+    );
+    Some(Warning::new("new-manifest", text))
+}
+
+pub fn host_warning(goal: &Goal, latest: &Generation) -> Option<Warning> {
+    let (current, previous) = (&goal.machine.as_ref()?.host, latest.host.as_ref()?);
+    let text = format!(
+        "this plan is for the host {current}, and the last was applied as {previous}; `host` in the home's hermesctl.toml fixes the name"
+    );
+    (!current.eq_ignore_ascii_case(previous)).then(|| Warning::new("other-host", text))
 }
 
 fn is_same_manifest(a: &Path, b: &Path) -> bool {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::goal::Goal;
 use super::observe::{OnUnreadable, observe};
 use super::record::{Record, combined_ledger};
-use super::{advice, merges, other_manifest};
+use super::{advice, merges, other_manifest, unread};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
@@ -88,6 +88,7 @@ impl Survey {
             trees: &trees,
         };
         let (mut observed, unreadable) = observe(context, &goal.request, options.on_unreadable)?;
+        let not_compared = unread::accept_the_rest(&desired, &last, &mut observed);
         let mut content = trees.clone();
         merges::prepare(&mut observed, &mut content, context, &goal.merges)?;
 
@@ -95,7 +96,10 @@ impl Survey {
         let other_manifest =
             other_manifest::warning(goal, home.latest.manifest.as_deref(), &desired, &last);
         let has_other_manifest = other_manifest.is_some();
-        warnings.extend(other_manifest);
+        warnings
+            .extend(other_manifest.or_else(|| other_manifest::mild_warning(goal, &home.latest)));
+        warnings.extend(other_manifest::host_warning(goal, &home.latest));
+        warnings.extend(not_compared);
         warnings.extend(records().filter_map(Record::warning));
         warnings.extend(advice::warnings(context, &observed, &content));
         if let Some(stats) = stats {
@@ -187,7 +191,12 @@ fn load_stats(options: ScanOptions) -> Option<StatCache> {
 /// The secrets in the home's `.env` files, and those that the goal is about to put there.
 fn known_secrets(goal: &Goal, root: &Path, files: &FileCache) -> Result<Known> {
     let mut known = files.secrets_in_home(root)?;
-    for (address, plain) in &goal.desired.secrets {
+    for (address, plain) in goal
+        .desired
+        .secrets
+        .iter()
+        .filter(|(address, _)| !goal.desired.unread.contains_key(address))
+    {
         let resource = goal.desired.resources.get(address);
         if resource.is_some_and(|resource| resource.info().secrets == Secrets::Whole) {
             known.add_if_secret(&address.name, plain.expose().as_str().unwrap_or_default());
@@ -199,6 +208,7 @@ fn known_secrets(goal: &Goal, root: &Path, files: &FileCache) -> Result<Known> {
 /// A package that is not pinned counts as it was last applied: the stale lock is the drift.
 fn desired_side(goal: &Goal, last: &Ledger, known: &Known) -> Desired {
     let mut desired = goal.desired.sealed(&Sealer::new(&last.salt, known));
+    unread::assume_as_applied(&mut desired, last);
     for (address, resource) in goal.unpinned.iter().flat_map(|one| one.applied(&last.resources)) {
         desired.resources.insert(address.clone(), resource.clone());
     }

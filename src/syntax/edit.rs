@@ -53,7 +53,7 @@ pub fn dotted(keys: &[String]) -> String {
 }
 
 /// The keys under which each entry is an overlay.
-pub const OVERLAYS: [&str; 2] = ["os", "hosts"];
+pub const OVERLAYS: [&str; 3] = ["os", "labels", "hosts"];
 
 /// The same keys from the top of their overlay, if they are in one.
 pub fn without_overlay(keys: &[String]) -> &[String] {

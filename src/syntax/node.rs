@@ -1,7 +1,6 @@
 //! TOML and YAML as one tree of values, each of which knows where it was written.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -11,7 +10,8 @@ use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
 use super::place::{Place, SourceFile};
-use crate::base::error::{Error, IoContext, Result};
+use super::template;
+use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::text::without_bom;
 use crate::yaml;
@@ -49,21 +49,6 @@ impl Syntax {
     }
 }
 
-/// Reads a manifest or a lock.
-pub fn read_document(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).cannot("read", path)?;
-    file.take(limits::DOCUMENT_BYTES + 1).read_to_end(&mut bytes).cannot("read", path)?;
-    if bytes.len() as u64 > limits::DOCUMENT_BYTES {
-        let limit = limits::mebibytes(limits::DOCUMENT_BYTES);
-        return Err(Error::new(format!("{} is larger than the limit of {limit}", path.display()))
-            .help("keep long text in files of its own, or split the manifest"));
-    }
-    String::from_utf8(bytes).map_err(|cause| {
-        Error::new(format!("{} is not UTF-8: {cause}", path.display())).help("save it as UTF-8")
-    })
-}
-
 /// Refuses TOML that is too dense to parse: each `0,` of an array takes hundreds of bytes.
 pub fn check_toml_size(path: &Path, text: &str) -> Result<()> {
     let limit = limits::TOML_TOKENS;
@@ -78,7 +63,7 @@ pub fn check_toml_size(path: &Path, text: &str) -> Result<()> {
 
 impl Node {
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        let file = Arc::new(SourceFile { path: path.to_owned(), text: without_bom(text).into() });
+        let file = SourceFile::new(path, without_bom(text));
         let invalid = |message: String, span: Range<usize>| {
             // A fault at the very end is one of the last line that holds anything.
             let end = file.text.trim_end().len();
@@ -210,6 +195,43 @@ impl Node {
 
     pub fn is_false(&self) -> bool {
         matches!(self.shape, Shape::Scalar(Value::Bool(false), _))
+    }
+
+    /// Whether this is a `false` that drops an earlier layer's entry, where `false` could also be a value.
+    pub fn is_dropped(&self) -> bool {
+        matches!(&self.shape, Shape::Scalar(Value::Bool(false), Some(spelling)) if spelling.is_empty())
+    }
+
+    pub fn into_dropped(self) -> Self {
+        Self { shape: Shape::Scalar(false.into(), Some(String::new())), ..self }
+    }
+
+    /// The text, if it is a template that renders to something else.
+    pub fn template(&self) -> Option<&str> {
+        let Shape::Scalar(Value::String(text), _) = &self.shape else { return None };
+        Some(text.as_str()).filter(|text| self.place.is_in_template() && template::has_syntax(text))
+    }
+
+    pub fn holds_template(&self) -> bool {
+        match &self.shape {
+            Shape::Scalar(..) => self.template().is_some(),
+            Shape::List(items) => items.iter().any(Self::holds_template),
+            Shape::Table(table) => table.values().any(Self::holds_template),
+        }
+    }
+
+    /// A value that stands at this place without being written there.
+    pub fn with_value(&self, value: Value) -> Self {
+        self.with_shape(match value {
+            Value::Array(items) => {
+                Shape::List(items.into_iter().map(|item| self.with_value(item)).collect())
+            }
+            Value::Object(fields) => Shape::Table(
+                fields.into_iter().map(|(key, field)| (key, self.with_value(field))).collect(),
+            ),
+            Value::String(_) | Value::Null => Shape::Scalar(value, None),
+            other => Shape::Scalar(other.clone(), Some(other.to_string())),
+        })
     }
 
     pub fn is_table(&self) -> bool {

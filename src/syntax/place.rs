@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::base::error::{Error, Line};
+use super::layer::RemoteLayer;
+use crate::base::error::{Error, Line, Result};
 use crate::base::text::is_unprintable;
 use crate::secret::{continues_secret, may_hold_secret, without_secrets_of};
 
@@ -14,6 +15,21 @@ const LONGEST_QUOTED_LINE: usize = 400;
 pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
+    /// Set once the file has been read as a part of a manifest.
+    pub provenance: OnceLock<Provenance>,
+}
+
+#[derive(Debug, Default)]
+pub struct Provenance {
+    /// It says `version = 2`, so its text is Jinja.
+    pub is_template: bool,
+    pub layer: Option<Arc<RemoteLayer>>,
+}
+
+impl SourceFile {
+    pub fn new(path: &Path, text: &str) -> Arc<Self> {
+        Arc::new(Self { path: path.to_owned(), text: text.to_owned(), provenance: OnceLock::new() })
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -28,7 +44,26 @@ impl Place {
         crate::fs::parent(&self.file.path)
     }
 
+    pub fn is_in_template(&self) -> bool {
+        self.file.provenance.get().is_some_and(|provenance| provenance.is_template)
+    }
+
+    /// The remote layer that this is written in, if it is in one.
+    pub fn layer(&self) -> Option<&Arc<RemoteLayer>> {
+        self.file.provenance.get()?.layer.as_ref()
+    }
+
+    /// See [`RemoteLayer::check_may`].
+    pub fn check_may(&self, what: &str) -> Result<()> {
+        self.layer().map_or(Ok(()), |layer| layer.check_may(what))
+    }
+
     fn file_name(&self) -> String {
+        if let Some(layer) = self.layer()
+            && let Some(path) = layer.within(&self.file.path)
+        {
+            return format!("{}/{}", layer.source, path.display());
+        }
         let here = std::env::current_dir().unwrap_or_default();
         self.file.path.strip_prefix(here).unwrap_or(&self.file.path).display().to_string()
     }

@@ -2,10 +2,12 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::path::{Component, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use super::node::Node;
+use super::node::{Node, Shape};
 use super::place::Place;
+use super::template::{self, Allowance, Names};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::base::text::nearest;
@@ -16,18 +18,39 @@ pub struct Reader<'a> {
     /// By file, offset and message. One value can be read for many profiles and overlays.
     errors: RefCell<BTreeMap<(PathBuf, usize, String), Error>>,
     environment: &'a Environment,
+    /// The root manifest's directory.
+    manifest_dir: &'a Path,
+    allowance: RefCell<Allowance>,
+    failed_templates: RefCell<Vec<Place>>,
     /// Set while reading another machine's overlay, whose variables and files may not exist here.
     pub is_for_another_machine: bool,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(environment: &'a Environment) -> Self {
-        Self { errors: RefCell::default(), environment, is_for_another_machine: false }
+    pub fn new(environment: &'a Environment, manifest_dir: &'a Path) -> Self {
+        let (errors, allowance, failed_templates) = Default::default();
+        Self {
+            errors,
+            environment,
+            manifest_dir,
+            allowance,
+            failed_templates,
+            is_for_another_machine: false,
+        }
     }
 
     pub fn fail(&self, place: &Place, error: Error) {
         let mut errors = self.errors.borrow_mut();
         let identity = (place.file.path.clone(), place.span.start, error.to_string());
+        // What follows from a template that failed is no second mistake.
+        if self
+            .failed_templates
+            .borrow()
+            .iter()
+            .any(|failed| Arc::ptr_eq(&failed.file, &place.file) && failed.span == place.span)
+        {
+            return;
+        }
         if errors.len() < MOST_ERRORS {
             errors.entry(identity).or_insert_with(|| place.point(error));
         }
@@ -69,6 +92,10 @@ impl<'a> Reader<'a> {
         value
     }
 
+    pub fn errors_so_far(&self) -> Result<()> {
+        Error::all(self.errors.borrow().values().cloned())
+    }
+
     pub fn finish(self) -> Result<()> {
         Error::all(self.errors.into_inner().into_values())
     }
@@ -108,10 +135,52 @@ impl<'a> Reader<'a> {
         items.iter().filter(|item| !item.is_null()).collect()
     }
 
+    /// A copy in which each template is rendered.
+    pub fn rendered(&self, node: &Node, names: &Names) -> Node {
+        match (&node.shape, node.template()) {
+            (Shape::List(items), _) => node.with_shape(Shape::List(
+                items.iter().map(|item| self.rendered(item, names)).collect(),
+            )),
+            (Shape::Table(table), _) => node.with_shape(Shape::Table(
+                table.iter().map(|(key, node)| (key.clone(), self.rendered(node, names))).collect(),
+            )),
+            (_, Some(text)) if !self.allowance.borrow().is_used_up() => {
+                let value = self.allowance.borrow_mut().render_text(text, names);
+                let Some(value) = self.check(&node.place, value) else {
+                    let mut failed = self.failed_templates.borrow_mut();
+                    failed.truncate(MOST_ERRORS);
+                    failed.push(node.place.clone());
+                    return node.clone();
+                };
+                node.with_value(value)
+            }
+            _ => node.clone(),
+        }
+    }
+
+    /// Reports the templates in it that cannot be parsed.
+    pub fn check_templates(&self, node: &Node) {
+        self.check(&node.place, node.template().map_or(Ok(()), template::check_syntax));
+        let children =
+            node.items().unwrap_or_default().iter().chain(node.entries().map(|(_, child)| child));
+        children.for_each(|child| self.check_templates(child));
+    }
+
+    /// Renders the file at `path`, which was named at `place`.
+    pub fn render_file(&self, path: &Path, place: &Place, names: &Names) -> Result<String> {
+        let checkout = self.manifest_dir.ancestors().find(|dir| dir.join(".git").exists());
+        let repository =
+            place.layer().map_or(checkout.unwrap_or(self.manifest_dir), |layer| &layer.root);
+        self.allowance.borrow_mut().render_file(path, repository, names)
+    }
+
     /// An absolute path. `~` and `${VAR}` expand, and a relative one starts at its file.
     pub fn path(&self, text: &str, place: &Place) -> Result<PathBuf> {
         if text.is_empty() || text.contains('\0') {
             return Err(Error::new("this is not a path").help("write a path, or leave the key out"));
+        }
+        if text.contains('$') {
+            place.check_may("read a variable")?;
         }
         let expanded = match self.environment.expand(text) {
             Err(_) if self.is_for_another_machine => text.to_owned(),
@@ -129,6 +198,9 @@ impl<'a> Reader<'a> {
             } else {
                 path.push(part);
             }
+        }
+        if let Some(layer) = place.layer().filter(|layer| layer.within(&path).is_none()) {
+            layer.check_may("name a path outside its repository")?;
         }
         Ok(path)
     }

@@ -78,6 +78,8 @@ fn the_action_fails_on_drift_and_writes_the_plan_to_the_summary() {
     assert!(summary.contains("matches the manifest"), "{summary}");
     sandbox.project.append("hermes.toml", "[hosts.gpu]\ntaps = ['acme/gpu']\n");
     action(&sandbox, &[("home", "~/.hermes"), ("host", "gpu")]).0.code(2);
+    sandbox.project.append("hermes.toml", "[labels.eu]\ntaps = ['acme/eu']\n");
+    action(&sandbox, &[("home", "~/.hermes"), ("labels", "a,eu")]).0.code(2);
 
     sandbox.home.append("skills/notes/SKILL.md", "An edit.\n");
     for (diff, shows_edit) in [("true", true), ("false", false)] {
@@ -187,7 +189,8 @@ fn the_job_fills_the_volume_the_agent_starts_and_the_cron_job_finds_drift() {
     fill().code(0);
     check().code(0);
     fill().code(0).says("No changes");
-    init().code(0);
+    sandbox.project.append("agent/hermes.toml", "\n[labels.pod.config]\ndisplay.skin = 'mono'\n");
+    init().code(0).says("labels.pod");
     assert!(home.read("config.yaml").contains(volume.to_str().unwrap()));
 
     sandbox.project.append("volume/skills/handover/SKILL.md", "Be brief.\n");
@@ -272,7 +275,8 @@ fn nix_script(file: &str, opening: &str, values: &[(&str, &Path)]) -> String {
 
 #[test]
 fn the_nix_modules_apply_from_a_read_only_store() {
-    let sandbox = machine();
+    let mut sandbox = machine();
+    sandbox.unset("HERMESCTL_HOST");
     let (repo, commit) = lock_notes(&sandbox);
     let (checkouts, home) = (sandbox.root.dir("checkouts"), sandbox.root.dir("service home"));
     checkouts.dir(&commit).copy_from(&repo).remove(".git");
@@ -284,8 +288,19 @@ fn the_nix_modules_apply_from_a_read_only_store() {
         ("lib.escapeShellArg cfg.home", &home),
         ("lib.escapeShellArg manifest", &sandbox.project.join("hermes.toml")),
         ("checkouts", &checkouts),
+        ("linkMachineFile", &sandbox.root.join("link")),
         ("cfg.package", &sandbox.user.join(".local")),
     ];
+    sandbox.root.write("x-hermesctl-machine.toml", "host = 'nixie'");
+    let write_link_script = |machine_file: &Path| {
+        let values = [("pkgs.coreutils", Path::new("/usr")), ("machineFile", machine_file)];
+        // The shell runs a file without `#!` itself.
+        sandbox
+            .root
+            .write("link", nix_script("nix/common.nix", "\"hermesctl-link\"", &values))
+            .chmod("link", 0o755);
+    };
+    write_link_script(&sandbox.root.join("x-hermesctl-machine.toml"));
     sandbox.root.write("apply", nix_script("nix/common.nix", "\"hermesctl-apply\"", &values));
     let apply = sandbox.root.join("apply");
     let step = nix_script("nix/home-manager.nix", "entryBetween", &[("cfg.script", &apply)]);
@@ -295,9 +310,10 @@ fn the_nix_modules_apply_from_a_read_only_store() {
     let nixos = || bash(&["apply"]);
     let home_manager = || bash(&["-ec", &format!("run() {{ bash \"$@\"; }}\n{step}")]);
 
-    nixos().code(0);
+    nixos().code(0).says("on host nixie");
     assert!(home.exists("skills/notes/SKILL.md"));
-    home_manager().code(0).says("No changes");
+    write_link_script(Path::new(""));
+    home_manager().code(0).says("No changes").never_says("on host nixie");
     home.append("skills/notes/SKILL.md", "An edit.\n");
     nixos().code(2);
     home_manager().code(0).says("1 conflict");

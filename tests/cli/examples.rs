@@ -37,7 +37,8 @@ fn the_dotfiles_give_each_host_its_own_hermes() {
 
     let mut apply = sandbox.command("apply --yes --offline --host server-1");
     apply.env("OPENROUTER_API_KEY", "sk-or-example").env("TELEGRAM_BOT_TOKEN", "1:example");
-    sandbox.finish(&mut apply).code(0).never_says("warning");
+    let applied = sandbox.finish(&mut apply).code(0).says("the last was applied as laptop");
+    assert_eq!(applied.stderr.matches("warning").count(), 1);
     let server = hermes.view("default");
     assert_eq!(server["skills"], json!({ "hermesctl": "hub", "task-handoff": "hub" }));
     assert_eq!(server["plugins"]["disk-cleanup"], true);
@@ -142,5 +143,63 @@ fn the_projects_skills_are_a_tap_whose_descriptions_hermes_shows_whole() {
     assert_eq!(
         whole,
         json!({ "bisect-regression": true, "hermesctl": true, "task-handoff": true })
+    );
+}
+
+#[test]
+fn the_fleet_gives_each_host_its_own_hermes_from_a_remote_base() {
+    let sandbox = Sandbox::example("fleet");
+    let lines = |file: &String| sandbox.project.read(file).lines().count();
+    assert!(sandbox.project.files().iter().map(lines).sum::<usize>() < 60);
+    sandbox.run("plan --offline --host ci-1 --label canary").code(0).says("task.jobs/build-arm");
+    let base = sandbox.repo("acme/hermes-base");
+    base.copy_from(sandbox.project.join("base"));
+    base.commit();
+    base.git("tag v3");
+    sandbox.project.remove("base").edit(
+        "hermes.toml",
+        "\"base/hermes.toml\"",
+        "{ source = 'acme/hermes-base', ref = 'v3' }",
+    );
+    sandbox.run("lock").code(0);
+
+    let canary = "You work for the Platform team, on ci-1. Be brief.\nThis machine tries changes first, so report anything odd.";
+    for (machine, soul, model, skill) in [
+        ("laptop", "You work for the Acme team, on laptop. Be brief.", "sonnet", None),
+        (
+            "desk --label support",
+            "You work for the Support team, on desk. Be warm.",
+            "sonnet",
+            Some("task-handoff"),
+        ),
+        ("ci-1 --label canary", canary, "opus", Some("bisect-regression")),
+    ] {
+        if sandbox.home.exists("") {
+            sandbox.user.remove(".hermes");
+        }
+        sandbox
+            .run(&format!("apply --yes --locked --host {machine}"))
+            .code(0)
+            .never_says("warning");
+        sandbox.run(&format!("plan --check --host {machine}")).code(0);
+        let Some(hermes) = sandbox.hermes() else { return };
+        let view = hermes.view("default");
+        assert_eq!(view["soul"], soul);
+        assert_eq!(view["config"]["model"]["default"], format!("anthropic/claude-{model}-4.6"));
+        let skills = skill.into_iter().chain(["hermesctl"]).map(|name| (name, "hub"));
+        assert_eq!(view["skills"], skills.collect::<serde_json::Value>());
+    }
+    let Some(hermes) = sandbox.hermes() else { return };
+    let web = hermes.kanban(
+        "report(sorted(f'{t.title}: {t.status}' for t in kb.list_tasks(kb.connect(board='web'))))",
+    );
+    assert_eq!(
+        web,
+        json!([
+            "Build web 2.0.1 for arm: ready",
+            "Build web 2.0.1 for x86: ready",
+            "Ship web 2.0.1: blocked",
+            "Test web 2.0.1: todo"
+        ])
     );
 }

@@ -117,7 +117,7 @@ fn input_past_a_limit_is_refused() {
         ("hermes.toml", format!("config.a = {}", "[".repeat(100_000)), "hermes.toml"),
         ("hermes.toml", format!("config{} = 1", ".a".repeat(70)), "64 deep"),
         ("hermes.toml", "include = ['b.toml']".into(), "cycle"),
-        ("hermes.toml", "version = 2".into(), "upgrade hermesctl"),
+        ("hermes.toml", "version = 3".into(), "upgrade hermesctl"),
         ("a.yaml", format!("config: {}", "[".repeat(100_000)), "64"),
         ("a.yaml", format!("config:\n  k0: &k0 x\n{}", aliases.collect::<String>()), "aliases"),
     ] {
@@ -152,10 +152,14 @@ fn the_schema_has_exactly_the_keys_that_are_read() {
         ("cron.x.", entry("cron", "/anyOf/0")),
         ("webhooks.x.", entry("webhooks", "/anyOf/0")),
         ("webhooks.x.secret.", entry("webhooks", "/anyOf/0/properties/secret/anyOf/1")),
-        ("profiles.x.", entry("profiles", "")),
-        ("volumes.x.", entry("volumes", "")),
-        ("boards.x.", entry("boards", "")),
-        ("boards.x.tasks.x.", entry("boards", "/properties/tasks/additionalProperties")),
+        ("profiles.x.", entry("profiles", "/anyOf/0")),
+        ("volumes.x.", entry("volumes", "/anyOf/0")),
+        ("boards.x.", entry("boards", "/anyOf/0")),
+        ("graphs.x.", entry("graphs", "/anyOf/0")),
+        (
+            "boards.x.tasks.x.",
+            entry("boards", "/anyOf/0/properties/tasks/additionalProperties/anyOf/0"),
+        ),
     ] {
         let properties =
             schema.pointer(&format!("{pointer}/properties")).and_then(Value::as_object);
@@ -173,7 +177,11 @@ fn every_manifest_in_the_docs_is_valid() {
     for page in pages.filter(|page| page.ends_with(".md")).chain(["README.md".to_owned()]) {
         for block in blocks.captures_iter(&checkout().read(&page)) {
             let sandbox = Sandbox::new();
-            sandbox.project.write(&format!("hermes.{}", &block[1]), &block[2]);
+            if block[2].starts_with("# hermesctl.toml") {
+                sandbox.manifest("").home.write("hermesctl.toml", &block[2]);
+            } else {
+                sandbox.project.write(&format!("hermes.{}", &block[1]), &block[2]);
+            }
             // A newer lock is refused straight after the manifest has been read, and before any
             // of the files that it names are looked for.
             sandbox.project.write("hermes.lock", "version = 999");

@@ -132,7 +132,7 @@ fn a_damaged_lock_is_named_and_kept() {
     sandbox.manifest("collections.all.source = 'acme/skills/skills'").run("lock").code(0);
     let lock = sandbox.project.read("hermes.lock");
     for (damaged, cause) in [
-        (lock.replace("version = 1", "version = 2"), "upgrade hermesctl"),
+        (lock.replace("version = 1", "version = 3"), "upgrade hermesctl"),
         (lock.replace("name = ", "<<<<<<< HEAD\nname = "), "merge conflict"),
         (lock.replace("key = \"a\"", "key = \"../a\""), "../a"),
         (lock.replace("skills/a", "../a"), "../a"),

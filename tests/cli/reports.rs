@@ -230,13 +230,13 @@ fn the_pages_graph_gathers_crowds_and_runs_no_arrow_behind_a_box() {
     }
     manifest.extend((0..20).map(|number| task(format!("crowd{number}"), &[7])));
     let page = report(sandbox.manifest(&manifest), "html").stdout;
-    assert!(page.contains("crowd0 and 19 more"));
+    assert!(page.contains("crowd0 · todo and 19 more"));
 
     let numbers =
         |text| all(r"(\d+)", text).iter().map(|it| it.parse().unwrap()).collect::<Vec<u32>>();
     let corners = all(r"translate\((.*)\)", &page).into_iter().map(numbers);
     let corners: Vec<_> = corners.collect();
-    assert_eq!(corners.len(), 32);
+    assert_eq!(corners.len(), 31);
     for path in all(r#"class="arrow" .* d="([^"]*)""#, &page) {
         let (mut x, mut y) = (0, 0);
         for step in all(r"([MHC][\d ]+)", path) {

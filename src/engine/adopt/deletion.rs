@@ -6,7 +6,7 @@ use super::sources::{Destination, Sources};
 use crate::base::error::{Error, Result};
 use crate::engine::{patching, remove};
 use crate::manifest::Manifest;
-use crate::model::Address;
+use crate::model::{Address, Overlay};
 use crate::repo::drafts::Drafts;
 use crate::resource::{Package, PackageKind, Resource, WhenUndeclared};
 use crate::survey::Survey;
@@ -50,7 +50,7 @@ pub fn plan<'a>(
     address: &Address,
     manifest: &'a Manifest,
     survey: &Survey,
-    for_host: Option<&str>,
+    overlay: Option<&Overlay>,
     sources: &mut Sources<'a>,
     drafts: &mut Drafts,
 ) -> Result<Dropped> {
@@ -62,14 +62,14 @@ pub fn plan<'a>(
     }
     if let Some((package, key)) = sources.package(address, resource) {
         let dir = sources.local_dir(package, key)?;
-        return of_package(address, package, dir, (manifest, survey), for_host, drafts);
+        return of_package(address, package, dir, (manifest, survey), overlay, drafts);
     }
     if let Some(declaration) = manifest.declared.resources.get(address) {
-        return of_entry(address, &declaration.place, for_host, drafts);
+        return of_entry(address, &declaration.place, overlay, drafts);
     }
     // It is one file of a declared directory.
     match sources.destination(address, resource, false)? {
-        Destination::Source(file) if for_host.is_none() => Ok(only_source(file)),
+        Destination::Source(file) if overlay.is_none() => Ok(only_source(file)),
         _ => Err(cannot_be_dropped()),
     }
 }
@@ -87,29 +87,32 @@ fn cannot_be_dropped() -> Error {
 fn overriding_keys(
     address: &Address,
     keys: &[String],
-    for_host: Option<&str>,
+    overlay: Option<&Overlay>,
 ) -> Option<Vec<String>> {
     let inherits = is_inherited(address, keys);
-    if !inherits && for_host.is_none() {
+    if !inherits && overlay.is_none() {
         return None;
     }
-    let host = for_host.map_or(Vec::new(), |pattern| section(None, &["hosts", pattern]));
+    let layer = overlay.map_or(Vec::new(), Overlay::keys);
     let profile = if inherits { section(address.profile.name(), &[]) } else { Vec::new() };
-    Some([&host, &profile, without_overlay(keys)].concat())
+    Some([&layer, &profile, without_overlay(keys)].concat())
 }
 
 fn of_entry(
     address: &Address,
     place: &Place,
-    for_host: Option<&str>,
+    overlay: Option<&Overlay>,
     drafts: &mut Drafts,
 ) -> Result<Dropped> {
-    let file = place.file.path.clone();
-    let (keys, pull) = match edit::pull_at(place)? {
-        Some(Edit::Pull { path, value }) => (path.clone(), Some(Edit::Pull { path, value })),
-        _ => (drafts.keys_to(place)?, None),
+    let ((file, keys), pull) = match (edit::pull_at(place)?, place.layer()) {
+        (Some(_), Some(layer)) => return Err(layer.not_editable()),
+        (Some(Edit::Pull { path, value }), _) => {
+            ((place.file.path.clone(), path.clone()), Some(Edit::Pull { path, value }))
+        }
+        _ => (drafts.place_to_change(place)?, None),
     };
-    let overriding = overriding_keys(address, &keys, for_host);
+    let overriding =
+        overriding_keys(address, &keys, overlay).or(place.layer().map(|_| keys.clone()));
     let path = overriding.as_ref().unwrap_or(&keys);
     let (_, table) = path.split_last().ok_or_else(cannot_be_dropped)?;
     let edits = match (&overriding, pull) {
@@ -132,11 +135,11 @@ fn of_package(
     package: &Package,
     dir: Option<PathBuf>,
     (manifest, survey): (&Manifest, &Survey),
-    for_host: Option<&str>,
+    overlay: Option<&Overlay>,
     drafts: &mut Drafts,
 ) -> Result<Dropped> {
-    let (file, keys) = (package.place.file.path.clone(), drafts.keys_to(&package.place)?);
-    let overriding = overriding_keys(address, &keys, for_host);
+    let (file, keys) = drafts.place_to_change(&package.place)?;
+    let overriding = overriding_keys(address, &keys, overlay);
     let may_go = |path: &Path| overriding.is_none() && is_only_for(package, path, manifest);
     let digest = survey.desired.resources.get(address).and_then(Resource::digest);
     // A source with anything else in it, such as a `.git` or a link, is more than was installed.
@@ -144,7 +147,7 @@ fn of_package(
         dir.filter(|dir| may_go(dir) && disk::digest(dir, &[]).is_ok_and(|found| found == digest));
 
     if package.kind != PackageKind::Collection {
-        let mut dropped = of_entry(address, &package.place, for_host, drafts)?;
+        let mut dropped = of_entry(address, &package.place, overlay, drafts)?;
         let patches =
             patching::files_of(package, address.member())?.into_iter().map(|(file, _)| file);
         dropped.sources = dir

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::deletion;
 use super::listing::{self, Listing};
 use super::sources::{Destination, Sources};
 use super::vet::{self, Bounds};
+use super::{deletion, template};
 use crate::apply::Rescue;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::shell_word;
@@ -16,7 +16,7 @@ use crate::engine::patching::{PatchFiles, Patched};
 use crate::fs;
 use crate::kinds;
 use crate::manifest::Manifest;
-use crate::model::{Address, State};
+use crate::model::{Address, Overlay, State};
 use crate::repo::attributes;
 use crate::repo::drafts::Drafts;
 use crate::repo::lockfile::Lockfile;
@@ -28,13 +28,13 @@ use crate::resource::{
 };
 use crate::secret;
 use crate::survey::Survey;
-use crate::syntax::edit::{Edit, section};
+use crate::syntax::edit::Edit;
 use crate::tree::{Digest, Tree};
 
 #[derive(Clone, Copy, Default)]
 pub struct Manner<'a> {
-    /// Write to the overlay of this host pattern.
-    pub for_host: Option<&'a str>,
+    /// Write there, and leave the other machines as they are.
+    pub overlay: Option<&'a Overlay>,
     /// Set where nobody has looked at what is adopted, so that it is held to stricter rules.
     pub unasked: Option<&'a Bounds>,
 }
@@ -78,22 +78,26 @@ pub struct Adopted {
     pub file: PathBuf,
     /// The manifest file and the table in it that were written, if any were.
     pub table: Option<(PathBuf, String)>,
-    /// For a tree: as it is in the home, and as a patch must make its source.
+    /// For a tree: as it is in the home, and as a patch or a template must make it.
     pub present: Option<Tree>,
-    pub patched: Option<Tree>,
+    pub expected: Option<Tree>,
     pub is_deletion: bool,
     /// False if its source had the edit already.
     pub is_news: bool,
 }
 
 impl Adopted {
+    pub fn is_in_template(&self) -> bool {
+        self.expected.as_ref().is_some_and(|tree| tree.as_lone_file().is_some())
+    }
+
     fn new(address: &Address, file: PathBuf) -> Self {
         Self {
             address: address.clone(),
             file,
             table: None,
             present: None,
-            patched: None,
+            expected: None,
             is_deletion: false,
             is_news: true,
         }
@@ -138,7 +142,7 @@ impl<'a> Adoption<'a> {
     /// Whether an edit of it goes to its source or its patch. One host's file gets a copy instead.
     fn goes_to_its_source(&self, resource: &Resource) -> bool {
         resource.digest().is_some()
-            && (self.given.manner.for_host.is_none() || resource.dir().is_some())
+            && (self.given.manner.overlay.is_none() || resource.dir().is_some())
     }
 
     /// Returns whether the home has anything declared that `target` covers.
@@ -164,7 +168,7 @@ impl<'a> Adoption<'a> {
         let whole_kind = Address::new(&target.profile, target.kind, "");
         let listing = self.listings.entry(whole_kind);
         let listing = listing
-            .or_insert_with(|| Listing::new(target, manifest, survey, upstream, manner.for_host));
+            .or_insert_with(|| Listing::new(target, manifest, survey, upstream, manner.overlay));
         let candidates = listing.matching(target);
         let is_known = !candidates.is_empty();
         for (address, item) in candidates {
@@ -199,17 +203,16 @@ impl<'a> Adoption<'a> {
             if last.is_none_or(|last| last.state() != wanted) {
                 unapplied = wanted.value().cloned();
             }
-            if manner.for_host.is_none() {
-                file.clone_from(&declaration.place.file.path);
-                clearing = self.take_declarations_place(&mut item, declaration)?;
+            if manner.overlay.is_none() {
+                (file, clearing) = self.take_declarations_place(&mut item, declaration)?;
             }
             unchanged = unchanged_fields(&wanted, present);
         }
         if manner.unasked.is_some() {
             vet::check_item(&item, unapplied.is_some())?;
         }
-        if let Some(pattern) = manner.for_host {
-            item.keys = [section(None, &["hosts", pattern]), item.keys].concat();
+        if let Some(overlay) = manner.overlay {
+            item.keys = [overlay.keys(), item.keys].concat();
         }
 
         // A field that is as declared keeps its spelling, such as a `~` or `every 2h`.
@@ -224,6 +227,7 @@ impl<'a> Adoption<'a> {
         let mut adopted =
             Adopted::new(address, item.copy.as_ref().map_or(&file, |(copy, _)| copy).clone());
         if !edits.is_empty() {
+            template::check_none_is_replaced(&file, &edits, &mut self.drafts)?;
             self.drafts.queue(&file, &edits)?;
             adopted.table = Some((file, item.table()));
         }
@@ -237,20 +241,28 @@ impl<'a> Adoption<'a> {
         Ok(())
     }
 
-    /// Points the item at its declaration, and returns the edits that clear that.
+    /// Points the item at its declaration. Returns the file to write, and the edits that clear that.
     fn take_declarations_place(
         &mut self,
         item: &mut Item,
         declaration: &Declaration,
-    ) -> Result<Vec<Edit>> {
+    ) -> Result<(PathBuf, Vec<Edit>)> {
+        let place = &declaration.place;
+        let mut file = if place.layer().is_some() {
+            self.given.manifest.path.clone()
+        } else {
+            place.file.path.clone()
+        };
         if !matches!(item.shape, ItemShape::Member { .. }) {
+            let keys;
+            (file, keys) = self.drafts.place_to_change(place)?;
             // What a profile inherits, it overrides: the others are to stay as they are.
-            let keys = self.drafts.keys_to(&declaration.place)?;
             if !deletion::is_inherited(&item.address, &keys) {
                 item.keys = keys;
             }
         }
-        Ok(item.clearing_edits(self.drafts.value(&declaration.place.file.path, &item.keys)?))
+        let clearing = item.clearing_edits(self.drafts.value(&file, &item.keys)?);
+        Ok((file, clearing))
     }
 
     fn deletion(&mut self, address: &Address) -> Result<()> {
@@ -262,7 +274,7 @@ impl<'a> Adoption<'a> {
             address,
             manifest,
             survey,
-            manner.for_host,
+            manner.overlay,
             &mut self.sources,
             &mut self.drafts,
         )?;
@@ -319,7 +331,7 @@ impl<'a> Adoption<'a> {
         }
 
         let mut adopted =
-            match self.sources.destination(address, resource, manner.for_host.is_some())? {
+            match self.sources.destination(address, resource, manner.overlay.is_some())? {
                 Destination::Source(place) => {
                     manner.unasked.map_or(Ok(()), |bounds| bounds.check(&place))?;
                     fs::check_writable(&place)?;
@@ -330,6 +342,15 @@ impl<'a> Adoption<'a> {
                         self.losses.push((place.clone(), lost));
                     }
                     Adopted::new(address, place)
+                }
+                Destination::Template(place) => {
+                    manner.unasked.map_or(Ok(()), |bounds| bounds.check(place))?;
+                    let (old, new) = template::carry_edit(place, &source, &edited)?;
+                    self.rewrites.add(place, &old, &new)?;
+                    Adopted {
+                        expected: Some(edited.clone()),
+                        ..Adopted::new(address, place.to_owned())
+                    }
                 }
                 Destination::Patch(package) if edited == source => {
                     Adopted::new(address, package.place.file.path.clone())
@@ -382,13 +403,13 @@ impl<'a> Adoption<'a> {
         let upstream = &self.sources.unpatched(package, key, lock, &survey.content)?;
         let file = self.patches.set(
             Patched { package, key, upstream, wanted },
-            manner.for_host,
+            manner.overlay,
             manifest,
             &mut self.drafts,
         )?;
         self.patched.push(package);
         let file = file.unwrap_or(package.place.file.path.clone());
-        Ok(Adopted { patched: Some(wanted.clone()), ..Adopted::new(address, file) })
+        Ok(Adopted { expected: Some(wanted.clone()), ..Adopted::new(address, file) })
     }
 
     /// Keeps what the repository is about to lose and no generation holds. Adds each copy's path.

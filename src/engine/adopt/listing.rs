@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use crate::base::error::Result;
 use crate::kinds;
 use crate::manifest::Manifest;
-use crate::model::Address;
+use crate::model::{Address, Overlay};
 use crate::resource::{self, Candidate, Inventory, Item, Purpose, SourceDir, Upstream};
 use crate::survey::Survey;
 
@@ -43,13 +43,13 @@ impl<'a> Listing<'a> {
         manifest: &Manifest,
         survey: &'a Survey,
         upstream: &dyn Upstream,
-        for_host: Option<&str>,
+        overlay: Option<&Overlay>,
     ) -> Self {
         let (context, desired) = (survey.context(), &survey.desired.resources);
         let packages = &manifest.declared.packages;
         let mut sources = SourceDir::new(&manifest.path, &context.layout.root, packages);
-        if let Some(pattern) = for_host {
-            sources = sources.for_host(pattern);
+        if let Some(overlay) = overlay {
+            sources = sources.for_overlay(overlay);
         }
         let inventory = Inventory {
             purpose: Purpose::Adopt,

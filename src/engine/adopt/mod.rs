@@ -6,6 +6,7 @@ pub mod into;
 mod listing;
 mod record;
 mod sources;
+mod template;
 mod vet;
 mod write;
 

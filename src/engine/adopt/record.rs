@@ -9,8 +9,8 @@ use crate::engine::converge::{self, Approval};
 use crate::engine::review::{self, Selector};
 use crate::engine::ui::Ui;
 use crate::engine::workspace::Workspace;
-use crate::manifest;
-use crate::model::{Address, Request, State};
+use crate::manifest::{self, Identity};
+use crate::model::{Address, Overlay, Request, State};
 use crate::report::adopt::{AdoptReport, AdoptedResource};
 use crate::report::init::Skipped;
 use crate::report::review::Status;
@@ -20,12 +20,12 @@ use crate::survey::{Cause, Goal};
 pub struct Options {
     /// Without any, all that a review lists.
     pub selectors: Vec<Selector>,
-    pub for_host: Option<String>,
+    pub overlay: Option<Overlay>,
 }
 
 /// What is named is adopted all or not at all. What a glob matches is adopted as far as it can be.
 pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AdoptReport> {
-    let for_host = options.for_host.as_deref();
+    let overlay = options.overlay.as_ref();
     let (mut named, mut globs, mut names) = (Vec::new(), Vec::new(), Vec::new());
     for selector in &options.selectors {
         match selector {
@@ -48,7 +48,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Adopt
     }
     let (adoptable, others): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| item.adoptable);
     let matched = Vec::from_iter(adoptable.into_iter().map(|item| item.address));
-    let mut report = adopt(workspace, &named, &matched, for_host, ui)?;
+    let mut report = adopt(workspace, &named, &matched, overlay, ui)?;
 
     // What is adopted into a new profile has declared that too.
     let profiles: BTreeSet<_> =
@@ -64,10 +64,10 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Adopt
 pub fn exactly(
     workspace: &Workspace,
     addresses: &[Address],
-    for_host: Option<&str>,
+    overlay: Option<&Overlay>,
     ui: &dyn Ui,
 ) -> Result<AdoptReport> {
-    adopt(workspace, addresses, &[], for_host, ui)
+    adopt(workspace, addresses, &[], overlay, ui)
 }
 
 pub fn what_can_be(
@@ -82,21 +82,11 @@ fn adopt(
     workspace: &Workspace,
     named: &[Address],
     matched: &[Address],
-    for_host: Option<&str>,
+    overlay: Option<&Overlay>,
     ui: &dyn Ui,
 ) -> Result<AdoptReport> {
-    if let Some(pattern) = for_host
-        && !manifest::matches_host(pattern, &workspace.host)?
-    {
-        return Err(Error::new(format!(
-            "`{pattern}` does not match this host, {}",
-            workspace.host
-        ))
-        .help(
-            "give a pattern that does, since the next apply would otherwise undo the edit here",
-        ));
-    }
-    let (manner, mut carried) = (Manner { for_host, unasked: None }, Carried::default());
+    overlay.map_or(Ok(()), |overlay| check_applies_here(overlay, workspace))?;
+    let (manner, mut carried) = (Manner { overlay, unasked: None }, Carried::default());
     let mut steps = || {
         if !named.is_empty() {
             carry(workspace, named, manner, &mut carried, ui)?;
@@ -125,6 +115,22 @@ fn adopt(
             .collect(),
         rescued: carried.rescued,
     })
+}
+
+fn check_applies_here(overlay: &Overlay, workspace: &Workspace) -> Result<()> {
+    let Identity { host, labels, .. } = workspace.manifest()?.identity;
+    let problem = match overlay {
+        Overlay::Host(pattern) if !manifest::matches_host(pattern, &host)? => {
+            format!("`{pattern}` does not match this host, {host}")
+        }
+        Overlay::Label(name) if !labels.contains(name) => {
+            format!("this host, {host}, does not have the label `{name}`")
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::new(problem).help(
+        "name an overlay that applies here, since the next apply would otherwise undo the edit",
+    ))
 }
 
 /// Records what was adopted as applied, and brings along the other profiles' copies of it.

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::kinds;
-use crate::manifest::Manifest;
+use crate::manifest::{Included, Manifest};
 use crate::model::Address;
 use crate::repo::lockfile::Lockfile;
 use crate::resolve::content::Content;
@@ -17,6 +17,7 @@ use crate::tree::Tree;
 pub enum Destination<'a> {
     /// A file or directory in the repository that holds exactly what is installed.
     Source(PathBuf),
+    Template(&'a Path),
     /// The source is remote, or patched already, so the edit becomes a patch.
     Patch(&'a Package),
 }
@@ -73,12 +74,23 @@ impl<'a> Sources<'a> {
         let name = Path::new(&address.name);
         for outer in name.ancestors() {
             let declared = Address::new(&address.profile, address.kind, &*outer.to_string_lossy());
-            if let Some(declaration) = self.manifest.declared.resources.get(&declared)
-                && let Spec::Copy(source) = &declaration.spec
-                && let Ok(rest) = name.strip_prefix(outer)
-            {
-                return Ok(Destination::Source(source.join(rest).components().collect()));
-            }
+            let Some(declaration) = self.manifest.declared.resources.get(&declared) else {
+                continue;
+            };
+            let destination = match (&declaration.spec, name.strip_prefix(outer)) {
+                (Spec::Copy(source), Ok(rest)) => {
+                    Destination::Source(source.join(rest).components().collect())
+                }
+                (Spec::Rendered { template, .. }, _) => Destination::Template(template),
+                _ => continue,
+            };
+            let is_remote = |included: &&Included| matches!(&declaration.spec, Spec::Copy(path) | Spec::Rendered { template: path, .. } if path.starts_with(&included.checkout.dir));
+            return match self.manifest.included.iter().find(is_remote) {
+                Some(included) => Err(Error::new(format!("its source is in the remote layer {}, which is never written to", included.package.spelling))
+                    .of_kind(ErrorKind::Refused)
+                    .help("change it in that repository, or keep a copy of your own with `--for-host` or `--for-label`")),
+                None => Ok(destination),
+            };
         }
         Err(Error::new("its declaration was not found").help("edit it by hand"))
     }

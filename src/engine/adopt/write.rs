@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use super::gather::{Adopted, Adoption, Given, Manner};
-use super::vet;
+use super::{template, vet};
 use crate::base::error::{Error, ErrorKind, Result, collect_all};
 use crate::engine::ui::Ui;
 use crate::engine::upstream;
@@ -161,7 +161,13 @@ fn write(
 }
 
 fn check_takes_effect(adopted: &Adopted, declared: Option<&Resource>) -> Result<()> {
-    let error = match &adopted.patched {
+    let error = match &adopted.expected {
+        Some(expected)
+            if adopted.is_in_template()
+                && declared.and_then(Resource::digest) != Some(expected.digest()) =>
+        {
+            template::cannot_take_edit(&adopted.file)
+        }
         Some(patched) if declared.and_then(Resource::digest) != Some(patched.digest()) => {
             Error::new("its patch would not take effect, as another layer or patch overrides it")
                 .help("keep its `patches` in one place, and adopt one edit of it at a time")

@@ -1,5 +1,6 @@
 //! Puts a plan into words. This is where secrets are masked, for every view.
 
+pub mod boards;
 mod files;
 mod reasons;
 mod values;

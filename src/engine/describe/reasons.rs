@@ -123,7 +123,9 @@ fn upgrade(change: &Change) -> Option<String> {
     else {
         return Some(format!("from {}", new.label()));
     };
-    let refs = old.git_ref.as_deref().zip(new.git_ref.as_deref());
+    // A `ref` that is the commit itself is better shown short.
+    let refs =
+        old.git_ref.as_deref().zip(new.git_ref.as_deref()).filter(|_| new.git_ref != new.revision);
     let revisions = old.short_revision().zip(new.short_revision());
     let (old, new) = refs.into_iter().chain(revisions).find(|(old, new)| old != new)?;
     Some(format!("{old} → {new}"))

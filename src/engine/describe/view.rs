@@ -5,14 +5,15 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::files::{self, Hunks};
-use super::reasons;
+use super::{boards, reasons};
 use crate::apply;
 use crate::base::error::Result;
+use crate::base::warning::Warning;
 use crate::kinds::board::{self, BoardForecast};
 use crate::kinds::skill;
 use crate::model::{Action, Address, Profile};
 use crate::plan::{Edge, Plan};
-use crate::report::view::{BoardView, ChangeView, GraphView, PlanView, Summary, TaskView};
+use crate::report::view::{ChangeView, GraphView, PlanView, Summary};
 use crate::resource::Change;
 use crate::survey::{Goal, Survey};
 
@@ -34,18 +35,29 @@ pub fn describe(goal: &Goal, survey: &Survey, plan: &Plan, detail: Detail) -> Re
     }
     let mut view = PlanView {
         format: 1,
+        host: goal.machine.as_ref().map(|machine| machine.host.clone()),
+        labels: goal.machine.iter().flat_map(|machine| machine.labels.clone()).collect(),
+        overlays: goal.machine.iter().flat_map(|machine| machine.overlays.clone()).collect(),
         home: survey.layout.root.display().to_string(),
         drift: plan.has_drift() || !goal.lock_changes().is_empty(),
         summary: summary(plan),
         lock: goal.lock_changes().to_vec(),
         changes: change_views(goal, survey, plan, &boards, detail)?,
-        boards: boards.into_iter().map(board_view).collect(),
+        boards: boards
+            .into_iter()
+            .map(|board| boards::planned(board, survey.context().known))
+            .collect(),
         index_tokens: plan.applied().map(skill::index_tokens).sum(),
         warnings: Vec::new(),
         warning_details: Vec::new(),
         graph,
     };
-    view.add_warnings(survey.warnings.iter().cloned());
+    let is_retried = |warning: &&Warning| {
+        let mut retried = goal.request.retries.iter();
+        warning.code == "settled-task"
+            && retried.any(|task| warning.message.starts_with(&format!("{task}:")))
+    };
+    view.add_warnings(survey.warnings.iter().filter(|warning| !is_retried(warning)).cloned());
     view.add_warnings(apply::kept_secret_warnings(survey, plan));
     Ok(view)
 }
@@ -93,22 +105,6 @@ fn change_views(
             }
         });
     Ok(views.collect())
-}
-
-fn board_view(board: BoardForecast) -> BoardView {
-    let tasks = board.tasks.into_iter().map(|task| TaskView {
-        address: task.address.to_string(),
-        key: task.address.member().to_owned(),
-        id: task.id,
-        title: task.title,
-        assignee: task.assignee,
-        parents: task.parents,
-        status: task.status,
-        status_after: task.status_after.unwrap_or_else(|| "not made".to_owned()),
-        starts_now: task.starts_now,
-        action: task.action,
-    });
-    BoardView { slug: board.slug, tasks: tasks.collect() }
 }
 
 fn summary(plan: &Plan) -> Summary {

@@ -8,7 +8,6 @@ use serde_json::Value;
 use crate::base::error::{Error, Result};
 use crate::base::text::some_of;
 use crate::engine::workspace::Workspace;
-use crate::manifest::Manifest;
 use crate::model::{Address, Naming, VOLUME};
 use crate::resource::{Candidate, Item};
 use crate::syntax::edit::{Edit, edit_text};
@@ -90,7 +89,7 @@ fn check_alone(item: &Item, workspace: &Workspace, manifest: &Path) -> Result<()
     let is_part = matches!(item.address.kind.naming, Naming::Inside(_))
         || (item.address.kind == VOLUME && item.address.container() != item.address.name);
     if !is_part {
-        Manifest::load(manifest, "", &workspace.environment, &[(manifest.to_owned(), text)])?;
+        workspace.manifest_of_texts(manifest, &[(manifest.to_owned(), text)])?;
     }
     Ok(())
 }

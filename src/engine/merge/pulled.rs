@@ -19,9 +19,10 @@ use crate::repo::lockfile::Lockfile;
 use crate::repo::unmerged::{Unmerged, Versions, has_git_markers};
 use crate::report::init::Skipped;
 use crate::report::merge::MergeReport;
+use crate::resolve::checkouts::IncludePins;
 use crate::resource::Spec;
 use crate::syntax::Node;
-use crate::tree::merge::Strategy;
+use crate::tree::merge::{Prefer, Strategy};
 use crate::tree::{File, Tree};
 
 pub fn settle(
@@ -31,7 +32,17 @@ pub fn settle(
     merger: Merger,
     ui: &dyn Ui,
 ) -> Result<MergeReport> {
-    let open = unmerged.files.keys().cloned().collect();
+    // The manifest's remote includes need their pins before the lock itself is settled.
+    let (lock, mut workspace) = (fs::resolved(&Lockfile::path(manifest)), workspace.clone());
+    if let Some(versions) =
+        unmerged.files.get(&lock).filter(|_| has_git_markers(&lock).unwrap_or(false))
+    {
+        let sides = pins::parse(&lock, versions)?;
+        let merged = pins::merge(&sides, merger.prefer)
+            .or_else(|_| pins::merge(&sides, Some(Prefer::Theirs)))?;
+        workspace.include_pins = IncludePins::from_lock(merged);
+    }
+    let (workspace, open) = (&workspace, unmerged.files.keys().cloned().collect());
     let mut pull = Pull { workspace, unmerged, merger, ui, open, report: MergeReport::default() };
     if let Some(manifest) = pull.manifest(manifest)? {
         pull.sources(&manifest)?;
@@ -135,7 +146,7 @@ impl Pull<'_> {
                 .all_packages()
                 .find(|package| package.local_dir.as_deref().is_some_and(holds_it));
             let mut declared = manifest.declared.resources.iter();
-            let copied = declared.find(|(_, declaration)| matches!(&declaration.spec, Spec::Copy(source) if holds_it(source)));
+            let copied = declared.find(|(_, declaration)| matches!(&declaration.spec, Spec::Copy(source) | Spec::Rendered { template: source, .. } if holds_it(source)));
             if let Some(package) = package {
                 self.file(&path, |versions| {
                     merge_lines(&path, versions, rebase::strategy(package), merger)

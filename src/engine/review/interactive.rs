@@ -6,7 +6,7 @@ use crate::base::warning::Warning;
 use crate::engine::ui::{Answer, Ui};
 use crate::engine::workspace::Workspace;
 use crate::engine::{adopt, discard};
-use crate::model::{Address, AddressPattern};
+use crate::model::{Address, AddressPattern, Overlay};
 use crate::repo::transaction;
 use crate::report::render::Render;
 use crate::report::review::Status;
@@ -48,7 +48,7 @@ fn carry_out(answer: Answer, address: &Address, workspace: &Workspace, ui: &dyn 
     let result = match answer {
         Answer::Keep => adopt::exactly(workspace, addresses, None, ui)?.text(&paths),
         Answer::KeepForHost => {
-            let host = glob::Pattern::escape(&workspace.host);
+            let host = Overlay::Host(glob::Pattern::escape(&workspace.identity.host));
             adopt::exactly(workspace, addresses, Some(&host), ui)?.text(&paths)
         }
         Answer::Discard => discard::exactly(workspace, addresses, ui)?.text(&paths),

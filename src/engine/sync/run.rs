@@ -38,7 +38,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<SyncR
     };
     let checkout = Checkout::around(&manifest)?;
     let waiting = |_: &str| ui.note("Waiting for another sync of this checkout");
-    let worktree = Worktree::open(&checkout, &workspace.host, workspace.offline, waiting)?;
+    let worktree = Worktree::open(&checkout, &workspace.identity.host, workspace.offline, waiting)?;
     report.upstream = checkout.upstream.as_ref().map(|upstream| upstream.label().to_owned());
 
     let copied =
@@ -135,7 +135,7 @@ impl Run<'_> {
             self.worktree.reset(&head)?;
             match self
                 .worktree
-                .merge(theirs, &format!("Merge {label} on {}", self.committed.host))?
+                .merge(theirs, &format!("Merge {label} on {}", self.committed.identity.host))?
             {
                 Ok(merge) => merge,
                 Err(paths) => {
@@ -171,7 +171,7 @@ impl Run<'_> {
 
     fn apply(&mut self, commit: &str) -> Result<()> {
         self.worktree.reset(commit)?;
-        let workspace = &self.committed;
+        let workspace = &self.committed.reading_all_secrets();
         let (manifest, resolved) = workspace.load(PinningMode::Locked)?;
         let mut request = workspace.request(Default::default());
         // Neither `unmanaged = "remove"` nor `on_edit = "overwrite"` takes a lesson that is yet to be shared.

@@ -33,7 +33,7 @@ impl Run<'_> {
             submodules: self.worktree.submodules()?,
         };
         let (manner, mut carried) =
-            (Manner { for_host: None, unasked: Some(&bounds) }, Carried::default());
+            (Manner { overlay: None, unasked: Some(&bounds) }, Carried::default());
         let targets = Vec::from_iter(items.iter().map(|item| item.address.clone()));
         carry_what_can_be(&self.committed, &targets, manner, &mut carried, self.ui)?;
 
@@ -94,7 +94,8 @@ impl Run<'_> {
 
     fn publish(&mut self, tip: &str, carried: &Carried, lessons: Vec<Lesson>) -> Result<Sharing> {
         let (checkout, id) = (self.checkout, message::new_id());
-        let commit = self.worktree.commit(&message::write(&lessons, &self.committed.host, &id))?;
+        let commit =
+            self.worktree.commit(&message::write(&lessons, &self.committed.identity.host, &id))?;
         let new_tip = commit.as_deref().unwrap_or(tip);
         let (ahead, question) = match (&checkout.upstream, checkout.upstream_tip()) {
             (None, _) => (0, "Commit this?".to_owned()),
@@ -130,11 +131,11 @@ impl Run<'_> {
     fn propose(&mut self, tip: &str, carried: &Carried, lessons: Vec<Lesson>) -> Result<Sharing> {
         let id = message::new_id();
         let Some(mut commit) =
-            self.worktree.commit(&message::write(&lessons, &self.committed.host, &id))?
+            self.worktree.commit(&message::write(&lessons, &self.committed.identity.host, &id))?
         else {
             return Ok(Sharing::Unpublished);
         };
-        let proposal = Proposal::find(self.checkout, &self.committed.host)?;
+        let proposal = Proposal::find(self.checkout, &self.committed.identity.host)?;
         if let Some(earlier) = proposal.same_as(&commit) {
             commit = earlier.to_owned();
         } else if let Err(error) = proposal.check_is_ours() {

@@ -1,7 +1,7 @@
 //! A snapshot of a board, and the line between what is ours in a task and what is Hermes's.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rusqlite::Connection;
@@ -9,7 +9,7 @@ use rusqlite::types::ValueRef;
 use serde_json::Value;
 
 use super::task::OPTIONAL_FIELDS;
-use super::{AUTHOR, Task, Workspace, WorkspaceKind, connection, task_key};
+use super::{AUTHOR, Parameters, RETIRED, Task, Workspace, WorkspaceKind, connection, task_key};
 use crate::base::error::Result;
 
 /// The columns that we read, in the order that [`read_row`] takes them.
@@ -35,6 +35,8 @@ pub(super) struct Index {
     pub columns: HashSet<String>,
     /// Where in `rows` each of our keys is.
     pub keys: HashMap<String, usize>,
+    /// The keys of the tasks that we archived.
+    pub retired: HashSet<String>,
 }
 
 #[derive(Debug, Default)]
@@ -46,10 +48,16 @@ pub struct Row {
     /// The columns that are set, and that neither a manifest declares nor a run fills in.
     pub unknown_fields: Vec<String>,
     /// Its idempotency key, if it is ours.
-    pub(super) key: Option<String>,
+    pub key: Option<String>,
+    /// What `hermesctl run` gave its graph.
+    pub parameters: Parameters,
+    /// The key that it had before we archived it.
+    retired_key: Option<String>,
     /// Where in `rows` all its parents are.
     pub(super) parents: BTreeSet<usize>,
-    pub(super) started: bool,
+    pub started: bool,
+    /// What stopped it last, unless it has been let go since.
+    pub(super) last_stop: Option<Stop>,
     /// The latest `blocked` or `unblocked` event is `blocked`, which stops Hermes promoting it.
     pub(super) stays_blocked: bool,
     /// We put it on hold, and did not lift that ourselves.
@@ -57,6 +65,19 @@ pub struct Row {
     /// Hermes took it out of triage, and so wrote its title, body and assignee.
     rewritten: bool,
     index: Arc<Index>,
+}
+
+/// Why Hermes will not run a task until a person steps in.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Stop {
+    /// The dispatcher gave up on it, after this error.
+    Failed(String),
+    /// Anything else, such as a block by a person or by its worker.
+    Held(String),
+}
+
+pub(super) fn is_over(status: &str) -> bool {
+    status == "done" || status == "archived"
 }
 
 impl Board {
@@ -77,6 +98,15 @@ impl Board {
             // Of several rows with one key, the index holds the one that counts.
             if self.index.keys.get(key) == Some(&at) { Some((key, row)) } else { None }
         })
+    }
+
+    /// Whether we once archived a task with this key.
+    pub fn has_retired(&self, idempotency_key: &str) -> bool {
+        self.index.retired.contains(idempotency_key)
+    }
+
+    pub fn retired(&self) -> impl Iterator<Item = &str> {
+        self.index.retired.iter().map(String::as_str)
     }
 
     /// How many tasks are not ours, and not archived.
@@ -106,7 +136,8 @@ impl Board {
         let ids = rows.iter().enumerate().map(|(at, row)| (row.id.clone(), at)).collect();
         read_links(db, &ids, &mut rows)?;
         read_events(db, &ids, &mut rows)?;
-        let index = Arc::new(Index { columns, keys: index_keys(&rows) });
+        let retired = rows.iter_mut().filter_map(|row| row.retired_key.take()).collect();
+        let index = Arc::new(Index { columns, keys: index_keys(&rows), retired });
         for row in &mut rows {
             row.index = Arc::clone(&index);
         }
@@ -149,6 +180,7 @@ fn index_keys(rows: &[Row]) -> HashMap<String, usize> {
 fn read_row(row: &rusqlite::Row, unknown: &[&str]) -> rusqlite::Result<Row> {
     let text = |column: usize| row.get::<_, Option<String>>(column);
     let number = |column: usize| row.get::<_, Option<i64>>(column);
+    let retired_key = text(1)?.and_then(|key| key.strip_suffix(RETIRED).map(str::to_owned));
     let key = text(1)?.filter(|key| task_key(key).is_some());
     let mut task = Task { title: row.get(4)?, ..Task::default() };
     let mut unknown_fields = Vec::new();
@@ -184,7 +216,7 @@ fn read_row(row: &rusqlite::Row, unknown: &[&str]) -> rusqlite::Result<Row> {
         }
     }
     let (id, status, started) = (row.get(0)?, row.get(2)?, number(3)?.is_some());
-    Ok(Row { id, status, task, unknown_fields, key, started, ..Row::default() })
+    Ok(Row { id, status, task, unknown_fields, key, retired_key, started, ..Row::default() })
 }
 
 /// Where in `rows` each task's id is.
@@ -207,31 +239,70 @@ fn read_links(db: &Connection, ids: &Ids, rows: &mut [Row]) -> rusqlite::Result<
 fn read_events(db: &Connection, ids: &Ids, rows: &mut [Row]) -> rusqlite::Result<()> {
     let mut statement = db.prepare(
         "SELECT task_id, kind, payload FROM task_events
-         WHERE kind IN ('blocked', 'unblocked', 'specified', 'decomposed') ORDER BY id",
+         WHERE kind IN ('blocked', 'unblocked', 'specified', 'decomposed', 'gave_up',
+                        'block_loop_detected', 'claimed', 'parameters') ORDER BY id",
     )?;
     for event in statement.query_map([], |row| <(String, String, Option<String>)>::try_from(row))? {
         let (id, kind, payload) = event?;
         let Some(row) = ids.get(&id).map(|&at| &mut rows[at]) else { continue };
-        if kind == "specified" || kind == "decomposed" {
-            row.rewritten = true;
-            continue;
-        }
-        let is_ours = payload
-            .and_then(|json| serde_json::from_str::<Value>(&json).ok())
-            .is_some_and(|payload| payload["actor"] == AUTHOR);
-        row.stays_blocked = kind == "blocked";
-        row.task.hold = is_ours && row.stays_blocked && row.status == "blocked";
-        if is_ours {
-            row.was_held = row.stays_blocked;
+        let payload: Value = payload.and_then(|json| json.parse().ok()).unwrap_or_default();
+        let text = |field: &str| payload[field].as_str().unwrap_or_default().to_owned();
+        row.last_stop = match kind.as_str() {
+            "gave_up" => Some(Stop::Failed(text("error"))),
+            "blocked" | "block_loop_detected" => Some(Stop::Held(text("reason"))),
+            _ => None,
+        };
+        match kind.as_str() {
+            "specified" | "decomposed" => row.rewritten = true,
+            "parameters" => row.parameters = serde_json::from_value(payload).unwrap_or_default(),
+            "blocked" | "unblocked" => {
+                let is_ours = payload["actor"] == AUTHOR;
+                row.stays_blocked = kind == "blocked";
+                row.task.hold = is_ours && row.stays_blocked && row.status == "blocked";
+                if is_ours {
+                    row.was_held = row.stays_blocked;
+                }
+            }
+            _ => {}
         }
     }
     Ok(())
 }
 
 impl Row {
+    pub fn is_over(&self) -> bool {
+        is_over(&self.status)
+    }
+
+    pub fn stop(&self) -> Option<Stop> {
+        match self.status.as_str() {
+            "blocked" => Some(self.last_stop.clone().unwrap_or(Stop::Held(String::new()))),
+            // Hermes sends a task there that its worker blocks again and again.
+            "triage" => self.last_stop.clone(),
+            _ => None,
+        }
+    }
+
+    /// A task that is yet to be created.
+    pub fn planned(key: &str, task: &Task, status: &str) -> Self {
+        Self {
+            key: Some(key.to_owned()),
+            task: task.clone(),
+            status: status.to_owned(),
+            ..Self::default()
+        }
+    }
+
     /// It has started at some time, or is over. Such a task is never changed.
     pub fn is_settled(&self) -> bool {
         self.started || matches!(self.status.as_str(), "running" | "review" | "done" | "archived")
+    }
+
+    /// Like [`Self::as_declared`], for a retry: a `model` or the like that the declaration has lost
+    /// may be just what was wrong, and a hold is long past.
+    pub fn to_correct(&self, declared: &Task) -> Task {
+        let stored = Task { optional: self.task.optional.clone(), ..Task::default() };
+        Task { hold: declared.hold, ..self.as_declared(&[declared, &stored]) }
     }
 
     /// The stored task, ready to compare with `declared[0]`: each field that Hermes controls is
@@ -268,6 +339,15 @@ impl Row {
                 && declared.get(1).is_some_and(|other| other.parents.contains(*key))
         };
         task.parents.extend(first.parents.iter().filter(is_deleted).cloned());
+
+        // As it starts a task, Hermes notes the directory and the branch that it made for it.
+        let path = |task: &Task| PathBuf::from(task.workspace.path.clone().unwrap_or_default());
+        let is_made = task.workspace.kind == first.workspace.kind
+            && task.workspace.kind != WorkspaceKind::Dir;
+        if self.started && is_made && path(&task).starts_with(path(first)) {
+            task.workspace = first.workspace.clone();
+            task.branch = task.branch.filter(|_| first.branch.is_some());
+        }
 
         task.triage = first.triage;
         let can_be_held = matches!(self.status.as_str(), "triage" | "todo" | "ready");

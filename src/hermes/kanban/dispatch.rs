@@ -69,19 +69,22 @@ impl Dispatcher {
         }
     }
 
-    pub fn skips(&self, board: &str) -> bool {
-        self.archived_boards.contains(board)
-    }
-
-    /// The profile that would start on a ready task. Without one the task waits, and no error says so.
-    pub fn worker<'a>(&'a self, board: &str, assignee: Option<&'a str>) -> Option<&'a str> {
-        if self.is_paused || self.skips(board) {
-            return None;
+    /// The profile that would start on a ready task, or why there is none. The task then waits, and
+    /// no error of Hermes's says so.
+    pub fn worker<'a>(&'a self, board: &str, assignee: Option<&'a str>) -> Result<&'a str, String> {
+        if self.is_paused {
+            return Err("Hermes is paused".into());
         }
-        let name = assignee.or(self.default_assignee.as_deref())?;
+        if self.archived_boards.contains(board) {
+            return Err("its board is archived".into());
+        }
+        let name = assignee.or(self.default_assignee.as_deref()).ok_or("it has no assignee")?;
         if self.allowed.as_ref().is_some_and(|allowed| !allowed.contains(name)) {
-            return None;
+            return Err(format!("`{name}` is not in `kanban.dispatch_profiles`"));
         }
-        if name == "default" || self.profiles.contains(name) { Some(name) } else { None }
+        if name != "default" && !self.profiles.contains(name) {
+            return Err(format!("its assignee `{name}` is no profile"));
+        }
+        Ok(name)
     }
 }

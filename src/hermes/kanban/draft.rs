@@ -5,8 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
-use super::{Board, Row, Task, task_key};
+use super::board::is_over;
+use super::{Board, Parameters, Row, Task, task_key};
 use crate::base::error::{Error, Result};
+
+const HOLD_REASON: &str = "on hold until a person unblocks it";
+const ABANDONED_REASON: &str = "its run was abandoned once; unblock it to go on with that run";
 
 /// A change to the task whose idempotency key is `key`.
 #[derive(Debug, Clone)]
@@ -14,6 +18,23 @@ use crate::base::error::{Error, Result};
 pub enum Op {
     Create {
         key: String,
+        task: Task,
+    },
+    /// Creates a task of a one-off run, and notes the parameters for a later retry.
+    Start {
+        key: String,
+        task: Task,
+        parameters: Parameters,
+    },
+    /// Creates a task of a run that was abandoned. It is blocked, whatever it declares.
+    Revive {
+        key: String,
+        task: Task,
+    },
+    /// Corrects a task that has failed, and unblocks it. `seen` is as for an update.
+    Retry {
+        key: String,
+        seen: Task,
         task: Task,
     },
     /// `previous` was last applied, and `seen` is the row's task when the plan was made.
@@ -28,8 +49,23 @@ pub enum Op {
     },
 }
 
+impl Op {
+    pub(super) fn task(&self) -> Option<&Task> {
+        match self {
+            Self::Create { task, .. }
+            | Self::Start { task, .. }
+            | Self::Revive { task, .. }
+            | Self::Retry { task, .. }
+            | Self::Update { task, .. } => Some(task),
+            Self::Retire { .. } => None,
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Forecast {
+    /// The tasks that the operations block, each with the reason.
+    pub blocked: HashMap<String, &'static str>,
     /// The status of each of our tasks after the operations and Hermes's next promotion.
     pub status: HashMap<String, String>,
     /// The waiting tasks that an operation makes ready. An update can release only its own task.
@@ -38,12 +74,43 @@ pub struct Forecast {
 
 /// One write. Tasks are named by their place in [`Draft::nodes`].
 pub(super) enum Step<'a> {
-    Insert { at: usize, key: &'a str, task: &'a Task, status: &'a str },
-    Edit { at: usize, from: Box<Task>, to: &'a Task },
-    Link { parent: usize, child: usize },
-    Unlink { parent: usize, child: usize },
-    Hold(usize),
-    LiftHold { at: usize, status: &'a str },
+    Insert {
+        at: usize,
+        key: &'a str,
+        task: &'a Task,
+        status: &'a str,
+    },
+    Edit {
+        at: usize,
+        from: Box<Task>,
+        to: &'a Task,
+    },
+    Link {
+        parent: usize,
+        child: usize,
+    },
+    Unlink {
+        parent: usize,
+        child: usize,
+    },
+    /// A hold that `is_declared` is ours to lift. Any other is left to a person.
+    Hold {
+        at: usize,
+        reason: &'static str,
+        is_declared: bool,
+    },
+    Note {
+        at: usize,
+        parameters: &'a Parameters,
+    },
+    Unblock {
+        at: usize,
+        status: &'a str,
+    },
+    LiftHold {
+        at: usize,
+        status: &'a str,
+    },
     Retire(usize),
     Promote(usize),
 }
@@ -76,12 +143,14 @@ impl Board {
                 (key.to_owned(), status.to_owned())
             })
             .collect();
-        Ok(Forecast { status, released: draft.released })
+        let mut blocked = HashMap::new();
+        for step in &draft.steps {
+            if let Step::Hold { at, reason, .. } = step {
+                blocked.extend(draft.nodes[*at].key.map(|key| (key.to_owned(), *reason)));
+            }
+        }
+        Ok(Forecast { blocked, status, released: draft.released })
     }
-}
-
-fn is_over(status: &str) -> bool {
-    status == "done" || status == "archived"
 }
 
 impl<'a> Draft<'a> {
@@ -102,7 +171,15 @@ impl<'a> Draft<'a> {
         let mut retiring = BTreeSet::new();
         for op in ops {
             match op {
-                Op::Create { key, task } => draft.create(key, task),
+                Op::Create { key, task } => {
+                    _ = draft.create(key, task, task.hold.then_some(HOLD_REASON))
+                }
+                Op::Start { key, task, parameters } => {
+                    let created = draft.create(key, task, task.hold.then_some(HOLD_REASON));
+                    draft.steps.extend(created.map(|at| Step::Note { at, parameters }));
+                }
+                Op::Revive { key, task } => _ = draft.create(key, task, Some(ABANDONED_REASON)),
+                Op::Retry { key, seen, task } => draft.retry(key, seen, task),
                 Op::Update { key, previous, seen, task } => {
                     draft.update(key, previous.as_ref(), seen, task);
                 }
@@ -125,17 +202,22 @@ impl<'a> Draft<'a> {
     }
 
     /// Adds the task, unless its key is taken. A waiting task with that key and other content is
-    /// reported as skipped.
-    fn create(&mut self, key: &'a str, task: &'a Task) {
+    /// reported as skipped. `hold` is the reason, if it is to be blocked.
+    fn create(
+        &mut self,
+        key: &'a str,
+        task: &'a Task,
+        hold: Option<&'static str>,
+    ) -> Option<usize> {
         if let Some(row) = self.board.row(key) {
             if !row.is_settled() && row.as_declared(&[task]) != *task {
                 self.skipped.push(key.to_owned());
             }
-            return;
+            return None;
         }
         let parents = task.parents.iter().filter_map(|parent| self.find(parent)).collect();
         let status = match task {
-            Task { hold: true, .. } => "blocked",
+            _ if hold.is_some() => "blocked",
             Task { triage: true, .. } => "triage",
             _ => self.waiting_status(&parents),
         };
@@ -143,9 +225,8 @@ impl<'a> Draft<'a> {
         self.nodes.push(Node { key: Some(key), status, parents });
         self.created.insert(key, at);
         self.steps.push(Step::Insert { at, key, task, status });
-        if task.hold {
-            self.steps.push(Step::Hold(at));
-        }
+        self.steps.extend(hold.map(|reason| Step::Hold { at, reason, is_declared: task.hold }));
+        Some(at)
     }
 
     /// Changes the fields, links and hold of a waiting task. It is skipped if it has gone, started
@@ -163,7 +244,24 @@ impl<'a> Draft<'a> {
         if row.is_settled() {
             return;
         }
+        self.change(at, from, task);
+    }
 
+    /// It is skipped if it has gone, changed or been unblocked since it was `seen`.
+    fn retry(&mut self, key: &str, seen: &Task, task: &'a Task) {
+        let found = self.board.index.keys.get(key).map(|&at| (at, &self.board.rows[at]));
+        let Some((at, row)) = found.filter(|(_, row)| row.stop().is_some() && row.task == *seen)
+        else {
+            return self.skipped.push(key.to_owned());
+        };
+        self.change(at, row.to_correct(task), task);
+        let status = self.waiting_status(&self.nodes[at].parents);
+        self.nodes[at].status = status;
+        self.steps.push(Step::Unblock { at, status });
+    }
+
+    fn change(&mut self, at: usize, from: Task, task: &'a Task) {
+        let row = &self.board.rows[at];
         for key in from.parents.difference(&task.parents) {
             if let Some(parent) = self.find(key)
                 && self.nodes[at].parents.remove(&parent)
@@ -183,7 +281,7 @@ impl<'a> Draft<'a> {
         }
         if task.hold && !from.hold {
             self.nodes[at].status = "blocked";
-            self.steps.push(Step::Hold(at));
+            self.steps.push(Step::Hold { at, reason: HOLD_REASON, is_declared: true });
         } else if from.hold && !task.hold {
             let status = self.waiting_status(&self.nodes[at].parents);
             self.nodes[at].status = status;
@@ -249,6 +347,7 @@ impl<'a> Draft<'a> {
         let is_loosely_blocked = |row: &Row| {
             row.status == "blocked"
                 && node.status == "blocked"
+                && row.last_stop.is_none()
                 && !row.stays_blocked
                 && !row.started
         };

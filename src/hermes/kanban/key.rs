@@ -25,3 +25,21 @@ pub fn run_label(idempotency_key: &str) -> Option<String> {
     let (_key, label) = idempotency_key.split_once('@')?;
     Some(label.replace("%23", "#"))
 }
+
+/// The key of a task that `hermesctl run` makes. No key in a manifest has a `/`.
+pub fn one_off_key(graph: &str, task_key: &str) -> String {
+    format!("run/{graph}/{task_key}")
+}
+
+/// The graph and the task's key in it, if `hermesctl run` made the task.
+pub fn one_off(idempotency_key: &str) -> Option<(&str, &str)> {
+    task_key(idempotency_key)?.strip_prefix("run/")?.split_once('/')
+}
+
+/// What follows the board in a task's address: `build`, or `build@1.4.0` if `hermesctl run` made it.
+pub fn task_name(idempotency_key: &str) -> String {
+    match one_off(idempotency_key) {
+        Some((_, key)) => format!("{key}@{}", run_label(idempotency_key).unwrap_or_default()),
+        None => task_key(idempotency_key).unwrap_or_default().to_owned(),
+    }
+}

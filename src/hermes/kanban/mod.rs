@@ -11,16 +11,19 @@ mod inherit;
 mod key;
 mod metadata;
 mod paths;
+mod progress;
 mod task;
 #[cfg(test)]
 mod tests;
 mod write;
 
-pub use board::{Board, Row};
+pub use board::{Board, Row, Stop};
 pub use dispatch::Dispatcher;
 pub use draft::{Forecast, Op};
 pub use key::*;
 pub use metadata::*;
 pub use paths::*;
-pub use task::{LATER_FIELDS, NO_CONTRACT, Task, Workspace, WorkspaceKind, parse_duration};
+pub use task::{
+    LATER_FIELDS, NO_CONTRACT, Parameters, Task, Workspace, WorkspaceKind, parse_duration,
+};
 pub use write::commit;

@@ -28,6 +28,9 @@ const PLATFORMS: &str = "acp api-server bluebubbles cli cron dingtalk discord em
     gateway homeassistant matrix mattermost qqbot signal slack sms telegram webhook wecom \
     wecom-callback weixin whatsapp yuanbao";
 
+/// The values of a graph's `params`.
+pub type Parameters = BTreeMap<String, String>;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Task {

@@ -60,10 +60,7 @@ pub fn commit(database: &Path, ops: &[Op], now: i64) -> Result<Vec<String>> {
 fn add_optional_columns(db: &Connection, board: &Board, ops: &[Op]) -> rusqlite::Result<bool> {
     let mut is_changed = false;
     for (field, column) in OPTIONAL_FIELDS {
-        let needs_it = |op: &Op| match op {
-            Op::Create { task, .. } | Op::Update { task, .. } => task.optional.contains_key(field),
-            Op::Retire { .. } => false,
-        };
+        let needs_it = |op: &Op| op.task().is_some_and(|task| task.optional.contains_key(field));
         if !board.index.columns.contains(column) && ops.iter().any(needs_it) {
             db.execute_batch(&format!("ALTER TABLE tasks ADD COLUMN {column} TEXT"))?;
             is_changed = true;
@@ -143,9 +140,16 @@ impl Writer<'_> {
                 self.event(child, "unlinked", link(&self.ids[parent], &self.ids[child]))
             }
             // Without this event Hermes would promote the task at its next tick.
-            Step::Hold(at) => {
-                let reason = "on hold until a person unblocks it";
+            Step::Hold { at, reason, is_declared: true } => {
                 self.event(at, "blocked", json!({ "reason": reason, "actor": AUTHOR }))
+            }
+            Step::Hold { at, reason, .. } => self.event(at, "blocked", json!({ "reason": reason })),
+            Step::Note { at, parameters } => self.event(at, "parameters", json!(parameters)),
+            Step::Unblock { at, status } => {
+                self.set(at, "consecutive_failures", Sql::Integer(0))?;
+                self.set(at, "last_failure_error", Sql::Null)?;
+                self.set(at, "current_run_id", Sql::Null)?;
+                self.event(at, "unblocked", json!({ "status": status }))
             }
             Step::LiftHold { at, status } => {
                 self.event(at, "unblocked", json!({ "status": status, "actor": AUTHOR }))

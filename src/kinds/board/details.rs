@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::kind::{BOARD_INFO, DeclaredBoard};
-use super::{declare, import, live};
+use super::{declare, graphs, import, live};
 use crate::base::error::Result;
 use crate::hermes::kanban::{BoardMetadata, new_metadata};
 use crate::model::{Address, KindId, State};
@@ -46,7 +46,7 @@ impl DeclaredBoard {
 impl Entry for DeclaredBoard {
     type File = BoardMetadata;
     const INFO: &'static KindInfo = BOARD_INFO;
-    const SECTIONS: &'static [Section] = &[declare::SECTION];
+    const SECTIONS: &'static [Section] = &[declare::SECTION, graphs::SECTION];
 
     fn paths(address: &Address, context: Context) -> Vec<PathBuf> {
         vec![live::paths(&address.name, context.layout, context.files).metadata]

@@ -6,7 +6,7 @@ use super::kind::{DeclaredTask, TASK};
 use super::live;
 use super::tasks::{DELETED, operations};
 use crate::base::error::Result;
-use crate::hermes::kanban::{self, Board, Dispatcher, Forecast};
+use crate::hermes::kanban::{self, Board, Dispatcher, Forecast, Row, Stop};
 use crate::kinds::setting::Setting;
 use crate::model::{Action, Address, PROFILE};
 use crate::resource::{Change, Context, Ownership};
@@ -31,6 +31,8 @@ pub struct TaskForecast {
     /// `None` if it is not made yet.
     pub status: Option<String>,
     pub status_after: Option<String>,
+    /// What it waits for a person about, afterwards.
+    pub stop: Option<Stop>,
     /// The apply makes it ready for a worker.
     pub starts_now: bool,
     /// Keys of the other waiting tasks that its change lets go.
@@ -48,7 +50,7 @@ pub fn forecasts(changes: &[Change], context: Context) -> Result<Vec<BoardForeca
     }
     let Context { layout, files, .. } = context;
     let slugs: Vec<String> = by_board.keys().map(|slug| (*slug).to_owned()).collect();
-    let before = Dispatcher::read(&layout.root, &live::base_dir(layout, files), slugs.iter())?;
+    let before = live::dispatcher(&slugs, layout, files)?;
     let after = dispatcher_after(&before, changes, context);
 
     let mut boards = Vec::new();
@@ -118,15 +120,25 @@ impl Outlook<'_> {
         });
         let assignee = if gets_declared_assignee { declared } else { assignee_now };
         let slug = change.address.container();
-        let worker = if is_ready { self.after.worker(slug, assignee) } else { None };
-        let could_start = was_ready && self.before.worker(slug, assignee_now).is_some();
+        let worker = if is_ready { self.after.worker(slug, assignee).ok() } else { None };
+        let could_start = was_ready && self.before.worker(slug, assignee_now).is_ok();
+
+        let stop = match self.forecast.blocked.get(key) {
+            Some(reason) => Some(Stop::Held(reason.to_string())),
+            None => row.filter(|_| status == status_after).and_then(Row::stop),
+        };
+        let title = match row.filter(|row| row.is_settled()) {
+            Some(row) => row.task.title.clone(),
+            None => change.resource()?.masked().get::<DeclaredTask>()?.task.title.clone(),
+        };
 
         let parents = task.parents.iter().filter_map(|key| kanban::task_key(key));
         Some(TaskForecast {
             address: change.address.clone(),
             action: change.action,
             id: row.map(|row| row.id.clone()),
-            title: change.resource()?.masked().get::<DeclaredTask>()?.task.title.clone(),
+            title,
+            stop,
             assignee: worker.or(assignee).map(str::to_owned),
             parents: parents.map(str::to_owned).collect(),
             status,

@@ -38,9 +38,9 @@ fn board_and_tasks(address: &Address, inventory: &Inventory) -> Result<Vec<Candi
 
     // Only the latest run is declared.
     let board = live::board(slug, layout, files)?;
-    let run = board.ours().last().and_then(|(key, _)| kanban::run_label(key));
-    let mut rows: Vec<_> = board.ours().filter(|(key, _)| kanban::run_label(key) == run).collect();
-    rows.retain(|(_, row)| row.status != "archived");
+    let mut rows: Vec<_> = board.ours().filter(|(key, _)| kanban::one_off(key).is_none()).collect();
+    let run = rows.last().and_then(|(key, _)| kanban::run_label(key));
+    rows.retain(|(key, row)| kanban::run_label(key) == run && row.status != "archived");
     fields.extend(run.map(|run| ("run".to_owned(), run.into())));
     let keys: HashSet<_> = rows.iter().map(|(key, _)| *key).collect();
 

@@ -1,10 +1,13 @@
 //! A home's boards as they are now, each read once in a run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use crate::base::error::Result;
-use crate::hermes::kanban::{self, Board, BoardPaths};
+use crate::fs::{self, FileStyle};
+use crate::hermes::kanban::{self, Board, BoardPaths, Dispatcher, Op};
 use crate::resource::{FileCache, Layout};
 
 /// The directory that holds the boards, which a variable can move away from the home.
@@ -20,4 +23,16 @@ pub fn paths(slug: &str, layout: &Layout, files: &FileCache) -> BoardPaths {
 
 pub fn board(slug: &str, layout: &Layout, files: &FileCache) -> Result<Arc<Board>> {
     files.remember(slug.into(), |_| Board::read(&paths(slug, layout, files).database))
+}
+
+pub fn dispatcher(slugs: &[String], layout: &Layout, files: &FileCache) -> Result<Dispatcher> {
+    Dispatcher::read(&layout.root, &base_dir(layout, files), slugs.iter())
+}
+
+/// Changes a board in one transaction. Returns the keys of the tasks that had changed meanwhile.
+pub fn commit(database: &Path, operations: &[Op], style: FileStyle) -> Result<Vec<String>> {
+    // SQLite would give a new file its own owner and mode, and gives its journal this one's.
+    fs::create_if_missing(database, b"", style)?;
+    let now = Timestamp::now().as_second();
+    fs::transact(database, || kanban::commit(database, operations, now))
 }

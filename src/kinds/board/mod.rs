@@ -4,11 +4,16 @@
 mod declare;
 mod details;
 mod forecast;
+mod graphs;
 mod import;
 mod kind;
-mod live;
+pub mod live;
+mod one_off;
+mod read_tasks;
 mod tasks;
 
+pub use declare::check_slug;
 pub use forecast::{BoardForecast, forecasts};
-pub use kind::DeclaredBoard;
+pub use kind::{BOARD, DeclaredBoard, DeclaredTask, TASK, task_address};
+pub use one_off::OneOff;
 pub use tasks::Tasks;

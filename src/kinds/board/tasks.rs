@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use serde_json::json;
 
 use super::kind::{DeclaredTask, TASK, TASK_INFO, task_address};
@@ -11,7 +10,7 @@ use crate::base::error::Result;
 use crate::fs::{self, FileStyle};
 use crate::hermes::json::differing_keys;
 use crate::hermes::kanban::{self, Board, Op, Row, Task};
-use crate::model::{KindId, State};
+use crate::model::{Address, KindId, State};
 use crate::resource::{
     Advisor, Candidate, Change, Context, Editing, Handler, Inventory, Kind, KindInfo, Observation,
     Ownership, Raced, Resource, Section, Subject, task_id,
@@ -93,9 +92,17 @@ impl Handler for Tasks {
             && last.task != desired.task
             && observation.state != Some(desired.state())
             && let Ok(board) = live::board(subject.address.container(), layout, files)
-            && let Some(Row { status, .. }) = board.row(&desired.key)
+            && let Some(row) = board.row(&desired.key)
         {
-            let text = format!("it is {status}, so it stays as it is; change `run` to run anew");
+            let text = match row.stop() {
+                Some(_) => format!(
+                    "it has stopped; `hermesctl apply --retry {}` runs it as it is now declared",
+                    subject.address
+                ),
+                None => {
+                    format!("it is {}, so it stays as it is; change `run` to run anew", row.status)
+                }
+            };
             advisor.warn(subject.address, "settled-task", text);
         }
     }
@@ -113,10 +120,7 @@ impl Handler for Tasks {
         let mut raced = Vec::new();
         for (slug, operations) in operations(editing.of_kind(TASK), editing.context)? {
             let database = live::paths(slug, layout, files).database;
-            // SQLite would give a new file its own owner and mode, and gives its journal this one's.
-            fs::create_if_missing(&database, b"", style)?;
-            let now = Timestamp::now().as_second();
-            let skipped = fs::transact(&database, || kanban::commit(&database, &operations, now))?;
+            let skipped = live::commit(&database, &operations, style)?;
             if skipped.is_empty() {
                 continue;
             }
@@ -174,8 +178,23 @@ fn write(change: &Change, context: Context) -> Result<Option<Op>> {
     let Some(DeclaredTask { key, task }) = desired.get() else { return Ok(None) };
     let (key, task) = (key.clone(), task.clone());
     let board = live::board(change.address.container(), context.layout, context.files)?;
-    let Some(row) = board.row(&key) else { return Ok(Some(Op::Create { key, task })) };
+    let Some(row) = board.row(&key) else {
+        if board.has_retired(&key) && is_of_another_run(change.address, &key, context) {
+            return Ok(Some(Op::Revive { key, task }));
+        }
+        return Ok(Some(Op::Create { key, task }));
+    };
     let last = change.subject().last_as::<DeclaredTask>().filter(|last| last.key == key);
     let previous = last.map(|last| last.task.clone());
     Ok(Some(Op::Update { key, previous, seen: row.task.clone(), task }))
+}
+
+/// Whether the board's tasks were last applied under another `run` than that of `key`.
+fn is_of_another_run(address: &Address, key: &str, context: Context) -> bool {
+    let first = context.last.resources.range(task_address(address.container(), "")..).next();
+    let on_board =
+        first.filter(|(other, _)| other.kind == TASK && other.container() == address.container());
+    on_board
+        .and_then(|(_, task)| task.run_key())
+        .is_some_and(|last| kanban::run_label(last) != kanban::run_label(key))
 }

@@ -109,6 +109,14 @@ fn read(kind: PackageKind, section: &Node, owner: &Owner, declarer: &mut Declare
         reader.check(&entry.key_place(), check_name(name));
         let mut options = PackageOptions::default();
         let mut shared = SharedFields::default();
+        if let Some(reviewed) = entry.get("reviewed") {
+            for waiver in reviewed.entries().map(|(_, digest)| digest).chain([reviewed]) {
+                reader.check(
+                    &waiver.key_place(),
+                    waiver.place.check_may("accept the scanner's findings"),
+                );
+            }
+        }
         if entry.is_table() && kind == PackageKind::Skill {
             shared = read_skill(name, entry, reader, &mut options);
         } else if entry.is_table() {

@@ -38,7 +38,7 @@ document.addEventListener("click", (event) => {
   row.open = true;
 });
 
-document.querySelector("#graph")?.addEventListener("pointerover", (event) => {
+document.addEventListener("pointerover", (event) => {
   document.querySelectorAll(".near").forEach((arrow) => arrow.classList.remove("near"));
   const node = event.target.closest(".node");
   const arrows = node?.parentNode.querySelectorAll(`[data-ends~="${node.dataset.id}"]`);

@@ -247,21 +247,21 @@ fn the_tasks_that_the_plan_says_will_start_are_those_that_the_dispatcher_starts(
 }
 
 /// A Hermes process that talks with the test, a line of JSON at a time.
-struct Running(Child, BufReader<std::process::ChildStdout>);
+pub struct Running(Child, BufReader<std::process::ChildStdout>);
 
 impl Running {
-    fn start(mut script: std::process::Command) -> Self {
+    pub fn start(mut script: std::process::Command) -> Self {
         let mut child = script.stdin(Stdio::piped()).stderr(Stdio::inherit()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
         Self(child, output)
     }
 
-    fn hear(&mut self) -> Value {
+    pub fn hear(&mut self) -> Value {
         let line = self.1.by_ref().lines().next().expect("Hermes ended early");
         line.unwrap().parse().unwrap()
     }
 
-    fn nudge(&mut self) {
+    pub fn nudge(&mut self) {
         self.0.stdin.as_ref().unwrap().write_all(b"\n").unwrap();
     }
 }

@@ -1,6 +1,8 @@
 //! Task graphs: what the manifest makes of a board. `live` has Hermes working on it meanwhile.
 
+mod graphs;
 mod live;
+mod runs;
 mod storage;
 
 use rusqlite::{Connection, OpenFlags};

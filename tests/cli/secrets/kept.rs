@@ -44,11 +44,11 @@ fn an_empty_manifest_in_a_parent_directory_is_another_manifest() {
 }
 
 #[test]
-fn a_copied_or_moved_checkout_is_not_another_manifest() {
+fn a_copied_or_moved_checkout_is_not_said_to_drop_anything() {
     let mut sandbox = with_managed_key();
     sandbox.env("K", "rotated").project = sandbox.root.mkdir("moved");
     sandbox.manifest(MANIFEST);
-    assert!(warning_codes(&sandbox, "").is_empty());
+    assert_eq!(warning_codes(&sandbox, ""), ["new-manifest"]);
     sandbox.root.remove("project");
     sandbox.manifest("env.API_KEY = { from_env = 'K' }");
     assert!(warning_codes(&sandbox, "").is_empty());

@@ -73,6 +73,7 @@ impl Sandbox {
             ("HERMES_HOME", home.0.clone().into()),
             ("HERMES_MANAGED_DIR", root.join("etc-hermes").into()),
             ("HERMESCTL_CACHE", cache.0.clone().into()),
+            ("HERMESCTL_HOST", "sandbox".into()),
             ("HTTP_PROXY", DEAD_PROXY.clone().into()),
             ("HTTPS_PROXY", DEAD_PROXY.clone().into()),
             ("NO_PROXY", "127.0.0.1,localhost".into()),
@@ -190,8 +191,19 @@ impl Sandbox {
 
     /// The keys of a manifest that declare resources, by the schema.
     pub fn declaring_sections(&self) -> BTreeSet<String> {
-        let others =
-            ["version", "include", "os", "hosts", "policy", "sync", "registries", "config_version"];
+        let others = [
+            "version",
+            "include",
+            "vars",
+            "graphs",
+            "os",
+            "labels",
+            "hosts",
+            "policy",
+            "sync",
+            "registries",
+            "config_version",
+        ];
         let schema = self.run("schema").code(0).json();
         let keys = schema["properties"].as_object().unwrap().keys();
         keys.filter(|key| !others.contains(&key.as_str())).cloned().collect()

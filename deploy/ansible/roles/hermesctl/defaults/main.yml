@@ -11,5 +11,9 @@ hermesctl_home: ~/.hermes
 
 # The name that [hosts."…"] overlays are matched against.
 hermesctl_host: "{{ inventory_hostname }}"
+# A list of labels, and a mapping of values for templates. With either, even an empty one, the role
+# writes the home's machine file, hermesctl.toml.
+hermesctl_labels: null
+hermesctl_vars: null
 # More arguments for both plan and apply, such as [--offline] or [--target, volume.team].
 hermesctl_args: []

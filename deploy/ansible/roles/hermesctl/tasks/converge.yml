@@ -10,6 +10,8 @@
       - "{{ hermesctl_home }}"
       - --host
       - "{{ hermesctl_host }}"
+  environment:
+    HERMESCTL_MACHINE_FILE: "{{ hermesctl_machine.dest | default('') }}"
   block:
     - name: Plan
       ansible.builtin.command:

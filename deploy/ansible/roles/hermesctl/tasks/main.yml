@@ -12,6 +12,9 @@
   block:
     - name: Upload
       ansible.builtin.import_tasks: upload.yml
+    - name: Describe the machine
+      ansible.builtin.import_tasks: machine.yml
+      when: hermesctl_labels is not none or hermesctl_vars is not none
     - name: Plan and apply
       ansible.builtin.import_tasks: converge.yml
   always:
