@@ -83,6 +83,38 @@ def check_with_overlays(project: Project, count: int) -> Command:
     return project.command("plan", "--check")
 
 
+def diff_and_check(project: Project, path: str, old: str, new: str) -> tuple[Command, Command]:
+    """300 local skills, and 300 overlays that each set a value and drop a skill."""
+    names = skill_names(300)
+    project.write_skills("repo/skills", names)
+    lines = ['config.display.skin = "slate"'] + [f'skills.{n} = "./skills/{n}"' for n in names]
+    for n, name in enumerate(names):
+        lines += [f"[hosts.host-{n}]", f"config.agent.max_turns = {n + 1}", f"skills.{name} = false"]
+    project.write("repo/hermes.toml", "\n".join(lines))
+    for words in ("init --quiet", "add --all", "commit --quiet --message Fleet"):
+        subprocess.run(["git", *words.split()], cwd=project.dir / "repo", check=True)
+    project.write(f"repo/{path}", (project.dir / "repo" / path).read_text().replace(old, new))
+    project.apply()
+    return project.command("diff"), project.command("plan", "--check")
+
+
+def fleet_page(project: Project, hosts: int) -> Command:
+    """Each host has 300 skills, and 20 edits of which half are its own."""
+    names = skill_names(300)
+    project.write_skills("repo/skills", names)
+    project.write("repo/hermes.toml", 'collections.all = "./skills"')
+    project.apply()
+    project.write_skills("home/skills", names[:20], body="Edited.")
+    once(project.command("status", "--format=json", "--out=../status.json"))
+    status = json.loads((project.dir / "status.json").read_text())
+    for n in range(hosts):
+        status["host"] = f"host-{n}"
+        for item in status["review"][:10]:
+            item["fingerprint"] = str(n)
+        project.write(f"hosts/{n}.json", json.dumps(status))
+    return project.command("status", "../hosts", "--format=html")
+
+
 def apply_entries(kind: str, project: Project, count: int) -> Command:
     start, entry, end = ENTRIES[kind]
     entries = "".join(entry.format(n=n) for n in range(count))
@@ -130,6 +162,20 @@ def report(root: Path, program: Path, only: str) -> None:
         print_row(f"{name}: time", many.seconds * 1000, none.seconds * 1000, "ms", 2)
         print_row(f"{name}: CPU", many.cpu_seconds * 1000, none.cpu_seconds * 1000, "ms", 2)
         print_row(f"{name}: memory", many.megabytes, none.megabytes, "MB", 1.5)
+
+    edits = {
+        "a setting": ("hermes.toml", "slate", "mono"),
+        "a skill": ("skills/skill-7/SKILL.md", "Do it.", "Do it well."),
+    }
+    for what, edit in edits.items():
+        name = f"`diff` of one line in {what}, and `plan --check`: time"
+        if only in name:
+            diff, check = in_turn(*diff_and_check(project(), *edit), 5 * RUNS)
+            print_row(name, diff.seconds * 1000, check.seconds * 1000, "ms", 5)
+    name = "`status` of 1,000 and 250 hosts' files: memory"
+    if only in name:
+        many, few = in_turn(fleet_page(project(), 1000), fleet_page(project(), 250), RUNS)
+        print_row(name, many.megabytes, few.megabytes, "MB", FACTOR)
 
     # Each row's verb, what it counts, the smaller count, and how its command is set up.
     rows: list[tuple[str, str, int, Callable[[Project, int], Command]]] = [

@@ -11,6 +11,7 @@ let
     formats.json = _: { type = types.anything; generate = name: _: "/${name}"; };
     formats.toml = _: { generate = name: value: "/${lib.concatStringsSep "+" (lib.attrNames value)}-${name}"; };
     coreutils = "/usr";
+    findutils = "/usr";
     linkFarm = name: _: "/${name}";
     runCommand = name: _: _: "/${name}";
     writeShellScript = name: text: { type = "derivation"; outPath = if name == "hermesctl-link" then text else "/${name}"; inherit text; };
@@ -20,7 +21,8 @@ let
     options = {
       assertions = list;
       environment.systemPackages = list;
-      systemd.services = table;
+      systemd = { services = table; package = option types.str "/systemd"; };
+      system.configurationRevision = option types.str "abc123";
       home = { activation = table; packages = list; homeDirectory = option types.str "/home/me"; };
     };
     config.services.hermesctl = {
@@ -60,8 +62,10 @@ assert !valid (evaluate [ ./home-manager.nix ] { });
 assert runs server "HERMES_HOME='?/var/lib/hermes/.hermes'?";
 assert runs server "-agent/hermes.toml'?";
 assert with unit.serviceConfig; [ User Group UMask ] == [ "hermes" "agents" "0007" ];
-assert unit.before == [ "hermes-agent.service" ];
-assert server.systemd.services.hermes-agent.restartTriggers == [ unit.serviceConfig.ExecStart ];
+assert unit.before == [ "hermes-agent.service" "hermes-backend.service" ];
+assert lib.attrNames server.systemd.services == [ "hermesctl" ];
+assert unit.serviceConfig.ExecStopPost == "+/hermesctl-restart";
+assert runs server "HERMESCTL_REVISION='?abc123'?";
 
 assert runs alone "HERMES_HOME='/srv/my home'";
 assert runs alone "/hermes-manifest/hermes.yaml'?";

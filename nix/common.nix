@@ -12,9 +12,8 @@ let
     ${lib.optionalString (cfg.directory != null) "cp -R ${cfg.directory}/. $out && chmod u+w $out"}
     cp -f ${json.generate "hermes.yaml" cfg.settings} $out/hermes.yaml
   '';
-  manifest =
-    if cfg.manifest == null then "${generated}/hermes.yaml"
-    else "${cfg.directory}/${baseNameOf cfg.manifest}";
+  directory = if cfg.manifest == null then generated else cfg.directory;
+  name = if cfg.manifest == null then "hermes.yaml" else baseNameOf cfg.manifest;
 
   lock = lib.optionalAttrs (has "hermes.lock" && !has "vendor/hermesctl.json")
     (lib.importTOML (cfg.directory + "/hermes.lock"));
@@ -31,6 +30,18 @@ let
     inherit (cfg) host labels vars;
   };
   machineFile = if machine == { } then "" else (pkgs.formats.toml { }).generate "hermesctl-machine.toml" machine;
+  # Without a host name, the build cannot tell which overlays are this machine's.
+  host = if cfg.host != null then cfg.host else config.networking.hostName or "";
+  narrowing = lib.optionalString (host != "") "--this-machine --host ${lib.escapeShellArg host}";
+  # The checkouts are only inputs of this build, so no host gets whole repositories.
+  vendored = pkgs.runCommand "hermes-vendored" { } ''
+    cp -R ${directory} "$out"
+    chmod -R u+w "$out"
+    export HOME=$TMPDIR HERMESCTL_CHECKOUTS=${checkouts} HERMESCTL_MACHINE_FILE=${machineFile}
+    ${cfg.package}/bin/hermesctl vendor ${narrowing} --locked --offline --file "$out"/${name}
+  '';
+  manifest = "${if pins == [ ] then directory else vendored}/${name}";
+
   # A link in the home lets a `hermesctl plan` by hand see the same machine. A user's own file stays.
   linkMachineFile = pkgs.writeShellScript "hermesctl-link" ''
     set -e
@@ -83,6 +94,12 @@ in
       default = { };
       description = "Values for templates, which override the manifest's `[vars]`.";
     };
+    revision = mkOption {
+      type = types.str;
+      default = "";
+      example = lib.literalExpression "self.rev or self.dirtyRev";
+      description = "The commit that `hermesctl status` reports, since the store has no `.git`.";
+    };
     script = mkOption {
       type = types.package;
       internal = true;
@@ -99,9 +116,9 @@ in
     services.hermesctl.script = pkgs.writeShellScript "hermesctl-apply" ''
       export HERMES_HOME=${lib.escapeShellArg cfg.home}
       export HERMESCTL_MANIFEST=${lib.escapeShellArg manifest}
-      export HERMESCTL_CHECKOUTS=${checkouts}
+      export HERMESCTL_REVISION=${lib.escapeShellArg cfg.revision}
       ${linkMachineFile} || exit 1
-      exec ${cfg.package}/bin/hermesctl apply --yes --locked --offline
+      exec ${cfg.package}/bin/hermesctl apply --yes --locked --offline --skip-missing-secrets
     '';
   };
 }

@@ -13,7 +13,7 @@ in
       (config.services.hermes-agent.hermesHome or "${config.home.homeDirectory}/.hermes");
     home.packages = [ cfg.package ];
 
-    # Conflicts exit 2. They are printed, and must not stop the rest of the activation.
+    # Conflicts and secrets that are not there yet exit 2. They are printed, and must not stop the rest of the activation.
     home.activation.hermesctl = lib.hm.dag.entryBetween services files ''
       run ${cfg.script} || [ $? -eq 2 ]
     '';

@@ -1,9 +1,18 @@
 # The NixOS module. Units start after activation, so Hermes's own set-up has run by then.
-{ config, lib, ... }:
+{ config, lib, pkgs, ... }:
 let
   cfg = config.services.hermesctl;
   agent = config.services.hermes-agent or { enable = false; };
-  agentUnits = lib.optional agent.enable "hermes-agent.service";
+  agentUnits = lib.optionals agent.enable [ "hermes-agent.service" "hermes-backend.service" ];
+  systemctl = "${config.systemd.package}/bin/systemctl";
+  # Hermes reads its plugins and its settings as it starts. Only an apply that has changed the home
+  # restarts it, and not every edit of the manifest's directory.
+  restartIfChanged = pkgs.writeShellScript "hermesctl-restart" ''
+    generations=${lib.escapeShellArg cfg.home}/.hermesctl/generations
+    if [[ -d $generations && -n $(${pkgs.findutils}/bin/find "$generations" -name '*.json' -newer "$RUNTIME_DIRECTORY/started") ]]; then
+      for unit in ${toString agentUnits}; do ${systemctl} --no-block try-restart "$unit" || true; done
+    fi
+  '';
 in
 {
   imports = [ ./common.nix ];
@@ -21,10 +30,11 @@ in
   };
 
   config = lib.mkIf cfg.enable {
-    services.hermesctl = lib.mkIf agent.enable {
-      home = lib.mkDefault "${agent.stateDir}/.hermes";
-      user = lib.mkDefault agent.user;
-      group = lib.mkDefault agent.group;
+    services.hermesctl = {
+      home = lib.mkIf agent.enable (lib.mkDefault "${agent.stateDir}/.hermes");
+      user = lib.mkIf agent.enable (lib.mkDefault agent.user);
+      group = lib.mkIf agent.enable (lib.mkDefault agent.group);
+      revision = lib.mkDefault (toString config.system.configurationRevision);
     };
     environment.systemPackages = [ cfg.package ];
 
@@ -37,7 +47,11 @@ in
       unitConfig.RequiresMountsFor = [ cfg.home ];
       serviceConfig = {
         Type = "oneshot";
+        RuntimeDirectory = "hermesctl";
+        ExecStartPre = "${pkgs.coreutils}/bin/touch %t/hermesctl/started";
         ExecStart = cfg.script;
+        # `+` runs it as root. It also follows an apply that has left a conflict.
+        ExecStopPost = lib.mkIf agent.enable "+${restartIfChanged}";
         User = cfg.user;
         Group = lib.mkIf (cfg.group != null) cfg.group;
         UMask = lib.mkIf (cfg.group != null) "0007";
@@ -48,8 +62,5 @@ in
         NoNewPrivileges = true;
       };
     };
-
-    # The agent finds its plugins only when it starts.
-    systemd.services.hermes-agent = lib.mkIf agent.enable { restartTriggers = [ cfg.script ]; };
   };
 }

@@ -62,3 +62,30 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
+
+  image:
+    needs: [test, build]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      packages: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - uses: docker/setup-qemu-action@v3
+      - uses: docker/setup-buildx-action@v3
+      - name: Build and push
+        env:
+          TOKEN: ${{ github.token }}
+        run: |
+          for pair in amd64:x86_64 arm64:aarch64; do
+            mkdir -p "image/${pair%:*}"
+            tar -xzf hermesctl-*-"${pair#*:}"-unknown-linux-musl.tar.gz --strip-components 1 -C "image/${pair%:*}"
+          done
+          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
+          docker buildx build --platform linux/amd64,linux/arm64 --file deploy/Dockerfile \
+            --tag "ghcr.io/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME" --push image

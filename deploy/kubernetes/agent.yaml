@@ -41,16 +41,20 @@ spec:
       containers:
         - name: agent
           image: hermes-agent
-          command: [hermes, gateway, run]
+          # Not `command`, which would skip the image's entrypoint and the set-up that this does.
+          args: [gateway, run]
           env:
             - { name: HERMES_HOME, value: /opt/data }
           volumeMounts:
             - { name: home, mountPath: /opt/data }
             # Read-only, or one agent could edit the skills of all.
             - { name: skills, mountPath: /srv/skills, readOnly: true }
+          # That entrypoint starts as root, and runs the agent as user 10000.
           securityContext:
+            runAsNonRoot: false
+            runAsUser: 0
             allowPrivilegeEscalation: false
-            capabilities: { drop: [ALL] }
+            capabilities: { drop: [ALL], add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID] }
       volumes:
         - { name: skills, persistentVolumeClaim: { claimName: hermes-skills, readOnly: true } }
         - { name: tmp, emptyDir: {} }

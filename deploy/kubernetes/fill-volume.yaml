@@ -1,10 +1,13 @@
-# The volume's one writer. A Job cannot be edited, so it goes away to make room for the next.
+# The volume's one writer. It stays when it is done, or Flux and Argo CD would make it again and
+# again. A Job cannot be edited, so the annotations have them replace it when its image changes.
 apiVersion: batch/v1
 kind: Job
 metadata:
   name: hermes-fill-volume
+  annotations:
+    kustomize.toolkit.fluxcd.io/force: enabled
+    argocd.argoproj.io/sync-options: Force=true,Replace=true
 spec:
-  ttlSecondsAfterFinished: 300
   backoffLimit: 2
   template:
     spec:

@@ -149,7 +149,7 @@ fn displaced_value<'a>(change: &Change<'a>, last: &Ledger) -> Option<&'a Value> 
         && !change.observed.is_as_applied(change.last)
         && change.observed.ownership != Ownership::Replaceable;
     let is_displaced = match change.resource()?.info().backup {
-        Backup::CopyIfLong if change.reason == Reason::Discarded => true,
+        Backup::CopyIfLong if matches!(change.reason, Reason::Discarded | Reason::Denied) => true,
         Backup::Copy => {
             let goes = change.replaces() || change.action == Action::Delete;
             is_edited || (goes && last.claimed.contains(change.address) && !is_empty(value))

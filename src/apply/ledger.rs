@@ -13,7 +13,7 @@ use crate::plan::Plan;
 use crate::resource::{
     Change, Ledger, Raced, Released, Resource, SharedDocument, WhenUndeclared, task_id,
 };
-use crate::state::{Generation, Intent, StateDir};
+use crate::state::{self, AppliedRevision, Generation, Intent, StateDir};
 use crate::survey::{Goal, Record, Survey};
 
 pub fn intent(run: Run, record: &Record, staged: &Staged, documents: &[SharedDocument]) -> Intent {
@@ -84,8 +84,7 @@ pub fn successor(run: Run, record: &Record, raced: &[Raced]) -> Generation {
         {
             next.ledger.forget(address);
         }
-        next.manifest = run.goal.manifest.clone().or(next.manifest);
-        next.host = run.goal.machine.as_ref().map(|machine| machine.host.clone()).or(next.host);
+        note_origin(run.goal, &mut next, true);
     }
     let raced: HashSet<_> = raced.iter().map(|raced| &raced.address).collect();
     for change in &run.plan.changes {
@@ -148,22 +147,43 @@ fn note_redeclared(change: &Change, ledger: &mut Ledger) {
 pub fn refresh(goal: &Goal, survey: &Survey, plan: &Plan) -> Result<()> {
     let Record { state_dir, latest, .. } = &survey.home;
     let own = || plan.changes.iter().filter(|change| state_dir.holds(change.address));
-    let manifest = goal.manifest.as_ref().or(latest.manifest.as_ref());
+    let mut origin = latest.without_contents();
+    note_origin(goal, &mut origin, false);
     // A generation that has no host name gets one with the next change, and not for its own sake.
-    let host = latest
-        .host
-        .as_ref()
-        .map(|last| goal.machine.as_ref().map_or(last, |machine| &machine.host));
-    let is_stale = manifest != latest.manifest.as_ref()
-        || host != latest.host.as_ref()
-        || own().any(|change| redeclared(change).is_some());
+    origin.host = origin.host.filter(|_| latest.host.is_some());
+    let is_stale =
+        !origin.has_origin_of(latest) || own().any(|change| redeclared(change).is_some());
     if latest.number == 0 || !is_stale {
         return Ok(());
     }
-    let mut amended = latest.clone();
-    (amended.manifest, amended.host) = (manifest.cloned(), host.cloned());
+    let mut amended =
+        Generation { changes: latest.changes.clone(), ledger: latest.ledger.clone(), ..origin };
     for change in own() {
         note_redeclared(change, &mut amended.ledger);
     }
     state_dir.amend_latest(&amended)
+}
+
+/// Notes where the goal came from. If nothing `has_changed`, a home that was at a clean commit
+/// still is, whatever the checkout holds.
+fn note_origin(goal: &Goal, generation: &mut Generation, has_changed: bool) {
+    generation.manifest = goal.manifest.clone().or(generation.manifest.take());
+    if let Some(machine) = &goal.machine {
+        (generation.host, generation.labels) = (Some(machine.host.clone()), machine.labels.clone());
+    }
+    if goal.machine.is_some() || !goal.desired.deny.is_empty() {
+        generation.deny = goal.desired.deny.clone();
+    }
+    let Some(revision) = &goal.revision else { return };
+    let last = generation.revision.take();
+    generation.revision = revision.as_ref().map(|revision| {
+        let same = last.filter(|last| last.commit == revision.commit);
+        let is_still_clean = !has_changed && same.as_ref().is_some_and(|last| !last.dirty);
+        let since = same.map_or_else(state::now, |last| last.since);
+        AppliedRevision {
+            commit: revision.commit.clone(),
+            dirty: !is_still_clean && revision.is_dirty(),
+            since,
+        }
+    });
 }

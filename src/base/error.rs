@@ -77,7 +77,7 @@ struct Details {
 }
 
 /// Where in a file the mistake is.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Position {
     pub file: String,
     /// From one.

@@ -19,13 +19,16 @@ Examples:
   hermesctl plan --out reviewed.json && hermesctl apply --yes reviewed.json")]
 pub struct Args {
     /// A plan saved by `plan --out`, to carry out exactly
-    #[arg(value_name = "PLANFILE", conflicts_with_all = ["targets", "force", "profile", "retries"])]
+    #[arg(value_name = "PLANFILE", conflicts_with_all = ["targets", "force", "profile", "retries", "skip_missing_secrets"])]
     saved: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
     /// Give a failed task its corrected declaration, and unblock it; may be repeated
     #[arg(long = "retry", value_name = "ADDRESS")]
     retries: Vec<TypedAddress>,
+    /// Apply the rest where a secret's file is not there yet, and exit with 2
+    #[arg(long)]
+    skip_missing_secrets: bool,
     #[command(flatten)]
     confirmation: Confirmation,
     #[command(flatten)]
@@ -34,6 +37,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
+        let workspace =
+            &Workspace { skips_missing_secrets: self.skip_missing_secrets, ..workspace.clone() };
         let ui = self.output.ui(workspace);
         let options = self.confirmation.into();
         let report = match &self.saved {

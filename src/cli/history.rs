@@ -8,15 +8,22 @@ use crate::engine::workspace::Workspace;
 /// List the generations: one for each apply that changed something
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
+Examples:
+  hermesctl history 12
   hermesctl history --format json")]
 pub struct Args {
+    /// Show what this generation changed, from and to
+    #[arg(value_name = "N")]
+    number: Option<u64>,
     #[command(flatten)]
     output: Output,
 }
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        self.output.print(&history::run(workspace)?, workspace)
+        match self.number {
+            Some(number) => self.output.print(&history::show(workspace, number)?, workspace),
+            None => self.output.print(&history::run(workspace)?, workspace),
+        }
     }
 }

@@ -3,13 +3,15 @@
 use super::options::SourceArgs;
 use super::output::{Exit, Output};
 use crate::base::error::Result;
+use crate::engine::explain;
 use crate::engine::inspect::{self, Options};
 use crate::engine::workspace::Workspace;
 
-/// Read a skill, with its files and scan, before adding it
+/// Read a skill, with its files and scan, before adding it; or say where an address is declared
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
+  hermesctl inspect config.model.default
   hermesctl inspect anthropics/skills/skills/pdf
   hermesctl inspect clawhub/@ann/notes --show scripts/sync.sh
   hermesctl inspect obra/superpowers/skills --collection")]
@@ -25,6 +27,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
+        if let Some(address) = self.source.as_address() {
+            return self.output.print(&explain::run(workspace, address)?, workspace);
+        }
         let options = Options { source: self.source.into(), show: self.show };
         let report = inspect::run(workspace, options, &self.output.ui(workspace))?;
         self.output.print(&report, workspace)

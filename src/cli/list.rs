@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use super::output::{Exit, Output};
+use super::terminal;
 use crate::base::error::Result;
 use crate::engine::list::{self, Options};
 use crate::engine::workspace::Workspace;
+use crate::report::inventory;
 
 /// List the skills as Hermes will see them, and say why it hides the others
 #[derive(clap::Args)]
@@ -20,13 +22,30 @@ pub struct Args {
     /// List for a messaging platform, such as telegram, which may have more skills disabled
     #[arg(long, value_name = "NAME", env = "HERMES_PLATFORM")]
     platform: Option<String>,
-    #[command(flatten)]
-    output: Output,
+    /// How to print the list; cyclonedx has the plugins too
+    #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    Cyclonedx,
 }
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let options = Options { project: self.project, platform: self.platform };
-        self.output.print(&list::run(workspace, options)?, workspace)
+        let report =
+            list::run(workspace, Options { project: self.project, platform: self.platform })?;
+        match self.format {
+            Format::Csv => terminal::print(inventory::csv(&report)?)?,
+            Format::Cyclonedx => {
+                terminal::print_json(&inventory::cyclonedx(&report, &workspace.identity.host))?
+            }
+            plain => return Output::json_if(plain == Format::Json).print(&report, workspace),
+        }
+        Ok(Exit::Done)
     }
 }

@@ -1,6 +1,7 @@
 //! `hermesctl lock`
 
-use super::output::{Exit, Output};
+use super::output::{Exit, ReviewFormat};
+use super::terminal;
 use crate::base::error::Result;
 use crate::engine::lock::{self, Options};
 use crate::engine::workspace::Workspace;
@@ -15,15 +16,23 @@ pub struct Args {
     /// Move the pins of these names, or of all, to what their sources hold now
     #[arg(long, value_name = "NAME", num_args = 0..)]
     upgrade: Option<Vec<String>>,
-    #[command(flatten)]
-    output: Output,
+    /// How to print the result; markdown is a pull request's body
+    #[arg(long, value_enum, default_value_t = ReviewFormat::Text, ignore_case = true)]
+    format: ReviewFormat,
 }
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let report =
-            lock::run(workspace, Options { upgrade: self.upgrade }, &self.output.ui(workspace))?;
-        self.output.print(&report, workspace)?;
+        let (options, output) = (Options { upgrade: self.upgrade }, self.format.output());
+        if self.format == ReviewFormat::Markdown {
+            let (report, diff) = lock::run_and_compare(workspace, options, &output.ui(workspace))?;
+            terminal::print(
+                diff.markdown("Updates for Hermes", &[("Patches", &report.patch_lines())]),
+            )?;
+            return Ok(Exit::differs_if(report.has_conflicts()));
+        }
+        let report = lock::run(workspace, options, &output.ui(workspace))?;
+        output.print(&report, workspace)?;
         Ok(Exit::differs_if(report.has_conflicts()))
     }
 }

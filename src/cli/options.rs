@@ -50,6 +50,8 @@ impl CommonOptions {
         };
         let root = home::locate(self.home.as_deref(), &environment).ok();
         Ok(Workspace {
+            names_machine: self.host.is_some() || !self.labels.is_empty(),
+            skips_missing_secrets: false,
             identity: Identity::find(self.host, &self.labels, root.as_deref(), &environment)?,
             home: self.home,
             manifest: self.file,
@@ -130,6 +132,13 @@ pub struct SourceArgs {
     /// The source is a directory of skills
     #[arg(long, conflicts_with = "plugin")]
     collection: bool,
+}
+
+impl SourceArgs {
+    /// No source is spelt like an address.
+    pub fn as_address(&self) -> Option<TypedAddress> {
+        self.source.parse().ok()
+    }
 }
 
 impl From<SourceArgs> for NamedSource {

@@ -38,6 +38,21 @@ pub enum Format {
     Json,
 }
 
+/// The `--format` of a command whose result can go into a pull request.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ReviewFormat {
+    Text,
+    Json,
+    Markdown,
+}
+
+impl ReviewFormat {
+    /// Under Markdown too, stdout is kept for the result.
+    pub fn output(self) -> Output {
+        Output::json_if(self != Self::Text)
+    }
+}
+
 /// A JSON document: the format's version, and then the fields of `body`.
 #[derive(Serialize)]
 struct Versioned<T> {
@@ -50,7 +65,22 @@ pub fn print_document(body: impl Serialize) -> Result<()> {
     terminal::print_json(&Versioned { format: 1, body })
 }
 
+/// A report as JSON, with the errors of the parts of its work that failed.
+pub fn document(report: &impl Render, failures: &[Error]) -> Result<String> {
+    match Error::all(failures.iter().cloned()) {
+        Ok(()) => terminal::json_text(&Versioned { format: 1, body: report }),
+        Err(error) => terminal::json_text(&Versioned {
+            format: 1,
+            body: Failure::of(&error).added_to(report)?,
+        }),
+    }
+}
+
 impl Output {
+    pub fn json_if(is_json: bool) -> Self {
+        Self { format: if is_json { Format::Json } else { Format::Text } }
+    }
+
     pub fn is_json(self) -> bool {
         self.format == Format::Json
     }
@@ -92,7 +122,7 @@ impl Output {
             return Ok(exit);
         };
         match self.format {
-            Format::Json => print_document(Failure::of(&error).added_to(report)?)?,
+            Format::Json => terminal::print(document(report, failures)?)?,
             Format::Text => terminal::print(report.text(&workspace.paths()))?,
         }
         terminal::report(&error);

@@ -8,9 +8,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::options::CommonOptions;
 use super::output::{Exit, Format, Output, print_document};
 use super::{
-    add, adopt, apply, audit, completions, discard, gc, history, init, inspect, lint, list, lock,
-    merge, outdated, plan, remove, review, rollback, run_graph, schema, search, sync, vendor,
-    verbose, wait,
+    add, adopt, apply, audit, completions, diff, discard, gc, history, init, inspect, lint, list,
+    lock, merge, outdated, plan, remove, review, rollback, run_graph, schema, search, status, sync,
+    vendor, verbose, wait,
 };
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
@@ -43,6 +43,8 @@ enum Command {
     Plan(plan::Args),
     Apply(apply::Args),
     Sync(sync::Args),
+    Diff(diff::Args),
+    Status(status::Args),
     Run(run_graph::Args),
     Wait(wait::Args),
     Lock(lock::Args),
@@ -73,6 +75,8 @@ impl Command {
             Self::Plan(args) => args.run(workspace),
             Self::Apply(args) => args.run(workspace),
             Self::Sync(args) => args.run(workspace),
+            Self::Diff(args) => args.run(workspace),
+            Self::Status(args) => args.run(workspace),
             Self::Run(args) => args.run(workspace),
             Self::Wait(args) => args.run(workspace),
             Self::Lock(args) => args.run(workspace),

@@ -136,6 +136,10 @@ pub fn print(text: impl AsRef<str>) -> Result<()> {
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(json_text(value)?)
+}
+
+pub fn json_text(value: &impl serde::Serialize) -> Result<String> {
     let text = serde_json::to_string_pretty(value).map_err(Error::new)?;
     // JSON lets through some characters that drive a terminal.
     let mut escaped = String::with_capacity(text.len() + 1);
@@ -146,7 +150,7 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
             escaped.push(character);
         }
     }
-    print(escaped + "\n")
+    Ok(escaped + "\n")
 }
 
 /// Writes to stderr as it is. If that fails, there is nowhere to say so.

@@ -11,13 +11,16 @@ use crate::engine::workspace::Workspace;
 Example:
   hermesctl vendor && hermesctl apply --locked --offline")]
 pub struct Args {
+    /// Only what this host and its labels install, and no other machine's
+    #[arg(long)]
+    this_machine: bool,
     #[command(flatten)]
     output: Output,
 }
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let report = vendor::run(workspace, &self.output.ui(workspace))?;
+        let report = vendor::run(workspace, self.this_machine, &self.output.ui(workspace))?;
         self.output.print(&report, workspace)
     }
 }

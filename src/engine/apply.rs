@@ -6,13 +6,15 @@ use std::path::Path;
 use tracing::debug;
 
 use super::boards::retry::Retry;
-use super::converge;
 use super::saved_plan::SavedPlan;
 use super::ui::Ui;
 use super::workspace::{Selection, Workspace};
-use crate::base::error::{Error, Result};
+use super::{converge, recall};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::warning::Warning;
 use crate::manifest::FILE_NAMES;
 use crate::model::TypedAddress;
+use crate::repo::revision::Revision;
 use crate::repo::transaction;
 use crate::report::apply::ApplyReport;
 
@@ -26,18 +28,38 @@ pub fn manifest(
     let (mut request, workspace) = (workspace.request(selection), &workspace.reading_all_secrets());
     request.retries = retries.into_iter().map(|typed| typed.within(None)).collect();
     // The lock is saved before the home is touched. If it has moved, the plan is made again.
-    transaction::retry(|| {
+    let is_whole = request.is_whole();
+    let result = transaction::retry(|| {
         let (manifest, resolved) = workspace.load(workspace.pinning_for(&request))?;
-        let goal = workspace.goal(&manifest, resolved, request.clone())?;
+        let mut goal = workspace.goal(&manifest, resolved, request.clone())?;
+        goal.revision = is_whole.then(|| Revision::of(&manifest.path, &workspace.environment));
         let retries =
             request.retries.iter().map(|address| Retry::prepare(workspace, &manifest, address));
         let retries = retries.collect::<Result<Vec<_>>>()?;
+        let has_skipped = !goal.request.frozen.is_empty();
         let mut report = converge::run(workspace, goal, None, options, ui)?;
+        report.differs |= has_skipped;
         for retry in retries {
             retry.run(workspace, options.approval, ui, &mut report)?;
         }
         Ok(report)
-    })
+    });
+    match result {
+        Ok(report) if is_whole => Ok(report),
+        Ok(report) => recall::run_aside(workspace, options, ui).map(|()| report),
+        Err(error) if matches!(error.kind(), ErrorKind::NotConfirmed | ErrorKind::Interrupted) => {
+            Err(error)
+        }
+        Err(error) => {
+            if let Err(second) = recall::run_aside(workspace, options, ui) {
+                ui.warn(&Warning::new(
+                    "recall-failed",
+                    format!("what `enforce.deny` names may still be there: {second}"),
+                ));
+            }
+            Err(error)
+        }
+    }
 }
 
 /// Carries out exactly the plan at `path`, or nothing.
@@ -70,7 +92,12 @@ pub fn saved_plan(
         secrets = as_planned.secrets(&manifest, |address| wanted.contains(address))?.plain;
         secrets.retain(|address, _| wanted.contains(address));
     }
-    let (goal, consent) = saved.into_goal(workspace.stored_content()?, secrets)?;
+    let as_planned = Workspace {
+        manifest: workspace.named_manifest()?.or(saved.manifest.clone()),
+        ..workspace.clone()
+    };
+    let (mut goal, consent) = saved.into_goal(workspace.stored_content()?, secrets)?;
+    goal.desired.deny.add(&recall::rules(&as_planned));
     if workspace.locked
         && let Some(lock) = &goal.lock
     {

@@ -1,19 +1,22 @@
 //! Scans skills for threats, and adds what other scanners say about the same bytes.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use tempfile::TempDir;
 use tracing::debug;
 
+use super::fleet::everywhere::{self, Elsewhere};
 use super::subjects::{self, Subject};
 use super::ui::Ui;
 use super::workspace::Workspace;
-use crate::base::error::{IoContext, Result, collect_all};
+use crate::base::error::{Error, IoContext, Result, collect_all};
 use crate::base::warning::Warning;
 use crate::fs;
 use crate::hermes::guard;
 use crate::report::audit::{AuditReport, Audited};
+use crate::resolve::Gate;
 use crate::scan::{self, evaluator};
 use crate::tree::{Tree, disk};
 
@@ -35,9 +38,25 @@ struct Scanned {
 pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AuditReport> {
     let examine = |subject, tree| Scanned::new(subject, &tree, &options);
     let (mut skills, failures) = if options.paths.is_empty() {
-        let resolved = workspace.resolve_ungated(&workspace.manifest()?, workspace.pinning())?;
-        let declared = subjects::declared(workspace, &resolved);
-        (subjects::examine_declared(declared, &resolved.content, examine)?, Vec::new())
+        let manifest = workspace.manifest()?;
+        let own = workspace.resolve_ungated(&manifest, workspace.pinning())?;
+        let others = everywhere::resolve(workspace, &manifest, &own.lock.lockfile, Gate::Skip)?;
+        let (mut skills, mut failures, mut seen) =
+            (Vec::new(), Vec::<Error>::new(), HashSet::new());
+        let mut machines = vec![own];
+        for Elsewhere { name, result } in others {
+            match result {
+                Ok((resolved, _)) => machines.push(resolved),
+                Err(error) if failures.iter().any(|other| other.position() == error.position()) => {
+                }
+                Err(error) => failures.push(error.about(format!("on {name}"))),
+            }
+        }
+        for resolved in &machines {
+            let declared = subjects::declared(workspace, resolved, &mut seen);
+            skills.extend(subjects::examine_declared(declared, &resolved.content, examine)?);
+        }
+        (skills, failures)
     } else {
         let found = collect_all(options.paths.iter().map(|path| subjects::find(path)))?;
         subjects::examine_on_disk(found.into_iter().flatten().collect(), examine)

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::fit;
+use super::fleet::everywhere::{self, Elsewhere};
 use super::subjects::{self, Subject};
 use super::workspace::{Workspace, manifest_in};
 use crate::base::error::Result;
@@ -12,9 +13,9 @@ use crate::hermes::discovery;
 use crate::manifest::{FILE_NAMES, Manifest};
 use crate::repo::drafts::Drafts;
 use crate::report::lint::{LintReport, Linted};
-use crate::resolve::PinningMode;
+use crate::resolve::{Gate, PinningMode, Resolved};
 use crate::scan::lint::{self, Level, Problem};
-use crate::tree::Tree;
+use crate::tree::{Digest, Tree};
 
 /// `paths` are manifests, skills, or directories of skills. Without any, it checks the workspace's
 /// manifest and its local skills.
@@ -74,14 +75,36 @@ fn add_manifest(report: &mut LintReport, workspace: &Workspace, manifest: &Manif
     for change in &resolved.lock.changes {
         problems.push(Problem::warning("stale-lock", format!("{change}; run `hermesctl lock`")));
     }
-    let mut own = subjects::declared(workspace, &resolved);
-    own.retain(|(subject, _)| subject.path.is_some());
-    let mut skills = subjects::examine_declared(own, &resolved.content, lint_skill)?;
-    for skill in &mut skills {
-        // The plan's warnings have those links that the manifest does not provide for.
-        skill.problems.retain(|problem| problem.rule != lint::OUTSIDE_LINK);
+    let mut seen = HashSet::new();
+    add_local_skills(report, workspace, &resolved, &mut seen)?;
+    let offline = Workspace { offline: true, ..workspace.clone() };
+    let mut said =
+        HashSet::<String>::from_iter(manifest.declared.warnings.iter().map(ToString::to_string));
+    for Elsewhere { name, result } in
+        everywhere::resolve(&offline, manifest, &resolved.lock.lockfile, Gate::Enforce)?
+    {
+        match result {
+            Ok((other, warnings)) => {
+                add_local_skills(report, workspace, &other, &mut seen)?;
+                let warnings =
+                    warnings.into_iter().filter(|warning| said.insert(warning.to_string()));
+                problems.extend(warnings.map(|warning| {
+                    Problem::warning(warning.code, format!("on {name}: {warning}"))
+                }));
+            }
+            Err(errors) => {
+                for error in errors.each().filter(|error| said.insert(error.to_string())) {
+                    let place = error
+                        .position()
+                        .map_or(String::new(), |at| format!(" ({}:{})", at.file, at.line));
+                    problems.push(Problem {
+                        level: Level::Error,
+                        ..Problem::warning("overlay", format!("on {name}: {error}{place}"))
+                    });
+                }
+            }
+        }
     }
-    add_skills(report, skills);
 
     match workspace.survey_for_advice(manifest, resolved) {
         Ok(survey) => {
@@ -95,6 +118,25 @@ fn add_manifest(report: &mut LintReport, workspace: &Workspace, manifest: &Manif
         path: manifest.path.to_string_lossy().into_owned(),
         problems,
     });
+    Ok(())
+}
+
+fn add_local_skills(
+    report: &mut LintReport,
+    workspace: &Workspace,
+    resolved: &Resolved,
+    seen: &mut HashSet<(String, Digest)>,
+) -> Result<()> {
+    let mut own = subjects::declared(workspace, resolved, seen);
+    own.retain(|(subject, _)| subject.path.is_some());
+    let mut skills = subjects::examine_declared(own, &resolved.content, lint_skill)?;
+    for skill in &mut skills {
+        // The plan's warnings have those links that the manifest does not provide for.
+        skill.problems.retain(|problem| problem.rule != lint::OUTSIDE_LINK);
+    }
+    if !skills.is_empty() {
+        add_skills(report, skills);
+    }
     Ok(())
 }
 

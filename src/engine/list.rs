@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use rayon::prelude::*;
+
+use super::inventory::Records;
 use super::workspace::Workspace;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::text::nearest;
@@ -11,6 +14,7 @@ use crate::hermes::dotenv::DotEnv;
 use crate::hermes::frontmatter::Frontmatter;
 use crate::hermes::home;
 use crate::hermes::shared_file::SharedFile;
+use crate::hermes::usage::{self, Usage};
 use crate::hermes::visibility::{Hidden, Listed, Session};
 use crate::report::list::{ListReport, ListedSkill};
 use crate::report::style::Paths;
@@ -32,12 +36,16 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<ListReport> {
         project: project.as_deref(),
         platform: options.platform.as_deref(),
     };
-    let paths = workspace.paths();
-    let mut skills: Vec<_> =
-        session.skills().into_iter().map(|listed| describe(listed, &paths)).collect();
+    let (paths, records) = (workspace.paths(), Records::read(workspace, &dir)?);
+    let usage = Usage::read(&usage::path(&home::skills_dir(&dir))).ok();
+    let mut skills: Vec<_> = session
+        .skills()
+        .into_par_iter()
+        .map(|listed| describe(listed, &paths, &records, usage.as_ref()))
+        .collect();
     skills.sort_by(|a, b| a.name.cmp(&b.name));
     let index_tokens = skills.iter().map(|skill| skill.index_tokens).sum();
-    Ok(ListReport { home: dir, skills, index_tokens })
+    Ok(ListReport { home: dir, skills, plugins: records.plugins()?, index_tokens })
 }
 
 /// The directory of the profile to list, which must exist.
@@ -61,7 +69,13 @@ fn profile_dir(workspace: &Workspace) -> Result<PathBuf> {
     Ok(dir)
 }
 
-fn describe(listed: Listed, paths: &Paths) -> ListedSkill {
+fn describe(
+    listed: Listed,
+    paths: &Paths,
+    records: &Records,
+    usage: Option<&Usage>,
+) -> ListedSkill {
+    let counts = usage.map(|usage| usage.counts(&listed.name));
     let index_tokens = listed.index_tokens();
     let Listed {
         skill,
@@ -90,6 +104,9 @@ fn describe(listed: Listed, paths: &Paths) -> ListedSkill {
     };
     ListedSkill {
         requires_apps: skill.frontmatter.required_apps(),
+        provenance: records.provenance(&skill.path),
+        uses: counts.as_ref().map_or(0, |counts| counts.use_count),
+        last_used_at: counts.and_then(|counts| counts.last_used_at),
         listed_as,
         conditions: conditions(&skill.frontmatter),
         description: skill.frontmatter.description,

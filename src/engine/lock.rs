@@ -1,10 +1,13 @@
 //! Pins every remote source in the lock.
 
+use super::fleet::diff;
 use super::rebase;
 use super::ui::{Merger, Ui};
 use super::workspace::Workspace;
 use crate::base::error::Result;
+use crate::repo::lockfile::Lockfile;
 use crate::repo::transaction;
+use crate::report::diff::DiffReport;
 use crate::report::lock::LockReport;
 use crate::resolve::PinningMode;
 use crate::resolve::checkouts::IncludePins;
@@ -41,4 +44,15 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<LockR
         }
         Ok(LockReport { lock: lock.path, changes: lock.changes, patches: Vec::new() })
     })
+}
+
+/// Also says what the new pins change, and for whom.
+pub fn run_and_compare(
+    workspace: &Workspace,
+    options: Options,
+    ui: &dyn Ui,
+) -> Result<(LockReport, DiffReport)> {
+    let old = Lockfile::read(&Lockfile::path(&workspace.manifest_path()?))?;
+    let report = run(workspace, options, ui)?;
+    Ok((report, diff::of_lock(workspace, old)?))
 }

@@ -12,12 +12,12 @@ use crate::base::text::some_of;
 use crate::base::warning::Warning;
 use crate::manifest::Manifest;
 use crate::repo::lockfile::{Lockfile, Pin};
-use crate::report::outdated::{Change, OutdatedReport, Update};
+use crate::report::outdated::{Change, NewerTags, OutdatedReport, Update};
 use crate::resolve::content::Content;
 use crate::resolve::{self, PinningMode, Resolved};
 use crate::resource::{Owner, Package, PackageKind};
 use crate::scan;
-use crate::source::{Request, Revision};
+use crate::source::{Request, Revision, version};
 use crate::tree::diff::{self, FileStatus};
 use crate::tree::{Digest, Tree, merge};
 
@@ -56,9 +56,12 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Outda
     if workspace.locked {
         lock.check_current()?;
     }
-    content.fetcher = resolve::fetcher(&manifest, &workspace.cache_dir()?, false).into();
 
     let packages = select(workspace, &manifest, &options.names, &lock.lockfile)?;
+    let fetcher = resolve::fetcher(&manifest, &workspace.cache_dir()?, false);
+    content.fetcher =
+        resolve::upgrading(&fetcher, &manifest.policy, packages.iter().copied(), &lock.lockfile)
+            .into();
     let mut report = OutdatedReport::default();
     let pinned = find_pins(&packages, &lock.lockfile, &mut report.unpinned);
 
@@ -81,6 +84,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Outda
     }
     report.checked = pinned.len() - report.failed.len();
 
+    report.newer_tags = newer_tags(&pinned, &content);
     fetch_replaced_trees(&moved, &content);
     for (pinned, latest) in &moved {
         warn_of_patch_conflicts(*pinned, latest, &content, ui);
@@ -175,6 +179,34 @@ fn fetch_latest(pinned: &[Pinned], content: &Content) -> Result<Vec<Result<Lates
         latest
     };
     Ok(results.into_iter().map(|result| result.map(gather)).collect())
+}
+
+/// The releases that no upgrade would take, since the manifest names a tag or a range below them.
+fn newer_tags(pinned: &[Pinned], content: &Content) -> Vec<NewerTags> {
+    let (mut by_repository, mut found) = (HashMap::new(), Vec::new());
+    for Pinned { package, pin } in pinned {
+        let (Some(remote), Some(tag)) =
+            (package.remote(), pin.version.as_ref().or(pin.git_ref.as_ref()))
+        else {
+            continue;
+        };
+        let Some(current) = version::of_tag(tag) else { continue };
+        // A source that cannot be asked has been reported already.
+        let tags = by_repository
+            .entry(&pin.url)
+            .or_insert_with(|| content.fetcher.tags(remote).unwrap_or_default());
+        let range = pin.git_ref.as_deref().and_then(version::range_in);
+        let is_news = |other: &semver::Version| {
+            *other > current
+                && other.pre.is_empty()
+                && range.as_ref().is_none_or(|range| !range.matches(other))
+        };
+        let newer = version::highest_first(tags.clone(), is_news);
+        if tags.contains(tag) && !newer.is_empty() {
+            found.push(NewerTags { address: package.label(), pinned: tag.clone(), tags: newer });
+        }
+    }
+    found
 }
 
 /// Brings the old side of each comparison into the cache, as far as its source still serves it.

@@ -10,6 +10,7 @@ use super::saved_plan::SavedPlan;
 use super::workspace::{Selection, Workspace};
 use crate::apply;
 use crate::base::error::Result;
+use crate::repo::revision::Revision;
 use crate::report::view::PlanView;
 use crate::resolve::PinningMode;
 
@@ -31,7 +32,11 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<PlanView> {
     if workspace.locked {
         resolved.lock.check_current()?;
     }
-    let goal = workspace.goal(&manifest, resolved, request)?;
+    let is_whole = request.is_whole();
+    let mut goal = workspace.goal(&manifest, resolved, request)?;
+    if is_whole && options.save_to.is_some() {
+        goal.revision = Some(Revision::of(&manifest.path, &workspace.environment));
+    }
     let survey = if options.rehash {
         debug!("reading every file, without the status cache");
         workspace.survey_afresh(&goal)?

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use tracing::debug;
 
-use super::converge;
 use super::ui::Ui;
 use super::workspace::{Selection, Workspace};
+use super::{converge, recall};
 use crate::apply;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
+use crate::repo::revision::Revision;
 use crate::report::apply::ApplyReport;
 use crate::resource::{Desired, Ledger};
 use crate::state::{Generation, RECOVERY, StateDir};
@@ -38,10 +39,23 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Apply
     };
     debug!("going back from generation {} to {}", latest.number, old.number);
 
-    let desired = as_it_was(&state_dir, &old, &latest)?;
+    let mut desired = as_it_was(&state_dir, &old, &latest)?;
+    desired.deny = recall::rules(workspace);
+    desired.deny.add(&latest.deny);
     let request = workspace.request(options.selection);
     let mut goal = Goal::new(desired, workspace.stored_content()?, request);
     goal.cause = Cause::Rollback { to: old.number };
+    let revision = old.revision.as_ref().map(|it| Revision::known(&it.commit, it.dirty));
+    goal.revision = goal.request.is_whole().then_some(revision);
+    for (address, _) in old
+        .ledger
+        .resources
+        .iter()
+        .filter(|(address, it)| goal.desired.deny.covers_resource(address, it))
+    {
+        goal.warnings
+            .push(Warning::new("denied", format!("{address} is denied, and does not come back")));
+    }
     for dir in apply::rescues_since(&state_dir, old.number)? {
         let text =
             format!("what was displaced into {} is not put back", workspace.paths().short(&dir));

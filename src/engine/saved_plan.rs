@@ -12,6 +12,7 @@ use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::fs::{self, versioned};
 use crate::model::{Action, Address, Request, State};
 use crate::plan::Plan;
+use crate::repo::revision::Revision;
 use crate::resolve::LockUpdate;
 use crate::resolve::content::{Content, Recipe};
 use crate::resource::{Change, Desired, Resource};
@@ -69,6 +70,8 @@ pub struct SavedPlan {
     pub host: String,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub labels: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    revision: Option<Revision>,
     request: Request,
     consent: Consent,
     desired: Desired,
@@ -125,6 +128,12 @@ impl SavedPlan {
             manifest: goal.manifest.clone(),
             host: machine.host,
             labels: machine.labels.into_iter().collect(),
+            revision: goal
+                .revision
+                .iter()
+                .flatten()
+                .next()
+                .map(|it| Revision::known(&it.commit, it.is_dirty())),
             request: Request { only: Some(only), ..goal.request.clone() },
             consent: Consent::of(plan),
             desired,
@@ -194,6 +203,7 @@ impl SavedPlan {
                 labels: self.labels.into_iter().collect(),
                 overlays: Vec::new(),
             }),
+            revision: self.revision.map(Some),
             lock: self.lock.map(|(lock, _)| lock),
             ..Goal::new(Desired { secrets, ..self.desired }, content, self.request)
         };

@@ -84,14 +84,18 @@ pub fn examine_on_disk<T: Send>(
     results.partition_map(|result| result.map_or_else(Either::Right, Either::Left))
 }
 
-/// The skills that the manifest gives this machine, each once however many profiles have it.
-pub fn declared(workspace: &Workspace, resolved: &Resolved) -> Vec<(Subject, Digest)> {
-    let (profile, mut seen) = (workspace.profile.clone(), HashSet::new());
+/// The skills that the manifest gives one machine, but for those that have been `seen`.
+pub fn declared(
+    workspace: &Workspace,
+    resolved: &Resolved,
+    seen: &mut HashSet<(String, Digest)>,
+) -> Vec<(Subject, Digest)> {
+    let profile = &workspace.profile;
     let resources = resolved.desired.resources.iter();
     resources
         .filter(|(address, _)| profile.as_ref().is_none_or(|only| address.owner() == only.name()))
         .filter_map(|(_, resource)| resource.get::<Skill>())
-        .filter(|skill| seen.insert((skill.key(), skill.digest)))
+        .filter(|skill| seen.insert((skill.key().to_owned(), skill.digest)))
         .map(|skill| {
             let path = resolved.content.local_dir(&skill.digest).map(Path::to_owned);
             (Subject { name: skill.key().to_owned(), path }, skill.digest)

@@ -11,22 +11,29 @@ use crate::base::error::Result;
 use crate::base::text::{count, shell_word};
 use crate::base::warning::Warning;
 use crate::repo::git::Git;
+use crate::repo::lockfile::Pin;
 use crate::repo::transaction;
 use crate::repo::vendor::Vendor;
 use crate::report::vendor::VendorReport;
+use crate::resource::PackageKind;
 
-pub fn run(workspace: &Workspace, ui: &dyn Ui) -> Result<VendorReport> {
-    transaction::retry(|| vendor(workspace, ui))
+pub fn run(workspace: &Workspace, only_this_machine: bool, ui: &dyn Ui) -> Result<VendorReport> {
+    transaction::retry(|| vendor(workspace, only_this_machine, ui))
 }
 
-fn vendor(workspace: &Workspace, ui: &dyn Ui) -> Result<VendorReport> {
+fn vendor(workspace: &Workspace, only_this_machine: bool, ui: &dyn Ui) -> Result<VendorReport> {
     let (manifest, mut resolved) = workspace.load(workspace.pinning())?;
     // Nothing is read from `vendor/`, which may hold the very copy that needs restoring.
     resolved.content.vendor = None;
     let vendor = Vendor::beside(&manifest.path);
 
     let mut pinned = BTreeMap::new();
-    for tree in resolved.lock.lockfile.pins().flat_map(|(_, pin)| &pin.trees) {
+    let declared = Vec::from_iter(manifest.declared.packages.iter().map(Pin::declared_by));
+    let own: HashSet<_> = declared.iter().map(Pin::selection).collect();
+    let wanted = resolved.lock.lockfile.pins().filter(|&(kind, pin)| {
+        !only_this_machine || kind == PackageKind::Include || own.contains(&pin.selection())
+    });
+    for tree in wanted.flat_map(|(_, pin)| &pin.trees) {
         pinned.insert(Vendor::name(&tree.key, &tree.unpatched()), tree.unpatched());
     }
     let (mut names, mut digests) = (Vec::new(), Vec::new());

@@ -7,10 +7,11 @@ use tracing::debug;
 use super::ui::Ui;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
+use crate::base::warning::Warning;
 use crate::fs;
 use crate::hermes::home;
 use crate::hermes::installed::Installed;
-use crate::manifest::{FILE_NAMES, Identity, Loading, Manifest};
+use crate::manifest::{FILE_NAMES, Identity, Layers, Loading, Manifest};
 use crate::model::{Address, Profile, Request, TypedAddress};
 use crate::repo::drafts::Drafts;
 use crate::repo::lockfile::{Lockfile, StoredLock};
@@ -33,6 +34,8 @@ pub struct Workspace {
     /// The one profile that the run is limited to.
     pub profile: Option<Profile>,
     pub identity: Identity,
+    /// The command line has `--host` or `--label`.
+    pub names_machine: bool,
     /// `None` if the platform has none, which is an error only once the cache is needed.
     pub cache_dir: Option<PathBuf>,
     /// Fetch nothing.
@@ -41,6 +44,8 @@ pub struct Workspace {
     pub locked: bool,
     pub environment: Environment,
     pub secret_reading: Reading,
+    /// Leave alone what takes its secret from a file that is not there.
+    pub skips_missing_secrets: bool,
     pub secret_cache: SecretCache,
     pub include_pins: IncludePins,
 }
@@ -204,6 +209,16 @@ impl Workspace {
 
     /// `drafts` stand in for the files of the same paths.
     pub fn manifest_of_texts(&self, path: &Path, drafts: &[(PathBuf, String)]) -> Result<Manifest> {
+        self.loading(path, drafts, |loading| Layers::manifest(path, loading, &self.identity))
+    }
+
+    /// Gives `load` what it takes to read the manifest at `path`.
+    pub fn loading<T>(
+        &self,
+        path: &Path,
+        drafts: &[(PathBuf, String)],
+        load: impl FnOnce(Loading) -> T,
+    ) -> T {
         let environment = &self.environment;
         let checkouts = &CachedCheckouts {
             manifest: path,
@@ -213,7 +228,7 @@ impl Workspace {
             environment,
             lock: Default::default(),
         };
-        Manifest::load(path, Loading { identity: &self.identity, environment, checkouts, drafts })
+        load(Loading { environment, checkouts, drafts })
     }
 
     /// For the two commands that run a secret's command.
@@ -299,11 +314,27 @@ impl Workspace {
     }
 
     /// The manifest as something to converge on, with the secrets that the request takes.
-    pub fn goal(&self, manifest: &Manifest, resolved: Resolved, request: Request) -> Result<Goal> {
+    pub fn goal(
+        &self,
+        manifest: &Manifest,
+        resolved: Resolved,
+        mut request: Request,
+    ) -> Result<Goal> {
+        let mut warnings = Vec::new();
+        for (address, path) in secrets::files(manifest)
+            .filter(|(_, path)| self.skips_missing_secrets && !path.exists())
+        {
+            warnings.push(Warning::new(
+                "secret-missing",
+                format!("{address} is left alone, since {} is not there", path.display()),
+            ));
+            request.frozen.insert(address.clone());
+        }
         manifest.check_volumes(&self.root()?)?;
         let is_selected = |address: &_| request.includes(address) && request.targets(address);
         let SecretStates { plain, unread } = self.secrets(manifest, is_selected)?;
         let mut goal = Goal::of_manifest(manifest, resolved, request);
+        goal.warnings.extend(warnings);
         (goal.desired.secrets, goal.desired.unread) = (plain, unread);
         Ok(goal)
     }

@@ -98,3 +98,11 @@ mod tests {
         assert_eq!(keys.len(), sections().len());
     }
 }
+
+/// Whether each profile can have things of this kind.
+pub fn is_per_profile(kind: &'static KindId) -> bool {
+    kind != crate::model::VOLUME
+        && handlers_for(kind)
+            .flat_map(|handler| handler.sections())
+            .any(|section| section.level == crate::resource::Level::Profile)
+}

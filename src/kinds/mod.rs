@@ -18,6 +18,7 @@ mod pairing;
 pub mod plugin;
 mod profile;
 mod related;
+mod safeguards;
 pub mod setting;
 pub mod setting_checks;
 pub mod skill;
@@ -27,8 +28,11 @@ mod volume;
 mod webhook;
 
 pub use file::KIND as FILE;
-pub use list::{ALL, handler_of, handlers_for, ids, list, list_all, normal_address, sections};
-pub use packages::{builtin_tree, facts, installed_resource};
+pub use list::{
+    ALL, handler_of, handlers_for, ids, is_per_profile, list, list_all, normal_address, sections,
+};
+pub use packages::{builtin_tree, facts, installed_resource, is_package};
 pub use profile::bare_profile;
 pub use related::{CHECKED_TOGETHER, GRAPHS, renders_itself};
+pub use safeguards::{loosens, switched_off};
 pub use tap::{KIND as TAP, declared as declared_taps, item as tap_item};

@@ -2,6 +2,7 @@
 
 use super::{plugin, skill};
 use crate::base::error::{Error, Result};
+use crate::model::{KindId, VOLUME};
 use crate::resource::{BUILTIN_NAME, Facts, Origin, Package, PackageKind, Resource};
 use crate::tree::{Digest, Tree};
 
@@ -51,4 +52,9 @@ pub fn installed_resource(
             plugin::Plugin { digest, facts, origin, enabled: !options.disabled, keep }.into()
         }
     }
+}
+
+/// Whether things of this kind are directories that have a source.
+pub fn is_package(kind: &KindId) -> bool {
+    kind == super::skill::KIND || kind == super::plugin::KIND || kind == VOLUME
 }

@@ -36,18 +36,30 @@ impl<'a> Excerpt<'a> {
                 }
             }
         }
-        for group in CHECKED_TOGETHER {
-            if group.iter().any(|(section, entry)| includes(&parts, section, *entry)) {
-                for (section, entry) in *group {
-                    add_part(&mut parts, section, *entry);
-                }
-            }
-        }
+        add_related(&mut parts);
         let mut excerpts = vec![Self::Sections(parts)];
         if !inheriting.is_empty() {
             excerpts.push(Self::Profiles(inheriting));
         }
         excerpts
+    }
+
+    /// Like [`Self::changed_by`], for machines that are read in full: this has the `templates`
+    /// too, which can come out differently there. `None` if only the whole manifest will do.
+    pub fn with_templates(
+        overlays: &[&'a Node],
+        templates: &[(&'a str, Option<&'a str>)],
+        sections: &[&Section],
+    ) -> Option<Self> {
+        let mut excerpts = Self::changed_by(overlays, sections);
+        let (Some(Self::Sections(mut parts)), true) = (excerpts.pop(), excerpts.is_empty()) else {
+            return None;
+        };
+        for (section, entry) in templates.iter().chain(&[("vars", None), ("enforce", None)]) {
+            add_part(&mut parts, section, *entry);
+        }
+        add_related(&mut parts);
+        Some(Self::Sections(parts))
     }
 
     /// A copy of this much of the top level, or of an overlay.
@@ -115,4 +127,14 @@ fn map_entries(table: &Node, copy: impl Fn(&str, &Node) -> Option<Node>) -> Node
     let entries =
         table.entries().filter_map(|(key, node)| Some((key.to_owned(), copy(key, node)?)));
     table.with_shape(Shape::Table(entries.collect()))
+}
+
+fn add_related<'a>(parts: &mut BTreeMap<&'a str, Part<'a>>) {
+    for group in CHECKED_TOGETHER {
+        if group.iter().any(|(section, entry)| includes(parts, section, *entry)) {
+            for (section, entry) in *group {
+                add_part(parts, section, *entry);
+            }
+        }
+    }
 }

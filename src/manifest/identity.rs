@@ -12,6 +12,7 @@ use crate::fs;
 use crate::syntax::{Name, Node, Reader, read_document};
 
 pub const VARS: &str = "vars";
+const ENFORCE_FILE: &str = "/etc/hermesctl/enforce.toml";
 const MACHINE_FILE: &str = "hermesctl.toml";
 
 #[derive(Clone, Default)]
@@ -21,6 +22,8 @@ pub struct Identity {
     pub labels: BTreeSet<String>,
     /// The machine file's `[vars]`.
     pub vars: Option<Node>,
+    /// The `[enforce]` tables that this machine has beside the manifest's.
+    pub enforce: Vec<Node>,
 }
 
 #[derive(Default, Deserialize)]
@@ -54,6 +57,13 @@ impl Identity {
         let in_file = Some(identity.host).filter(|host| !host.is_empty());
         identity.host =
             host.or(variable("HERMESCTL_HOST")).or(in_file).unwrap_or_else(system::host_name);
+        // The variable adds a file, since a user could otherwise point it at an empty one.
+        let system_file = Some(Path::new(ENFORCE_FILE)).filter(|path| path.exists());
+        for path in
+            system_file.into_iter().chain(environment.non_empty("HERMESCTL_ENFORCE").map(Path::new))
+        {
+            identity.enforce.push(read_enforce_file(path)?);
+        }
         identity.os = std::env::consts::OS;
         for list in labels.iter().chain(&variable("HERMESCTL_LABELS")) {
             for label in list.split([',', ' ']).filter(|label| !label.is_empty()) {
@@ -76,9 +86,19 @@ impl Identity {
             host: fields.host.map(String::from).unwrap_or_default(),
             labels,
             vars: table.take(VARS),
-            os: "",
+            ..Self::default()
         })
     }
+}
+
+/// Its keys may stand under `[enforce]`, or at the top.
+fn read_enforce_file(path: &Path) -> Result<Node> {
+    let mut file = Node::parse(path, &read_document(path)?)?;
+    if let Some(newer @ 2..) = file.take("version").and_then(|version| version.integer().ok()) {
+        return Err(Error::newer_format(path.display(), newer));
+    }
+    let has_heading = file.entries().all(|(key, _)| key == "enforce");
+    Ok(file.get("enforce").filter(|_| has_heading).unwrap_or(&file).clone())
 }
 
 pub fn read_labels(list: Option<&Node>, reader: &Reader) -> BTreeSet<String> {

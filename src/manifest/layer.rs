@@ -18,6 +18,7 @@ fn rule_at(keys: &[&str], sections: &[&Section]) -> Layering {
     let Some((first, below)) = keys.split_first() else { return Layering::Merge };
     match sections.iter().find(|section| section.key == *first) {
         Some(section) => (section.layering)(below),
+        None if *first == "enforce" => Layering::APPEND,
         None => Layering::Merge,
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use glob::{MatchOptions, Pattern};
 
+use super::enforce;
 use super::layer::lay_over;
 use super::policy::Policy;
 use super::remote::{self, Checkouts, Included};
@@ -13,7 +14,9 @@ use crate::base::error::{Error, IoContext, Result};
 use crate::base::limits;
 use crate::fs;
 use crate::resource::Section;
-use crate::syntax::{Node, Provenance, Reader, RemoteLayer, Shape, invalid_glob, read_document};
+use crate::syntax::{
+    Node, Provenance, Reader, RemoteLayer, Shape, SourceFile, invalid_glob, read_document,
+};
 
 /// In this version, text is a template.
 pub const VERSION: i64 = 2;
@@ -32,6 +35,7 @@ pub struct Includes<'a> {
     /// The root file's own, which alone decides about remote layers.
     pub policy: Option<Policy>,
     pub included: Vec<Included>,
+    pub files: Vec<Arc<SourceFile>>,
 }
 
 impl Includes<'_> {
@@ -51,8 +55,10 @@ impl Includes<'_> {
             .file
             .provenance
             .get_or_init(|| Provenance { is_template: version == VERSION, layer });
+        enforce::make_lists(&mut own);
         remote::check_sets_no_rules(&own, self.reader);
         let Some(include) = own.take("include") else {
+            self.files.push(own.place.file.clone());
             return Ok(own);
         };
         if self.policy.is_none() {
@@ -80,6 +86,7 @@ impl Includes<'_> {
             }
         }
         self.open.pop();
+        self.files.push(own.place.file.clone());
         lay_over(&mut merged, own, self.sections);
         Ok(merged)
     }

@@ -9,6 +9,8 @@
 //!
 //! The last four also run for every other machine, on the `excerpt` that its overlays can change.
 
+mod audiences;
+mod enforce;
 mod excerpt;
 mod expand;
 mod host_names;
@@ -21,12 +23,16 @@ mod policy;
 mod read;
 mod remote;
 mod render;
+mod result;
 mod schema;
 
+pub use audiences::{ANY_HOST, Audience, Scope};
+pub use enforce::breach;
 pub use identity::{Identity, checked_label};
 pub use overlays::matches_host;
-pub use passes::{FILE_NAMES, Loading, Manifest};
+pub use passes::{Layers, Loading};
 pub use policy::Policy;
 pub use remote::{Checkout, Checkouts, Included};
 pub use render::escape;
+pub use result::{FILE_NAMES, Manifest};
 pub use schema::schema;

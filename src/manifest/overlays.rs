@@ -10,6 +10,7 @@ use super::layer::package_names;
 use super::load::WILDCARDS;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
+use crate::base::warning::Warning;
 use crate::resource::Section;
 use crate::syntax::{Node, Reader, parse_glob};
 
@@ -155,14 +156,18 @@ impl Overlays {
         declarers
     }
 
-    /// Every machine that the manifest describes, which the lock has to cover.
-    pub fn all_machines(&self, sections: &[&Section]) -> Vec<Machine> {
-        // A label that shares a package with another overlay may make sense only beside that.
+    /// A label that shares a package with another overlay may make sense only beside that.
+    pub fn dependent_labels(&self, sections: &[&Section]) -> HashSet<usize> {
         let shared = self
             .declarers(sections)
             .into_values()
             .filter(|[labels, hosts]| labels.len() + hosts.len() > 1);
-        let dependent: HashSet<usize> = shared.flat_map(|[labels, _]| labels).collect();
+        shared.flat_map(|[labels, _]| labels).collect()
+    }
+
+    /// Every machine that the manifest describes, which the lock has to cover.
+    pub fn all_machines(&self, sections: &[&Section]) -> Vec<Machine> {
+        let dependent = self.dependent_labels(sections);
         let mut machines = Vec::new();
         for system in SYSTEMS {
             let bare = self.bare(system);
@@ -219,6 +224,38 @@ impl Overlays {
         Ok(machines)
     }
 
+    pub fn has_systems(&self) -> bool {
+        !self.systems.is_empty()
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = (&str, &Node)> {
+        self.labels.iter().map(|overlay| (overlay.selector.as_str(), &overlay.table))
+    }
+
+    pub fn hosts(&self) -> impl Iterator<Item = (&Pattern, &Node)> {
+        self.hosts.iter().map(|overlay| (&overlay.selector, &overlay.table))
+    }
+
+    /// Warns where a pattern overrides what an earlier overlay says of one host by its name.
+    pub fn overridden(&self, machine: &Machine) -> Vec<Warning> {
+        let (names, patterns): (Vec<usize>, Vec<usize>) =
+            machine.hosts.iter().partition(|index| !self.host_patterns.contains(index));
+        let mut warnings = Vec::new();
+        for name in names {
+            for &pattern in patterns.iter().filter(|pattern| **pattern > name) {
+                let (own, later) = (&self.hosts[name], &self.hosts[pattern]);
+                if let Some(keys) = first_clash(&own.table, &later.table) {
+                    let (own, later) = (&own.selector, &later.selector);
+                    let text = format!(
+                        "hosts.{later} overrides `{keys}` of hosts.{own}, since it comes later; move it above that"
+                    );
+                    warnings.push(Warning::new("overridden-host", text));
+                }
+            }
+        }
+        warnings
+    }
+
     /// Such as `os.linux` and `hosts.web-*`, in the order in which they apply.
     pub fn names(&self, machine: &Machine) -> Vec<String> {
         let system = machine.system.map(|index| format!("os.{}", self.systems[index].selector));
@@ -230,7 +267,7 @@ impl Overlays {
     }
 
     /// A machine's overlays, in the order in which they apply.
-    pub fn tables<'a>(&'a self, machine: &'a Machine) -> impl Iterator<Item = &'a Node> {
+    pub fn tables<'a>(&'a self, machine: &Machine) -> impl Iterator<Item = &'a Node> {
         let system = machine.system.map(|index| &self.systems[index].table);
         let labels = machine.labels.iter().map(|index| &self.labels[*index].table);
         system
@@ -247,4 +284,15 @@ impl Overlays {
         }
         self.tables(machine).skip(usize::from(machine.system.is_some())).collect()
     }
+}
+
+/// The keys of a value that both tables set, and differently. Lists are left out, since most unite.
+fn first_clash(earlier: &Node, later: &Node) -> Option<String> {
+    earlier.entries().find_map(|(key, own)| {
+        let other = later.get(key).filter(|other| other.items().is_err())?;
+        if own.is_table() && other.is_table() {
+            return first_clash(own, other).map(|keys| format!("{key}.{keys}"));
+        }
+        (own.value() != other.value()).then(|| key.to_owned())
+    })
 }

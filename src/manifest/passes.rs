@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tracing::debug;
 
@@ -10,169 +11,191 @@ use super::identity::Identity;
 use super::layer::lay_over;
 use super::load::Includes;
 use super::overlays::{Machine, Overlays};
-use super::policy::{Policy, SyncRules};
 use super::read::{Contents, read};
 use super::remote::{Checkouts, Included};
-use super::{expand, render};
+use super::result::Manifest;
+use super::{enforce, expand, render};
 use crate::base::environment::Environment;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::fs;
-use crate::hermes::home;
 use crate::kinds;
-use crate::model::{Address, PROFILE, Profile};
-use crate::resource::{Declaration, Declarations, Package};
-use crate::syntax::template::Names;
-use crate::syntax::{Node, Place, Reader};
-
-pub const FILE_NAMES: [&str; 3] = ["hermes.toml", "hermes.yaml", "hermes.yml"];
-
-/// What the manifest says for this machine.
-#[derive(Default)]
-pub struct Manifest {
-    pub path: PathBuf,
-    /// With the labels that `[hosts]` gives it.
-    pub identity: Identity,
-    /// The names of the overlays that apply.
-    pub overlays: Vec<String>,
-    pub included: Vec<Included>,
-    pub declared: Declarations,
-    /// For `run`: the table `[graphs]`, and what its templates can refer to.
-    pub graphs: Option<Node>,
-    pub names: Names,
-    /// The remote packages of other machines' overlays, which the lock pins too. Those that no
-    /// overlay changes are among this machine's alone.
-    pub packages_elsewhere: Vec<Package>,
-    /// The directories and patches of every machine's packages, each with its declaration's place.
-    pub local_sources: Vec<(PathBuf, Place)>,
-    pub policy: Policy,
-    pub sync: SyncRules,
-    /// The config version of the Hermes that the home is for.
-    pub config_version: Option<u32>,
-    /// A mirror's origin, by registry prefix.
-    pub registries: BTreeMap<String, String>,
-}
+use crate::resource::{Deny, Package, Section};
+use crate::syntax::{Node, Place, Reader, Shape, SourceFile};
 
 /// What reading a manifest takes beside its path.
 #[derive(Clone, Copy)]
 pub struct Loading<'a> {
-    pub identity: &'a Identity,
     pub environment: &'a Environment,
     pub checkouts: &'a dyn Checkouts,
     /// They stand in for the files of the same paths.
     pub drafts: &'a [(PathBuf, String)],
 }
 
-impl Manifest {
-    pub fn load(path: &Path, loading: Loading) -> Result<Self> {
-        let (Loading { identity, environment, checkouts, drafts }, sections) =
-            (loading, &kinds::sections());
-        let mut reader = Reader::new(environment, fs::parent(path));
-        let (open, seen, policy, included) = Default::default();
-        let mut includes =
-            Includes { reader: &reader, sections, drafts, open, seen, checkouts, policy, included };
-        let mut root = includes.load(path, None)?;
-        let included = includes.included;
-        let overlays = Overlays::take_from(&mut root, &reader);
-        let here =
-            overlays.with_labels(&overlays.machine(identity.os, &identity.host), &identity.labels);
-        let identity = Identity {
-            labels: &identity.labels | &overlays.labels_given_to(&here),
-            ..identity.clone()
-        };
-        debug!("the overlays for this machine are: [{}]", overlays.names(&here).join(", "));
+/// A manifest's files laid over each other, which is as far as it is the same for every machine.
+pub struct Layers {
+    pub path: PathBuf,
+    pub(super) root: Node,
+    pub(super) overlays: Overlays,
+    pub(super) sections: Vec<&'static Section>,
+    pub included: Vec<Included>,
+    files: Vec<Arc<SourceFile>>,
+}
 
-        let layered = |mut root: Node, overlays: Vec<Node>| {
-            for overlay in overlays {
-                lay_over(&mut root, overlay, sections);
-            }
-            expand::inherit(&mut root, sections);
-            root
+impl Layers {
+    /// For reading many machines. [`Self::manifest`] does all for one.
+    pub fn load(path: &Path, loading: Loading) -> Result<Self> {
+        let reader = Reader::new(loading.environment, fs::parent(path));
+        let layers = Self::load_with(path, loading, &reader)?;
+        reader.finish().map(|()| layers)
+    }
+
+    fn load_with(
+        path: &Path,
+        Loading { checkouts, drafts, .. }: Loading,
+        reader: &Reader,
+    ) -> Result<Self> {
+        let (sections, (open, seen, policy, included, files)) =
+            (kinds::sections(), Default::default());
+        let mut includes = Includes {
+            reader,
+            sections: &sections,
+            drafts,
+            open,
+            seen,
+            checkouts,
+            policy,
+            included,
+            files,
         };
-        let (mut packages_elsewhere, mut local_sources) = (Vec::new(), Vec::new());
-        let mut add_packages = |machines: Vec<Machine>, reader: &Reader| {
-            for machine in machines.iter().filter(|machine| **machine != here) {
-                let distinctive = overlays.setting_apart(machine, &here);
-                for excerpt in Excerpt::changed_by(&distinctive, sections) {
-                    let tables = overlays.tables(machine).map(|table| excerpt.of(table)).collect();
-                    let mut excerpt = layered(excerpt.of(&root), tables);
-                    render::leave_out(&mut excerpt, reader, sections);
-                    let contents = read(&excerpt, reader, sections, &BTreeMap::new());
-                    local_sources
-                        .extend(contents.declared.packages.iter().flat_map(local_sources_of));
-                    let packages = contents.declared.packages.into_iter();
-                    for package in packages.filter(|package| package.remote().is_some()) {
-                        let overlays = Some(overlays.names(machine).join(", "))
-                            .filter(|names| !names.is_empty());
-                        packages_elsewhere.push(Package { overlays, ..package });
-                    }
-                }
-            }
-        };
+        let mut root = includes.load(path, None)?;
+        let Includes { included, files, .. } = includes;
+        let overlays = Overlays::take_from(&mut root, reader);
+        Ok(Self { path: path.to_owned(), root, overlays, sections, included, files })
+    }
+
+    pub fn manifest(path: &Path, loading: Loading, identity: &Identity) -> Result<Manifest> {
+        let mut reader = Reader::new(loading.environment, fs::parent(path));
+        let mut layers = Self::load_with(path, loading, &reader)?;
+        let (here, sections) = (layers.machine(identity), &layers.sections);
+        debug!("the overlays for this machine are: [{}]", layers.overlays.names(&here).join(", "));
+
         reader.is_for_another_machine = true;
-        add_packages(overlays.all_machines(sections), &reader);
+        let mut elsewhere =
+            layers.packages_of(layers.overlays.all_machines(sections), &here, &reader);
         // There may be no host at which patterns overlap, so mistakes that show only there are
         // left for that host to report.
-        let mut discarded = Reader::new(environment, fs::parent(path));
+        let mut discarded = Reader::new(loading.environment, fs::parent(path));
         discarded.is_for_another_machine = true;
-        add_packages(overlays.overlaps(sections)?, &discarded);
+        elsewhere.extend(layers.packages_of(
+            layers.overlays.overlaps(sections)?,
+            &here,
+            &discarded,
+        ));
 
         reader.is_for_another_machine = false;
-        let mut root = layered(root, overlays.tables(&here).cloned().collect());
-        let names = render::render(&mut root, &identity, &reader, sections);
-        let Contents { declared, policy, sync, config_version, mirrors } =
-            read(&root, &reader, sections, &names);
+        let empty = layers.root.with_shape(Shape::Table(Default::default()));
+        let root = std::mem::replace(&mut layers.root, empty);
+        let mut manifest =
+            layers.read(root, layers.overlays.tables(&here).cloned().collect(), identity, &reader);
         reader.finish()?;
-        local_sources.extend(declared.packages.iter().flat_map(local_sources_of));
-        Ok(Self {
-            path: path.to_owned(),
-            overlays: overlays.names(&here),
-            identity,
-            included,
-            graphs: root.take(kinds::GRAPHS),
-            names: names.into_values().next().unwrap_or_default(),
-            declared,
-            packages_elsewhere,
-            local_sources,
-            policy,
-            sync,
-            config_version,
-            registries: mirrors,
+        manifest.local_sources = elsewhere
+            .iter()
+            .chain(&manifest.declared.packages)
+            .flat_map(local_sources_of)
+            .collect();
+        elsewhere.retain(|package| package.remote().is_some());
+        Ok(Manifest {
+            packages_elsewhere: elsewhere,
+            included: layers.included,
+            files: layers.files,
+            ..manifest
         })
     }
 
-    pub fn dir(&self) -> &Path {
-        fs::parent(&self.path)
+    /// What is denied on this machine, whatever mistakes the rest of the manifest has. Without a
+    /// manifest that can be parsed, only the machine's own rules are known.
+    pub fn deny(path: &Path, loading: Loading, identity: &Identity) -> (Deny, Result<()>) {
+        let (reader, mut deny) =
+            (Reader::new(loading.environment, fs::parent(path)), Deny::default());
+        identity.enforce.iter().for_each(|table| enforce::read_deny(table, &reader, &mut deny));
+        let loaded = Self::load_with(path, loading, &reader).map(|layers| {
+            let machine = layers.machine(identity);
+            let scopes = layers.overlays.tables(&machine).chain([&layers.root]);
+            scopes
+                .flat_map(enforce::tables)
+                .for_each(|table| enforce::read_deny(table, &reader, &mut deny));
+        });
+        (deny, loaded)
     }
 
-    pub fn declares(&self, profile: &Profile) -> bool {
-        Address::of_profile(profile)
-            .is_none_or(|address| self.declared.resources.contains_key(&address))
+    pub(super) fn machine(&self, identity: &Identity) -> Machine {
+        self.overlays
+            .with_labels(&self.overlays.machine(identity.os, &identity.host), &identity.labels)
     }
 
-    /// This machine's packages, and then those of the others.
-    pub fn all_packages(&self) -> impl Iterator<Item = &Package> {
-        self.declared.packages.iter().chain(&self.packages_elsewhere)
-    }
-
-    /// Refuses a volume that shares a directory with the skills of the home at `root`.
-    pub fn check_volumes(&self, root: &Path) -> Result<()> {
-        let declared = &self.declared.resources;
-        if declared.values().all(|declaration| declaration.resource.volume_path().is_none()) {
-            return Ok(());
+    fn layered(&self, mut root: Node, overlays: Vec<Node>) -> Node {
+        for overlay in overlays {
+            lay_over(&mut root, overlay, &self.sections);
         }
-        let mut homes = home::all_dirs(root)?;
-        let profiles = declared.keys().filter(|address| address.kind == PROFILE);
-        homes.extend(profiles.map(|address| home::profile_dir(root, address.owner())));
-        for (address, Declaration { resource, place, .. }) in declared {
-            let Some(volume) = resource.volume_path() else { continue };
-            let mut skills_dirs = homes.iter().map(|home| home::skills_dir(home));
-            if let Some(dir) = skills_dirs.find(|dir| fs::overlap(dir, volume)) {
-                let error = Error::new(format!("{address} overlaps the home's {}", dir.display()))
-                    .help("give it a directory of its own, or declare its skills in `[skills]`");
-                return Err(place.point(error));
+        expand::inherit(&mut root, &self.sections);
+        root
+    }
+
+    /// The last four passes, on the top level and a machine's overlays, or on excerpts of them.
+    pub(super) fn read(
+        &self,
+        root: Node,
+        mut overlays: Vec<Node>,
+        identity: &Identity,
+        reader: &Reader,
+    ) -> Manifest {
+        let machine = self.machine(identity);
+        let identity = Identity {
+            labels: &identity.labels | &self.overlays.labels_given_to(&machine),
+            ..identity.clone()
+        };
+        for table in &identity.enforce {
+            let list = table.with_shape(Shape::List(vec![table.clone()]));
+            overlays.push(table.with_shape(Shape::Table([(enforce::KEY.to_owned(), list)].into())));
+        }
+        let mut root = self.layered(root, overlays);
+        let names = render::render(&mut root, &identity, reader, &self.sections);
+        let Contents { mut declared, policy, enforce, sync, config_version, mirrors } =
+            read(&root, reader, &self.sections, &names);
+        declared.warnings.extend(self.overlays.overridden(&machine));
+        Manifest {
+            path: self.path.clone(),
+            overlays: self.overlays.names(&machine),
+            identity,
+            table: Some(root),
+            names: names.into_values().next().unwrap_or_default(),
+            declared,
+            policy,
+            enforce,
+            sync,
+            config_version,
+            registries: mirrors,
+            ..Manifest::default()
+        }
+    }
+
+    /// The packages that these machines' overlays change.
+    fn packages_of(&self, machines: Vec<Machine>, here: &Machine, reader: &Reader) -> Vec<Package> {
+        let (Self { overlays, sections, .. }, mut packages) = (self, Vec::new());
+        for machine in machines.iter().filter(|machine| *machine != here) {
+            for excerpt in Excerpt::changed_by(&overlays.setting_apart(machine, here), sections) {
+                let tables = overlays.tables(machine).map(|table| excerpt.of(table)).collect();
+                let mut excerpt = self.layered(excerpt.of(&self.root), tables);
+                render::leave_out(&mut excerpt, reader, sections);
+                for package in read(&excerpt, reader, sections, &BTreeMap::new()).declared.packages
+                {
+                    let overlays =
+                        Some(overlays.names(machine).join(", ")).filter(|names| !names.is_empty());
+                    packages.push(Package { overlays, ..package });
+                }
             }
         }
-        Ok(())
+        packages
     }
 }
 

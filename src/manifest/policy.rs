@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::error::{Error, Result};
+use crate::hermes::kanban::parse_duration;
 use crate::kinds;
 use crate::model::{AddressPattern, OnEdit, SkillDefaults, Unmanaged};
 use crate::source::REGISTRIES;
@@ -23,6 +24,8 @@ pub struct Policy {
     pub allow_sources: Option<Vec<Pattern>>,
     pub trusted_sources: Vec<Pattern>,
     pub waive_dangerous: bool,
+    /// In seconds.
+    pub min_age: Option<i64>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -40,15 +43,16 @@ pub struct PolicyFields {
     trusted_sources: Vec<Trimmed>,
     /// Let `reviewed` accept a dangerous verdict too.
     waive_dangerous: bool,
+    /// An upgrade takes the newest commit that is at least this old, such as 7d.
+    #[schemars(extend("type" = ["string", "integer"]))]
+    min_age: Option<String>,
 }
 
 impl Policy {
     pub fn read(table: &Node, reader: &Reader) -> Self {
         let fields: PolicyFields = reader.parse(table);
         let globs = |key: &str, typed: Vec<Trimmed>| -> Vec<Pattern> {
-            // GitHub's names and hosts ignore case, and so must a rule about them.
-            let glob =
-                |Trimmed(text): Trimmed| parse_glob(text.to_lowercase().trim_end_matches('/'));
+            let glob = |Trimmed(text): Trimmed| source_glob(&text);
             reader
                 .check_field(table, key, typed.into_iter().map(glob).collect())
                 .unwrap_or_default()
@@ -61,8 +65,16 @@ impl Policy {
             allow_sources: fields.allow_sources.map(|typed| globs("allow_sources", typed)),
             trusted_sources: globs("trusted_sources", fields.trusted_sources),
             waive_dangerous: fields.waive_dangerous,
+            min_age: fields
+                .min_age
+                .and_then(|typed| reader.check_field(table, "min_age", parse_duration(&typed))),
         }
     }
+}
+
+/// GitHub's names and hosts ignore case, and so must a rule about them.
+pub fn source_glob(text: &str) -> Result<Pattern> {
+    parse_glob(text.to_lowercase().trim_end_matches('/'))
 }
 
 #[derive(Default)]

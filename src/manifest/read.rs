@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::enforce::{self, Enforce};
 use super::policy::{Policy, SyncRules, read_mirrors};
 use crate::base::error::{Error, Result};
 use crate::hermes::config::OLDEST_VERSION;
@@ -17,6 +18,7 @@ const LAYER_KEYS: [&str; 5] = ["version", "include", "os", "labels", "hosts"];
 pub struct Contents {
     pub declared: Declarations,
     pub policy: Policy,
+    pub enforce: Enforce,
     pub sync: SyncRules,
     pub config_version: Option<u32>,
     pub mirrors: BTreeMap<String, String>,
@@ -29,7 +31,8 @@ pub fn read(
     names: &BTreeMap<Profile, Names>,
 ) -> Contents {
     let mut known =
-        [&LAYER_KEYS[..], &["vars", "policy", "sync", "registries", "config_version"]].concat();
+        [&LAYER_KEYS[..], &["vars", "enforce", "policy", "sync", "registries", "config_version"]]
+            .concat();
     known.extend(sections.iter().map(|section| section.key));
     reader.refuse_unknown_keys(root, &known);
     for key in LAYER_KEYS {
@@ -63,6 +66,9 @@ pub fn read(
     };
     declarer.read_sections(Level::Profile);
     declarer.read_sections(Level::Top);
+    for table in enforce::tables(root) {
+        contents.enforce.add(table, &mut declarer);
+    }
     contents
 }
 

@@ -29,6 +29,10 @@ pub struct IncludeFields {
     /// A branch, tag or commit.
     #[serde(rename = "ref")]
     git_ref: Option<Trimmed>,
+    /// A range such as ^1.2: the highest tag in it is taken.
+    #[serde(rename = "version")]
+    #[schemars(extend("type" = ["string", "number"]))]
+    _version: Option<Trimmed>,
 }
 
 /// A whole repository at one commit.

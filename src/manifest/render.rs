@@ -24,6 +24,8 @@ fn is_literal(keys: &[&str], is_table: bool, sections: &[&Section]) -> bool {
     match keys {
         // A tap's path says where a skill is looked for.
         ["taps", ..] => true,
+        // A rule that used a variable could be loosened by any layer that sets it.
+        ["enforce", ..] => true,
         [package @ .., field] if PINNED_FIELDS.contains(field) && is_package(package, sections) => {
             true
         }

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::enforce::EnforceFields;
 use super::identity::VARS;
 use super::load::VERSION;
 use super::overlays::SYSTEMS;
@@ -22,6 +23,10 @@ pub fn schema() -> String {
     }
     let policy = described(schema::of::<PolicyFields>(), "Rules for the whole manifest.");
     definitions.insert("policy".into(), policy);
+    let mut enforce = schema::of::<EnforceFields>();
+    enforce["properties"]["config"] = section("config");
+    definitions
+        .insert("enforce".into(), described(enforce, "Rules that no other layer can loosen."));
     definitions.insert(
         "sync".into(),
         described(schema::of::<SyncFields>(), "What `sync` may carry unasked."),

@@ -67,6 +67,8 @@ pub enum Reason {
     Removed,
     /// A person asked for it to go.
     Discarded,
+    /// `enforce.deny` names it.
+    Denied,
     /// We never applied it, and something else is in its place.
     NotOurs,
     /// An edit is carried across an upgrade.
@@ -106,6 +108,7 @@ impl Reason {
             Self::Edited => "edited",
             Self::Removed => "removed",
             Self::Discarded => "discarded",
+            Self::Denied => "denied",
             Self::NotOurs => "not-ours",
             Self::Merged => "merged",
             Self::Unfetched => "unfetched",

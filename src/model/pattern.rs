@@ -45,6 +45,13 @@ impl AddressPattern {
         self.word.matches(kind.word)
     }
 
+    /// For a thing that also goes by another kind's word, or by another name.
+    pub fn matches_name(&self, profile: &Profile, word: &str, name: &str) -> bool {
+        self.word.matches(word)
+            && self.profile.as_ref().is_none_or(|glob| glob.matches(&profile.to_string()))
+            && self.name.as_ref().is_none_or(|glob| glob.matches(name))
+    }
+
     pub fn matches(&self, address: &Address) -> bool {
         let separator = if address.kind.naming == Naming::Keys { '.' } else { '/' };
         let ends = address.name.match_indices(separator).map(|(end, _)| end);

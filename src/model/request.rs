@@ -29,6 +29,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// Whether the user has limited it neither to targets nor to a profile.
+    pub fn is_whole(&self) -> bool {
+        self.targets.is_empty() && self.profile.is_none()
+    }
+
     pub fn includes(&self, address: &Address) -> bool {
         self.profile.as_ref().is_none_or(|profile| address.owner() == profile.name())
             && !self.frozen.contains(address)

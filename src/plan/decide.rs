@@ -32,6 +32,8 @@ pub struct Rules<'a> {
     pub leave_in_place: bool,
     /// If it is not desired, it is to go, whoever wrote it.
     pub discard: bool,
+    /// What is there is denied. It goes or is replaced, whoever wrote it.
+    pub is_denied: bool,
 }
 
 pub fn decide(subject: Subject, observed: &Observation, rules: &Rules) -> Decision {
@@ -86,7 +88,7 @@ fn when_work_is_in_the_way(
 ) -> Decision {
     let applied = last.map(|last| last.state()).or(observed.recorded.map(State::Content));
     let reason = if applied.is_some() { Reason::Edited } else { Reason::NotOurs };
-    if rules.force {
+    if rules.force || rules.is_denied {
         return to(Action::Update, reason);
     }
     if let Some(Merge::Chosen(merged)) = &observed.merge {
@@ -170,6 +172,9 @@ fn when_undeclared(last: &Resource, observed: &Observation, rules: &Rules) -> De
     if observed.state.is_none() {
         return forget(Reason::Absent);
     }
+    if rules.is_denied {
+        return to(Action::Delete, Reason::Denied);
+    }
     if rules.discard {
         return to(Action::Delete, Reason::Discarded);
     }
@@ -195,7 +200,9 @@ fn when_undeclared(last: &Resource, observed: &Observation, rules: &Rules) -> De
 }
 
 fn when_never_declared(observed: &Observation, rules: &Rules) -> Decision {
-    if rules.discard {
+    if rules.is_denied {
+        to(Action::Delete, Reason::Denied)
+    } else if rules.discard {
         to(Action::Delete, Reason::Discarded)
     } else if observed.ownership == Ownership::Unwanted {
         to(Action::Delete, Reason::Bundled)

@@ -199,6 +199,7 @@ fn hold_back(graph: &Graph, order: &[NodeIndex], changes: &mut [Change]) {
         };
         if let Some(conflict) = inherited
             && change.action.writes()
+            && change.reason != Reason::Denied
         {
             debug!("{}: held back by the conflict at {conflict}", change.address);
             change.held_by = Some(conflict);

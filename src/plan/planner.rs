@@ -7,7 +7,7 @@ use super::order::{self, Edge};
 use crate::base::error::{Error, Result};
 use crate::base::text::nearest;
 use crate::model::{Action, Address, Request};
-use crate::resource::{Change, Desired, Ledger, Observed, Subject};
+use crate::resource::{Change, Desired, Ledger, Observed, Ownership, Subject};
 
 pub struct Plan<'a> {
     /// Every selected resource, changed or not, in the order of execution.
@@ -44,6 +44,11 @@ pub fn plan<'a>(
             unmanaged: desired.unmanaged_in(&address.profile),
             prior: last.priors.get(address),
             discard: desired.discard.contains(address),
+            is_denied: observation.ownership == Ownership::Denied
+                || subject.last.is_some_and(|last| desired.deny.covers_resource(address, last))
+                || observation
+                    .digest()
+                    .is_some_and(|digest| desired.deny.digests.contains(&digest)),
             leave_in_place: desired.leave_in_place.contains(address),
         };
         let Decision { action, reason } = decide(subject, observation, &rules);

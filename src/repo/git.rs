@@ -17,17 +17,23 @@ pub struct Git {
     pub dir: PathBuf,
     /// Each is `KEY=VALUE`, and overrides the user's setting.
     settings: Vec<String>,
+    /// It takes the place of the user's.
+    index: Option<PathBuf>,
 }
 
 impl Git {
     pub fn in_dir(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), settings: Vec::new() }
+        Self { dir: dir.to_owned(), settings: Vec::new(), index: None }
     }
 
     pub fn with_setting(&self, key: &str, value: &str) -> Self {
         let mut git = self.clone();
         git.settings.push(format!("{key}={value}"));
         git
+    }
+
+    pub fn with_index(&self, index: &Path) -> Self {
+        Self { index: Some(index.to_owned()), ..self.clone() }
     }
 
     /// For a command that needs the terminal.
@@ -38,6 +44,7 @@ impl Git {
         for name in REPOSITORY_VARIABLES {
             command.env_remove(name);
         }
+        command.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
         command
     }
 

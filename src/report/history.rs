@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::diff::{self, Difference};
 use super::render::Render;
 use super::style::{BOLD, Paths, column, padded, styled};
+use super::wording::short_revision;
 use crate::base::text::one_line;
 use crate::model::Address;
 
@@ -25,6 +27,8 @@ pub struct GenerationView {
     pub time: String,
     pub cause: String,
     pub manifest: Option<PathBuf>,
+    /// The commit of the manifest's repository.
+    pub revision: Option<String>,
     pub resources: usize,
     pub changes: BTreeMap<String, Vec<Address>>,
 }
@@ -38,6 +42,28 @@ impl Render for HistoryReport {
         let width = column(self.generations.iter().map(|generation| &generation.cause));
         text.extend(self.generations.iter().map(|generation| generation.line(width)));
         text
+    }
+}
+
+/// The result of `history N`.
+#[derive(Serialize)]
+pub struct GenerationReport {
+    #[serde(flatten)]
+    pub generation: GenerationView,
+    pub differences: Vec<Difference>,
+}
+
+impl Render for GenerationReport {
+    fn text(&self, _paths: &Paths) -> String {
+        let GenerationView { number, time, cause, revision, .. } = &self.generation;
+        let at = revision
+            .as_deref()
+            .map_or(String::new(), |commit| format!(" of {}", short_revision(commit)));
+        format!(
+            "{}\n\n{}",
+            styled(BOLD, format!("Generation {number}: {cause}{at}, {time}")),
+            diff::lines(&self.differences)
+        )
     }
 }
 

@@ -57,21 +57,28 @@ struct Board<'a> {
     columns: Vec<(&'a str, Vec<&'a TaskView>)>,
 }
 
-pub fn render(plan: &PlanView, paths: &Paths) -> Result<String> {
-    let page =
-        fill(plan, paths).map_err(|cause| Error::new(format!("cannot draw the page: {cause}")))?;
+/// Fills in a template of `page/`, which also gets the style and the script.
+pub fn page(name: &str, template: &str, values: Value) -> Result<String> {
+    let fill = || {
+        let mut environment = Environment::new();
+        environment
+            .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+        environment.add_global("style", inline(STYLE));
+        environment.add_global("script", inline(SCRIPT));
+        // The name's extension turns escaping on.
+        environment.render_named_str(name, template, values)
+    };
+    let page = fill().map_err(|cause| Error::new(format!("cannot draw the page: {cause}")))?;
     Ok(printable(&page).into_owned() + "\n")
 }
 
-fn fill(plan: &PlanView, paths: &Paths) -> Result<String, minijinja::Error> {
+pub fn render(plan: &PlanView, paths: &Paths) -> Result<String> {
     let is_short = plan.changes.len() <= SHORT_PLAN;
     let rows: Vec<_> = plan.changes.iter().map(|change| row(change, is_short)).collect();
     let row_of: BTreeMap<_, _> = plan.changes.iter().map(|c| &c.address).zip(1usize..).collect();
     let profiles: BTreeSet<_> = plan.changes.iter().map(|change| &change.profile).collect();
 
-    let mut environment = Environment::new();
-    environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
-    environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     let values = context! {
         home => paths.short(&plan.home),
         machine => wording::machine(plan),
@@ -87,11 +94,8 @@ fn fill(plan: &PlanView, paths: &Paths) -> Result<String, minijinja::Error> {
         row_of => Serde(row_of),
         figures => Serde(drawing::of_resources(&plan.graph)),
         boards => Serde(plan.boards.iter().map(board).collect::<Vec<_>>()),
-        style => inline(STYLE),
-        script => inline(SCRIPT),
     };
-    // The name's extension turns escaping on.
-    environment.render_named_str("plan.html", TEMPLATE, values)
+    page("plan.html", TEMPLATE, values)
 }
 
 fn row(change: &ChangeView, is_short: bool) -> Row<'_> {

@@ -8,13 +8,17 @@ use serde::Serialize;
 
 use super::render::Render;
 use super::style::{BOLD, DIM, PLAIN, Paths, YELLOW, column, padded, styled};
+use super::wording::short_revision;
 use crate::base::text::count;
 use crate::hermes::visibility::Tier;
+use crate::scan::license::License;
+use crate::tree::Digest;
 
 #[derive(Serialize)]
 pub struct ListReport {
     pub home: PathBuf,
     pub skills: Vec<ListedSkill>,
+    pub plugins: Vec<ListedPlugin>,
     pub index_tokens: u32,
 }
 
@@ -37,12 +41,35 @@ pub struct ListedSkill {
     pub conditions: Vec<String>,
     pub missing_env: Vec<String>,
     pub missing_config: Vec<String>,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+    pub uses: u64,
+    pub last_used_at: Option<String>,
     pub index_tokens: u32,
+}
+
+/// What is known of a skill or plugin in a home.
+#[derive(Default, Serialize)]
+pub struct Provenance {
+    pub source: Option<String>,
+    pub revision: Option<String>,
+    /// Of what is there now.
+    pub digest: Option<Digest>,
+    /// It is not as hermesctl installed it.
+    pub edited: bool,
+    pub license: Option<License>,
+}
+
+#[derive(Serialize)]
+pub struct ListedPlugin {
+    pub name: String,
+    #[serde(flatten)]
+    pub provenance: Provenance,
 }
 
 impl Render for ListReport {
     fn text(&self, paths: &Paths) -> String {
-        let Self { home, skills, index_tokens: tokens } = self;
+        let Self { home, skills, index_tokens: tokens, .. } = self;
         let width = column(skills.iter().map(|skill| &skill.name));
         let (visible, hidden): (Vec<_>, Vec<_>) =
             skills.iter().partition(|skill| skill.is_visible());
@@ -75,6 +102,17 @@ impl ListedSkill {
                 let _ = writeln!(text, "  {}  {note}", padded("", width));
             }
         };
+        let Provenance { source, revision, edited, license, .. } = &self.provenance;
+        let at = revision
+            .as_deref()
+            .map_or(String::new(), |revision| format!(" @ {}", short_revision(revision)));
+        let facts = [
+            source.as_ref().map(|source| format!("from {source}{at}")),
+            edited.then(|| "edited".to_owned()),
+            license.as_ref().map(|it| it.text().to_owned()),
+            (self.uses > 0).then(|| count(self.uses as usize, "use")),
+        ];
+        note(DIM, "", &Vec::from_iter(facts.into_iter().flatten()));
         note(PLAIN, "", self.reason.as_slice());
         note(PLAIN, "Hermes's main branch lists it as ", self.listed_as.as_slice());
         if self.is_visible() {

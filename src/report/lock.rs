@@ -33,6 +33,10 @@ pub enum PatchStatus {
 }
 
 impl LockReport {
+    pub fn patch_lines(&self) -> Vec<String> {
+        self.patches.iter().map(|patch| format!("{}: {}", patch.address, patch.message)).collect()
+    }
+
     pub fn has_conflicts(&self) -> bool {
         self.patches.iter().any(|patch| patch.status == PatchStatus::Conflict)
     }
@@ -40,9 +44,7 @@ impl LockReport {
 
 impl Render for LockReport {
     fn text(&self, _: &Paths) -> String {
-        let patches =
-            self.patches.iter().map(|patch| format!("{}: {}", patch.address, patch.message));
-        let lines: Vec<_> = self.changes.iter().cloned().chain(patches).collect();
+        let lines: Vec<_> = self.changes.iter().cloned().chain(self.patch_lines()).collect();
         if lines.is_empty() { "hermes.lock is up to date.\n".into() } else { change_lines(&lines) }
     }
 }

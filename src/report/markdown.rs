@@ -39,10 +39,12 @@ pub fn render(plan: &PlanView, paths: &Paths) -> String {
     let notes = notes("Boards", &board_lines(plan))
         + &notes("The lock is out of date", &plan.lock)
         + &notes("Warnings", &plan.warnings);
-    let mut room = Room(MAX_BYTES.saturating_sub(out.len() + notes.len()));
+    let mut room = Room::beside(out.len() + notes.len());
     let listed = list_changes(&plan.changes, &mut room, &mut out);
     out += &notes;
-    show_diffs(&listed, &mut room, &mut out);
+    let files =
+        Vec::from_iter(listed.iter().map(|change| (change.address.as_str(), &change.files[..])));
+    show_diffs(&files, "html", &mut room, &mut out);
     out
 }
 
@@ -60,10 +62,14 @@ fn board_lines(plan: &PlanView) -> Vec<String> {
 }
 
 /// The bytes that may still be written.
-struct Room(usize);
+pub struct Room(usize);
 
 impl Room {
-    fn take(&mut self, text: &str) -> bool {
+    pub fn beside(written: usize) -> Self {
+        Self(MAX_BYTES.saturating_sub(written))
+    }
+
+    pub fn take(&mut self, text: &str) -> bool {
         let fits = text.len() <= self.0;
         if fits {
             self.0 -= text.len();
@@ -89,7 +95,7 @@ fn list_changes<'a>(
     entries.sort_by_key(|(position, _)| *position);
     let lines: String = entries.iter().map(|(_, change)| entry(change, width)).collect();
     *out += &block("diff", &lines);
-    *out += &left_out(changes.len() - entries.len(), "change");
+    *out += &left_out(changes.len() - entries.len(), "change", "html");
     listed
 }
 
@@ -105,27 +111,33 @@ fn entry(change: &ChangeView, width: usize) -> String {
     entry
 }
 
-fn notes(heading: &str, lines: &[String]) -> String {
+pub fn notes(heading: &str, lines: &[String]) -> String {
     if lines.is_empty() {
         return String::new();
     }
     let mut room = Room(MAX_NOTE_BYTES);
     let shown: Vec<String> =
         lines.iter().map(|line| clipped(line) + "\n").take_while(|line| room.take(line)).collect();
-    let rest = left_out(lines.len() - shown.len(), "line");
+    let rest = left_out(lines.len() - shown.len(), "line", "json");
     format!("\n#### {heading}\n{}{rest}", block("text", &shown.concat()))
 }
 
-fn show_diffs(changes: &[&ChangeView], room: &mut Room, out: &mut String) {
+/// `changes` has each address with its files.
+pub fn show_diffs(
+    changes: &[(&str, &[FileChange])],
+    format: &str,
+    room: &mut Room,
+    out: &mut String,
+) {
     let mut too_long = 0;
-    for change in
-        changes.iter().filter(|change| change.files.iter().any(|file| file.hunks.is_some()))
+    for (address, files) in
+        changes.iter().filter(|(_, files)| files.iter().any(|file| file.hunks.is_some()))
     {
         let section = format!(
             "\n<details><summary>{}: {}</summary>\n{}\n</details>\n",
-            code(&change.address),
-            count(change.files.len(), "file"),
-            block("diff", &change.files.iter().map(file_diff).collect::<String>())
+            code(address),
+            count(files.len(), "file"),
+            block("diff", &files.iter().map(file_diff).collect::<String>())
         );
         if room.take(&section) {
             *out += &section;
@@ -133,7 +145,7 @@ fn show_diffs(changes: &[&ChangeView], room: &mut Room, out: &mut String) {
             too_long += 1;
         }
     }
-    *out += &left_out(too_long, "diff");
+    *out += &left_out(too_long, "diff", format);
 }
 
 fn file_diff(file: &FileChange) -> String {
@@ -142,15 +154,19 @@ fn file_diff(file: &FileChange) -> String {
     format!("# {} ({})\n{hunks}", clipped(&file.path), wording::file_note(file))
 }
 
-fn left_out(number: usize, noun: &str) -> String {
+/// `format` is the one that has room for all.
+pub fn left_out(number: usize, noun: &str, format: &str) -> String {
     if number == 0 {
         return String::new();
     }
-    format!("\n_{} left out for length. `--format html` shows everything._\n", count(number, noun))
+    format!(
+        "\n_{} left out for length. `--format {format}` shows everything._\n",
+        count(number, noun)
+    )
 }
 
 /// A code block that nothing in `lines` can close.
-fn block(language: &str, lines: &str) -> String {
+pub fn block(language: &str, lines: &str) -> String {
     if lines.is_empty() {
         return String::new();
     }
@@ -163,11 +179,11 @@ fn block(language: &str, lines: &str) -> String {
 }
 
 /// Inline code, for use inside an HTML block.
-fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     let escaped = HtmlEscape(&clipped(text)).to_string();
     format!("<code>{}</code>", escaped.replace("&#x2f;", "/"))
 }
 
-fn clipped(text: &str) -> String {
+pub fn clipped(text: &str) -> String {
     crate::base::text::shortened(&one_line(text), MAX_LINE_CHARS)
 }

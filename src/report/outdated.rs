@@ -8,13 +8,14 @@ use super::render::Render;
 use super::style::{BOLD, PLAIN, Paths, RED, styled};
 use super::{text, wording};
 use crate::base::error::Error;
-use crate::base::text::{count, one_line};
+use crate::base::text::{count, one_line, some_of};
 use crate::scan::Verdict;
 use crate::tree::diff::{FileChange, FileStatus};
 
 #[derive(Default, Serialize)]
 pub struct OutdatedReport {
     pub outdated: Vec<Update>,
+    pub newer_tags: Vec<NewerTags>,
     /// The addresses of the packages that the lock does not cover as they are declared.
     pub unpinned: Vec<String>,
     /// The addresses of the packages whose sources could not be asked.
@@ -25,6 +26,14 @@ pub struct OutdatedReport {
     /// How many pins were compared with their sources.
     #[serde(skip)]
     pub checked: usize,
+}
+
+/// Releases that take a change of `ref` or `version`, highest first.
+#[derive(Serialize)]
+pub struct NewerTags {
+    pub address: String,
+    pub pinned: String,
+    pub tags: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -59,6 +68,10 @@ impl Render for OutdatedReport {
             let _ = writeln!(text, "{}  {news}", styled(BOLD, address));
             text.extend(update.changes.iter().map(|change| change.render(update.is_collection)));
             text += "\n";
+        }
+        for NewerTags { address, pinned, tags } in &self.newer_tags {
+            let news = format!("stays at {pinned}; the source also has {}", some_of(tags.clone()));
+            let _ = writeln!(text, "{}  {}\n", styled(BOLD, address), styled(PLAIN, news));
         }
         let pins = count(self.checked, "pin");
         text + &match self.outdated.len() {

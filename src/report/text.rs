@@ -29,7 +29,7 @@ pub fn render(plan: &PlanView, paths: &Paths) -> String {
     sections.join("\n")
 }
 
-fn color(action: Action) -> Style {
+pub fn color(action: Action) -> Style {
     match action {
         Action::Create => GREEN,
         Action::Update => YELLOW,

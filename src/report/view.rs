@@ -1,7 +1,7 @@
 //! A plan as people and scripts see it. Serialised, this is format 1 of `--format json`, so a
 //! field may be added but never renamed or removed. Secrets are masked before they get here.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::warning::Warning;
 use crate::model::Action;
@@ -69,6 +69,8 @@ pub struct ChangeView {
     pub profile: String,
     /// It adds or changes code that Hermes runs, and so deserves a closer look.
     pub runs_code: bool,
+    /// It is a conflict that keeps a new or changed declaration, its own or another's, from the home.
+    pub blocks_a_change: bool,
     /// The conflict that this change waits for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_by: Option<String>,
@@ -123,7 +125,8 @@ pub struct StopView {
     pub reason: String,
 }
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Progress {
     pub total: usize,
     pub done: usize,

@@ -106,3 +106,8 @@ pub fn progress(progress: &Progress) -> String {
 pub fn stop(StopView { kind, reason }: &StopView) -> String {
     if reason.is_empty() { kind.to_string() } else { format!("{kind}: {reason}") }
 }
+
+/// A commit's first digits, or any other revision whole.
+pub fn short_revision(revision: &str) -> &str {
+    if revision.len() >= 40 && revision.is_ascii() { &revision[..7] } else { revision }
+}

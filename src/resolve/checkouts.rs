@@ -8,6 +8,7 @@ use super::content::Content;
 use super::gate;
 use super::include_pins::{is_called, new_pin};
 use super::pins::{learn_upstream, want};
+use super::resolved::upgrading;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, IoContext, Result, collect_all};
 use crate::fs::{self, FileStyle};
@@ -60,7 +61,7 @@ impl Checkouts for CachedCheckouts<'_> {
         );
         content.add_pinned_copies(Vendor::beside(self.manifest), self.environment);
 
-        let pin = self.pin(include, &content)?;
+        let pin = self.pin(include, policy, &content)?;
         let tree = pin.trees.first().ok_or_else(|| Error::new("its pin has no tree"))?;
         let dir = fs::resolved(&cache_dir).join("includes").join(format!(
             "{}-{}",
@@ -84,7 +85,7 @@ impl Checkouts for CachedCheckouts<'_> {
 }
 
 impl CachedCheckouts<'_> {
-    fn pin(&self, include: &Package, content: &Content) -> Result<Pin> {
+    fn pin(&self, include: &Package, policy: &Policy, content: &Content) -> Result<Pin> {
         let mut settled = self.pins.settled.lock().unwrap_or_else(PoisonError::into_inner);
         let declared = Pin::declared_by(include);
         if let Some(pin) = settled.iter().find(|pin| pin.selection() == declared.selection()) {
@@ -103,7 +104,9 @@ impl CachedCheckouts<'_> {
         if let Some(pin) = lock.pin_of(include).filter(|_| !is_upgraded) {
             return Ok(pin.clone());
         }
-        let pin = fetch_latest(include, content)?;
+        let mut content = content.clone();
+        content.fetcher = upgrading(&content.fetcher, policy, [include].into_iter(), lock).into();
+        let pin = fetch_latest(include, &content)?;
         settled.push(pin.clone());
         Ok(pin)
     }

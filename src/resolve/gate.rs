@@ -2,34 +2,21 @@
 
 use std::collections::HashSet;
 
-use glob::{MatchOptions, Pattern};
+use glob::Pattern;
 
 use super::content::Content;
 use super::pins::Pins;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::manifest::{Manifest, Policy};
 use crate::repo::lockfile::PinnedTree;
-use crate::resource::{Package, PackageKind};
+use crate::resource::{Desired, Package, PackageKind};
 use crate::scan::{self, Verdict};
-use crate::source::{Remote, Trust};
+use crate::source::{Remote, Trust, matches_source};
 
 const FINDINGS_SHOWN: usize = 12;
 
-/// A glob matches a source, or any directory above it. `*` stays within one part, so that
-/// `https://*.acme.example` cannot be met by a path on another host.
-fn matches(globs: &[Pattern], spelling: &str, remote: &Remote) -> bool {
-    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-    let is_plain = !spelling.contains("..") && !spelling.contains(['%', '\\', '#', '?']);
-    let names = || [remote.identifier()].into_iter().chain(is_plain.then(|| spelling.to_owned()));
-    !globs.is_empty()
-        && names().map(|name| name.to_lowercase() + "/").any(|name| {
-            let mut starts = name.match_indices('/').map(|(end, _)| &name[..end]);
-            starts.any(|start| globs.iter().any(|glob| glob.matches_with(start, options)))
-        })
-}
-
 pub fn is_listed_as_trusted(policy: &Policy, spelling: &str, remote: &Remote) -> bool {
-    matches(&policy.trusted_sources, spelling, remote)
+    matches_source(&policy.trusted_sources, spelling, remote)
 }
 
 pub fn trust(policy: &Policy, spelling: &str, remote: &Remote) -> Trust {
@@ -38,7 +25,8 @@ pub fn trust(policy: &Policy, spelling: &str, remote: &Remote) -> Trust {
 }
 
 pub fn check_source(policy: &Policy, spelling: &str, remote: &Remote) -> Result<()> {
-    if policy.allow_sources.as_ref().is_none_or(|allowed| matches(allowed, spelling, remote)) {
+    if policy.allow_sources.as_ref().is_none_or(|allowed| matches_source(allowed, spelling, remote))
+    {
         return Ok(());
     }
     let source = remote.identifier();
@@ -67,11 +55,26 @@ pub fn check_allowed(manifest: &Manifest) -> Result<()> {
 }
 
 /// Goes by the lock's verdicts, so a waiver that leaves the manifest lapses at once.
-pub fn check_verdicts(manifest: &Manifest, pins: &Pins, content: &Content) -> Result<()> {
+pub fn check_verdicts(
+    manifest: &Manifest,
+    pins: &Pins,
+    desired: &Desired,
+    content: &Content,
+) -> Result<()> {
     let mut refusals = Vec::new();
     let mut reported = HashSet::new();
     for (package, pin) in pins.iter().filter(|(package, _)| package.kind != PackageKind::Plugin) {
-        for tree in &pin.trees {
+        // What is denied is never installed, and must not keep its own recall from running.
+        let is_denied = |tree: &&PinnedTree| {
+            let source = package.remote().map(Remote::identifier);
+            desired.deny.covers(
+                &package.address(&tree.key),
+                &tree.facts().name,
+                source.as_deref(),
+                &[tree.digest, tree.unpatched()],
+            )
+        };
+        for tree in pin.trees.iter().filter(|tree| desired.deny.is_empty() || !is_denied(tree)) {
             // A lock from which the verdict was cut vouches for nothing.
             let verdict = tree.verdict.unwrap_or(Verdict::Dangerous);
             if let Some(remote) = package.remote()

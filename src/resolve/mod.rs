@@ -2,6 +2,7 @@
 
 pub mod checkouts;
 pub mod content;
+mod enforce;
 pub mod gate;
 mod include_pins;
 mod lock_update;
@@ -17,4 +18,4 @@ pub use lock_update::LockUpdate;
 pub use packages::Unpinned;
 pub use patches::Patches;
 pub use pins::{PinningMode, describe_changes, learn_upstream, named, want};
-pub use resolved::{Gate, Pinning, Resolved, blank_content, fetcher, resolve};
+pub use resolved::{Gate, Pinning, Resolved, blank_content, fetcher, resolve, upgrading};

@@ -28,6 +28,10 @@ pub struct Unpinned {
 }
 
 impl Unpinned {
+    pub fn label(&self) -> String {
+        self.owner.label(self.kind, &self.name)
+    }
+
     /// What is known of it: the resources that it was last applied as.
     pub fn applied<'a>(
         &'a self,

@@ -74,6 +74,18 @@ pub fn read(
     Ok(SecretStates { plain: collect_all(results)?.into_iter().collect(), unread })
 }
 
+/// The resources whose secret is in a file.
+pub fn files(manifest: &Manifest) -> impl Iterator<Item = (&Address, &Path)> {
+    manifest.declared.resources.iter().filter_map(|(address, declaration)| {
+        match &declaration.spec {
+            Spec::Secret { source: SecretSource::File(path), .. } => {
+                Some((address, path.as_path()))
+            }
+            _ => None,
+        }
+    })
+}
+
 /// Fills in the secret that the declaration keeps elsewhere, and checks the result.
 fn reveal(
     address: &Address,

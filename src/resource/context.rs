@@ -14,6 +14,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::hermes::home;
 use crate::model::{Address, Profile, State, VOLUME};
 use crate::secret::{Known, Sealer, Secret};
+use crate::tree::Digest;
 use crate::tree::installed::{self, Expected, Installed, Trees};
 use crate::tree::stat_cache::StatCache;
 
@@ -95,6 +96,31 @@ impl Context<'_> {
     /// Whether it has left the manifest, and was in the home before we managed it.
     pub fn is_leaving_and_claimed(&self, address: &Address) -> bool {
         !self.desired.resources.contains_key(address) && self.last.claimed.contains(address)
+    }
+
+    /// Every profile that the home has, declared or not.
+    pub fn profiles_in_home(&self) -> Result<Vec<Profile>> {
+        let named = home::profiles(&self.layout.root)?.into_iter().map(Profile::Named);
+        Ok([Profile::Default].into_iter().chain(named).collect())
+    }
+
+    /// Whether the undeclared package at `path` is denied. `recorded` is the source and the digest
+    /// that Hermes's records give it.
+    pub fn is_denied(
+        &self,
+        address: &Address,
+        name: &str,
+        path: &Path,
+        recorded: (Option<String>, Option<Digest>),
+    ) -> Result<bool> {
+        let (deny, released) = (&self.desired.deny, self.last.released.get(address));
+        let mut digests =
+            Vec::from_iter(recorded.1.into_iter().chain(released.map(|it| it.digest)));
+        if !deny.digests.is_empty() {
+            digests.extend(self.examine(path, &Expected::default())?.digest);
+        }
+        let source = recorded.0.or(released.map(|it| it.source.clone()));
+        Ok(deny.covers(address, name, source.as_deref(), &digests))
     }
 
     /// No apply removes a profile, so one that is there stays.

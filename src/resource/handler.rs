@@ -41,6 +41,11 @@ pub trait Handler: Sync {
         Ok(Vec::new())
     }
 
+    /// What nobody declared and `enforce.deny` names, in any profile, declared or not.
+    fn find_denied(&self, _context: Context, _observed: &Observed) -> Result<Vec<Undeclared>> {
+        Ok(Vec::new())
+    }
+
     /// A resource through which the undeclared thing at `address` can be observed and removed. What
     /// [`Self::find_undeclared`] finds needs none.
     fn stand_in(&self, _address: &Address, _home: &Path, _files: &FileCache) -> Option<Resource> {

@@ -8,6 +8,7 @@
 mod advisor;
 mod change;
 mod context;
+mod deny;
 mod entry;
 mod file_cache;
 mod file_edit;
@@ -25,6 +26,7 @@ mod source_dir;
 pub use advisor::Advisor;
 pub use change::{Change, Subject};
 pub use context::{Context, Layout};
+pub use deny::Deny;
 pub use entry::{Entries, Entry};
 pub use file_cache::FileCache;
 pub use file_edit::{EditRole, FileEdit, Phase, SharedDocument};

@@ -74,6 +74,8 @@ pub enum Ownership {
     Settled,
     /// Nobody declared it, and the policy has a say in such things.
     Unmanaged,
+    /// Nobody declared it, and `enforce.deny` names it.
+    Denied,
     /// An unmodified bundled skill, in a home that wants none.
     Unwanted,
     /// It is gone, and was the agent's to remove.

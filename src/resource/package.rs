@@ -10,7 +10,7 @@ use crate::base::text::is_unprintable;
 use crate::hermes::discovery;
 use crate::model::{Address, KindId, OnEdit, Profile, VOLUME};
 use crate::secret::without_credentials;
-use crate::source::{Remote, Source};
+use crate::source::{Remote, Source, version};
 use crate::syntax::{Node, Place, Reader, Shape, Trimmed};
 use crate::tree::keep::Keep;
 use crate::tree::{self, Digest};
@@ -138,6 +138,19 @@ impl Package {
         let mut spelling = reader.check(place, source_node.trimmed())?;
         let mut path = options.path.take().filter(|path| !path.is_empty());
         let mut git_ref = options.git_ref.take().filter(|name| !name.is_empty());
+        if let Some(node) = entry.get("version")
+            && let Some(range) =
+                reader.check(&node.place, node.trimmed()).filter(|range| !range.is_empty())
+        {
+            if git_ref.is_some() {
+                let error = Error::new("it has both a `ref` and a `version`");
+                reader.fail(
+                    &node.place,
+                    error.help("keep one; a later layer clears the other with `\"\"`"),
+                );
+            }
+            git_ref = Some(reader.check(&node.place, version::ref_for(&range))?);
+        }
         let mut source = None;
         // A directory of a remote layer is a git source like any other, and so is pinned and gated.
         if let Some(layer) = place.layer()

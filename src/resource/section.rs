@@ -10,7 +10,7 @@ use super::package::Package;
 use super::secret_source::SecretSource;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
-use crate::model::{Address, KindId, Profile, SkillDefaults};
+use crate::model::{Address, KindId, PROFILE, Profile, SkillDefaults};
 use crate::syntax::template::Names;
 use crate::syntax::{Node, Place, Reader};
 
@@ -68,6 +68,17 @@ pub struct Declarations {
     /// Skills, collections and plugins, which become resources once their sources are read.
     pub packages: Vec<Package>,
     pub warnings: Vec<Warning>,
+}
+
+impl Declarations {
+    /// The top level, and each named profile.
+    pub fn profiles(&self) -> Vec<Profile> {
+        let named = self.resources.keys().filter(|address| address.kind == PROFILE);
+        [Profile::Default]
+            .into_iter()
+            .chain(named.map(|address| Profile::Named(address.name.clone())))
+            .collect()
+    }
 }
 
 pub struct Declaration {

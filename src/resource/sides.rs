@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::deny::Deny;
 use super::kind::{Resource, Secrets};
 use crate::base::error::{Error, Result};
 use crate::model::{Address, KindId, Profile, State, Unmanaged, VOLUME};
@@ -40,6 +41,8 @@ pub struct Desired {
     /// What a new `config.yaml` is stamped with. Without it, the installed Hermes is asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config_version: Option<u32>,
+    #[serde(default, skip_serializing_if = "Deny::is_empty")]
+    pub deny: Deny,
     /// The plain states of the resources that may hold a secret.
     #[serde(skip)]
     pub secrets: BTreeMap<Address, Secret>,
@@ -56,6 +59,11 @@ pub struct Desired {
 impl Desired {
     pub fn declares(&self, profile: &Profile) -> bool {
         Address::of_profile(profile).is_none_or(|address| self.resources.contains_key(&address))
+    }
+
+    /// What is denied counts as undeclared.
+    pub fn drop_denied(&mut self) {
+        self.resources.retain(|address, resource| !self.deny.covers_resource(address, resource));
     }
 
     /// The top level, and each named profile that is desired.
@@ -76,6 +84,7 @@ impl Desired {
             resources: self.resources.clone(),
             unmanaged: self.unmanaged,
             config_version: self.config_version,
+            deny: self.deny.clone(),
             secrets: BTreeMap::new(),
             unread: self.unread.clone(),
             discard: self.discard.clone(),

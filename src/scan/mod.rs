@@ -9,6 +9,7 @@ pub mod evaluator;
 mod excerpt;
 mod findings;
 mod flow;
+pub mod license;
 pub mod lint;
 mod pattern;
 mod report;

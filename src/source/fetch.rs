@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::context::{Context, Tap};
 use super::remote::Remote;
-use super::request::{Fetched, Request};
+use super::request::{AgeLimit, Fetched, Request};
 use super::search::{self, Scope, SearchResults};
 use super::{git, web};
 use crate::base::error::Result;
@@ -23,6 +23,7 @@ const CONNECTIONS: usize = 8;
 #[derive(Clone)]
 pub struct Fetcher {
     context: Arc<Context>,
+    age_limit: Arc<AgeLimit>,
 }
 
 /// A unit of work for one thread.
@@ -44,7 +45,20 @@ impl Fetcher {
         tap_paths: &[(String, String)],
     ) -> Self {
         let taps = tap_paths.iter().cloned().map(|(repo, path)| Tap { repo, path }).collect();
-        Self { context: Arc::new(Context::new(cache_dir, offline, registries.clone(), taps)) }
+        Self {
+            context: Arc::new(Context::new(cache_dir, offline, registries.clone(), taps)),
+            age_limit: Arc::default(),
+        }
+    }
+
+    pub fn with_age_limit(&self, limit: AgeLimit) -> Self {
+        Self { age_limit: Arc::new(limit), ..self.clone() }
+    }
+
+    /// Only a git source has any.
+    pub fn tags(&self, remote: &Remote) -> Result<Vec<String>> {
+        let Remote::Git(location) = remote else { return Ok(Vec::new()) };
+        git::tags(&self.context, location)
     }
 
     pub fn is_offline(&self) -> bool {
@@ -74,7 +88,7 @@ impl Fetcher {
                 Job::Repository(url) => {
                     let batch: Vec<_> =
                         indexes.iter().map(|&index| (index, &requests[index])).collect();
-                    git::fetch(&self.context, url, &batch, &each)
+                    git::fetch(&self.context, &self.age_limit, url, &batch, &each)
                 }
                 Job::Download(index) => {
                     let fetched = web::fetch(&self.context, &requests[*index]);

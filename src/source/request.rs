@@ -1,5 +1,7 @@
 //! What a caller asks the fetcher for, and what it gets back.
 
+use std::collections::HashMap;
+
 use super::remote::Remote;
 use crate::tree::Tree;
 
@@ -13,10 +15,10 @@ pub struct Revision {
 }
 
 impl Revision {
-    /// The short commit id or the version, if it has either.
+    /// The version or the short commit id, if it has either.
     pub fn label(&self) -> Option<String> {
         let commit = self.commit.as_ref().map(|commit| commit.chars().take(7).collect());
-        commit.or_else(|| self.version.clone())
+        self.version.clone().or(commit)
     }
 }
 
@@ -44,4 +46,13 @@ pub struct Fetched {
     pub dir: String,
     pub name: String,
     pub tree: Tree,
+}
+
+/// How far an upgrade may move pins.
+#[derive(Default)]
+pub struct AgeLimit {
+    /// The time of the newest commit that may be taken, in seconds since 1970.
+    pub newest: i64,
+    /// Where each source is now. One that is not here is pinned for the first time, with no limit.
+    pub pinned: HashMap<Remote, Revision>,
 }

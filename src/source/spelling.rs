@@ -5,6 +5,7 @@ use url::Url;
 use super::git::{Layout, Location};
 use super::names::{SKILL_FILE, is_slug, join};
 use super::remote::{Remote, Source};
+use super::version;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::secret::without_credentials;
@@ -40,6 +41,10 @@ impl Source {
         }
         match (&mut source, git_ref) {
             (_, None) => {}
+            (source, Some(range)) if version::range_in(range).is_some() => match source {
+                Self::Remote(Remote::Git(location)) => location.git_ref = Some(range.to_owned()),
+                _ => return refuse("version", "remove it: only git sources have tags"),
+            },
             (Self::Remote(Remote::Git(Location { git_ref: slot, .. })), Some(name))
             | (Self::Remote(Remote::ClawHub { version: slot, .. }), Some(name)) => {
                 *slot = Some(checked_ref(name)?);

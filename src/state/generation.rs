@@ -6,11 +6,22 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::format::version_for;
+use crate::base::is_default;
 use crate::model::Address;
-use crate::resource::Ledger;
+use crate::resource::{Deny, Ledger};
 
 /// The cause of a generation that records how far an unfinished apply got.
 pub const RECOVERY: &str = "recovery";
+
+/// The commit of the manifest's repository that was last applied whole.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct AppliedRevision {
+    pub commit: String,
+    /// The checkout had changes that were not committed.
+    pub dirty: bool,
+    /// When this home first got it.
+    pub since: String,
+}
 
 #[derive(Default, Clone, Serialize, Deserialize)]
 pub struct Generation {
@@ -22,6 +33,12 @@ pub struct Generation {
     /// The host name that the manifest was read for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub labels: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<AppliedRevision>,
+    #[serde(default, skip_serializing_if = "Deny::is_empty")]
+    pub deny: Deny,
     /// The addresses that it changed, by action.
     pub changes: BTreeMap<String, Vec<Address>>,
     pub ledger: Ledger,
@@ -34,11 +51,30 @@ impl Generation {
             number: self.number + 1,
             time: now(),
             cause: cause.to_owned(),
+            ledger: self.ledger.clone(),
+            ..self.without_contents()
+        }
+    }
+
+    /// A copy with no ledger and no changes.
+    pub fn without_contents(&self) -> Self {
+        Self {
+            number: self.number,
+            time: self.time.clone(),
+            cause: self.cause.clone(),
             manifest: self.manifest.clone(),
             host: self.host.clone(),
-            changes: BTreeMap::new(),
-            ledger: self.ledger.clone(),
+            labels: self.labels.clone(),
+            revision: self.revision.clone(),
+            deny: self.deny.clone(),
+            ..Self::default()
         }
+    }
+
+    /// Whether both came from the same manifest, commit and machine, under the same rules.
+    pub fn has_origin_of(&self, other: &Self) -> bool {
+        (&self.manifest, &self.host, &self.labels, &self.revision, &self.deny)
+            == (&other.manifest, &other.host, &other.labels, &other.revision, &other.deny)
     }
 
     pub fn version_needed(&self) -> u32 {

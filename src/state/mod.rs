@@ -7,5 +7,5 @@ mod intent;
 
 pub use dir::StateDir;
 pub use format::{NEWEST_VERSION, version_for};
-pub use generation::{Generation, RECOVERY};
+pub use generation::{AppliedRevision, Generation, RECOVERY, now};
 pub use intent::{Intent, Swap, Version};

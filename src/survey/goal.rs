@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::base::warning::Warning;
 use crate::manifest::{Identity, Manifest};
 use crate::model::{Address, Request};
+use crate::repo::revision::Revision;
 use crate::resolve::content::Content;
 use crate::resolve::{LockUpdate, Resolved, Unpinned};
 use crate::resource::Desired;
@@ -21,6 +22,9 @@ pub struct Goal {
     pub manifest: Option<PathBuf>,
     /// Whom the manifest was read for.
     pub machine: Option<Machine>,
+    /// What the home is at once all of the goal is applied. `None` leaves that as it is, and
+    /// `Some(None)` is a manifest of no known commit.
+    pub revision: Option<Option<Revision>>,
     pub lock: Option<LockUpdate>,
     pub unpinned: Vec<Unpinned>,
     pub warnings: Vec<Warning>,
@@ -48,6 +52,7 @@ pub enum Cause {
     Discard,
     Merge,
     Sync,
+    Recall,
     Rollback { to: u64 },
 }
 
@@ -60,6 +65,7 @@ impl Cause {
             Self::Discard => "discard".into(),
             Self::Merge => "merge".into(),
             Self::Sync => "sync".into(),
+            Self::Recall => "recall".into(),
             Self::Rollback { to } => format!("rollback to {to}"),
         }
     }
@@ -82,6 +88,7 @@ impl Goal {
             request,
             manifest: None,
             machine: None,
+            revision: None,
             lock: None,
             unpinned: Vec::new(),
             warnings: Vec::new(),

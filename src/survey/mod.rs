@@ -2,6 +2,7 @@
 //! Nothing here writes to a home.
 
 mod advice;
+mod denied;
 mod goal;
 mod merges;
 mod observe;

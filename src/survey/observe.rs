@@ -1,6 +1,6 @@
 //! Has each kind look at its resources in the home, and seals what they find.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use crate::base::error::{Error, Result};
 use crate::kinds;
 use crate::model::{Address, Request, State, VOLUME};
-use crate::resource::{Context, Observation, Observed, Resource, Secrets, Subject, Undeclared};
+use crate::resource::{
+    Context, Observation, Observed, Ownership, Resource, Secrets, Subject, Undeclared,
+};
 use crate::secret::{Secret, is_sealed};
 use crate::tree::disk;
 use crate::tree::installed::{Expected, Installed};
@@ -173,13 +175,20 @@ fn holds_only(dir: &Path, places: &BTreeMap<PathBuf, &Address>) -> Result<bool> 
 
 fn add_undeclared(observed: &mut Observed, context: Context, request: &Request) -> Result<()> {
     let mut found = Vec::new();
+    if !context.desired.deny.is_empty() {
+        for handler in kinds::ALL {
+            found.extend(handler.find_denied(context, observed)?);
+        }
+    }
+    let denied: HashSet<_> = found.iter().map(|one| one.location.path.clone()).collect();
     for handler in kinds::ALL {
-        found.extend(handler.find_undeclared(context, observed)?);
+        let undeclared = handler.find_undeclared(context, observed)?;
+        found.extend(undeclared.into_iter().filter(|one| !denied.contains(&one.location.path)));
     }
     for Undeclared { addresses, location, ownership, blocked, has_namesake } in found {
         let free = addresses.iter().find(|address| !observed.contains_key(address)).cloned();
         let Some(address) = free.filter(|address| request.includes(address)) else { continue };
-        if is_from_nix(&location.path) {
+        if is_from_nix(&location.path) && ownership != Ownership::Denied {
             continue;
         }
         let Installed { digest, kept } = context.examine(&location.path, &Expected::default())?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::goal::Goal;
 use super::observe::{OnUnreadable, observe};
 use super::record::{Record, combined_ledger};
-use super::{advice, merges, other_manifest, unread};
+use super::{advice, denied, merges, other_manifest, unread};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
@@ -70,9 +70,12 @@ impl Survey {
             volumes.push(Record::read(state_dir, &layout)?);
         }
         let mut last = combined_ledger(&home, &volumes, &layout)?;
-        claim_discarded(goal, &mut last, &layout, &files);
+        let mut denied = denied::addresses(&goal.desired.deny, &layout)?;
+        denied.retain(|address| !last.resources.contains_key(address));
+        claim_discarded(goal.desired.discard.iter().chain(&denied), &mut last, &layout, &files);
         let known = known_secrets(goal, options.root, &files)?;
-        let desired = desired_side(goal, &last, &known);
+        let mut desired = desired_side(goal, &last, &known);
+        desired.discard.extend(denied.iter().cloned());
         check_profile(&goal.request, &desired, &last)?;
 
         let records = || [&home].into_iter().chain(&volumes);
@@ -88,6 +91,11 @@ impl Survey {
             trees: &trees,
         };
         let (mut observed, unreadable) = observe(context, &goal.request, options.on_unreadable)?;
+        for address in &denied {
+            if observed.get(address).is_some_and(|observation| observation.state.is_none()) {
+                observed.remove(address);
+            }
+        }
         let not_compared = unread::accept_the_rest(&desired, &last, &mut observed);
         let mut content = trees.clone();
         merges::prepare(&mut observed, &mut content, context, &goal.merges)?;
@@ -161,8 +169,13 @@ impl Survey {
 }
 
 /// Has the ledger list what is to be discarded as claimed, so that it is removed with a copy.
-fn claim_discarded(goal: &Goal, last: &mut Ledger, layout: &Layout, files: &FileCache) {
-    for address in &goal.desired.discard {
+fn claim_discarded<'a>(
+    addresses: impl Iterator<Item = &'a Address>,
+    last: &mut Ledger,
+    layout: &Layout,
+    files: &FileCache,
+) {
+    for address in addresses {
         if last.resources.contains_key(address) {
             continue;
         }
@@ -212,6 +225,7 @@ fn desired_side(goal: &Goal, last: &Ledger, known: &Known) -> Desired {
     for (address, resource) in goal.unpinned.iter().flat_map(|one| one.applied(&last.resources)) {
         desired.resources.insert(address.clone(), resource.clone());
     }
+    desired.drop_denied();
     desired
 }
 

@@ -24,6 +24,8 @@ pub struct Reader<'a> {
     failed_templates: RefCell<Vec<Place>>,
     /// Set while reading another machine's overlay, whose variables and files may not exist here.
     pub is_for_another_machine: bool,
+    /// Set while reading all of another machine, of which only the variables are missing.
+    pub lacks_variables: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -36,6 +38,7 @@ impl<'a> Reader<'a> {
             allowance,
             failed_templates,
             is_for_another_machine: false,
+            lacks_variables: false,
         }
     }
 
@@ -183,7 +186,7 @@ impl<'a> Reader<'a> {
             place.check_may("read a variable")?;
         }
         let expanded = match self.environment.expand(text) {
-            Err(_) if self.is_for_another_machine => text.to_owned(),
+            Err(_) if self.is_for_another_machine || self.lacks_variables => text.to_owned(),
             expanded => expanded?,
         };
         let mut path = PathBuf::new();

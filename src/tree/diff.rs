@@ -18,7 +18,7 @@ pub const NO_NEWLINE: &str = "\\ No newline at end of file";
 
 const CUT_SHORT: &str = "@@ the rest of this diff is too long to show @@";
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, PartialEq)]
 pub struct FileChange {
     pub path: String,
     pub status: FileStatus,
@@ -51,14 +51,14 @@ impl FileChange {
 }
 
 /// A run of changed lines, with the unchanged lines around it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Hunk {
     /// Such as `@@ -4,5 +4,6 @@`.
     pub header: String,
     pub lines: Vec<Line>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Line {
     pub kind: LineKind,
     /// From one: in the old file for a removed line, and otherwise in the new one.

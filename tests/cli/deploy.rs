@@ -48,17 +48,27 @@ fn outdate_lock(project: &Dir) {
 fn action(sandbox: &Sandbox, inputs: &[(&str, &str)]) -> (Outcome, String) {
     let action = yaml("action.yml");
     let runner = sandbox.root.mkdir("runner");
-    runner.write("summary", "").write("output", "");
+    runner.write("summary", "").write("output", "").write("path", "");
     let mut outcome = None;
     for step in list(&action["runs"]["steps"]) {
         let mut shell = sandbox.tool(text(&step["shell"]));
         shell.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", text(&step["run"])]);
         shell.env("RUNNER_TEMP", &*runner).env("GITHUB_OUTPUT", runner.join("output"));
+        // What an earlier step has put in `GITHUB_PATH`.
+        let path = sandbox.finish(sandbox.tool("printenv").arg("PATH")).stdout;
+        shell.env("PATH", runner.read("path").replace('\n', ":") + path.trim());
+        shell
+            .env("GITHUB_PATH", runner.join("path"))
+            .env("GITHUB_SERVER_URL", format!("file://{}", sandbox.root.display()));
         shell.env("GITHUB_STEP_SUMMARY", runner.join("summary"));
         for (variable, expression) in step["env"].as_object().into_iter().flatten() {
-            let name = text(expression).trim_start_matches("${{ inputs.").trim_end_matches(" }}");
+            let name =
+                text(expression).trim_matches(['$', '{', '}', ' ']).trim_start_matches("inputs.");
             let given = inputs.iter().find(|(input, _)| *input == name).map(|(_, value)| *value);
-            shell.env(variable, given.unwrap_or(text(&action["inputs"][name]["default"])));
+            shell.env(
+                variable,
+                given.or(action["inputs"][name]["default"].as_str()).unwrap_or_default(),
+            );
         }
         outcome.take().map(|previous: Outcome| previous.code(0));
         outcome = Some(sandbox.finish(&mut shell));
@@ -112,6 +122,73 @@ fn without_a_home_the_action_fails_only_on_a_stale_lock_or_an_error() {
     outcome.code(1).says("skils");
     assert!(summary.contains("could not make a plan"), "{summary}");
     assert!(!sandbox.home.exists(""));
+}
+
+#[test]
+fn on_a_pull_request_the_action_takes_the_released_program_and_shows_the_diff() {
+    let mut sandbox = Sandbox::new();
+    let origin = sandbox.repo("me/fleet");
+    origin.write("hermes.toml", "hosts.data.config.approvals.mode = 'manual'");
+    let base = origin.commit();
+    origin.edit("hermes.toml", "manual", "off");
+    origin.commit();
+    origin.git(&format!(
+        "clone --quiet --depth 1 {} {}/shallow",
+        origin.url(),
+        sandbox.root.display()
+    ));
+    sandbox.project = sandbox.root.dir("shallow");
+
+    let system = if cfg!(target_os = "macos") { "apple-darwin" } else { "unknown-linux-musl" };
+    let name = format!("hermesctl-v9-{}-{system}", std::env::consts::ARCH);
+    let release = sandbox.root.mkdir("us/hermesctl/releases/download/v9");
+    release
+        .write(&format!("{name}/hermesctl"), format!("#!/bin/sh\nexec '{HERMESCTL}' \"$@\"\n"))
+        .chmod(&format!("{name}/hermesctl"), 0o755);
+    let pack = format!("tar -czf {name}.tar.gz {name} && shasum -a 256 {name}.tar.gz > SHA256SUMS");
+    sandbox.finish(sandbox.tool("sh").current_dir(&release).args(["-c", &pack])).code(0);
+
+    let context = [
+        ("github.action_repository", "us/hermesctl"),
+        ("github.action_ref", "v9"),
+        ("github.event.pull_request.base.sha", &base),
+    ];
+    let (outcome, summary) = action(&sandbox, &context);
+    outcome.code(0);
+    assert!(
+        summary.contains("hosts.data") && summary.contains("manual → off  [loosens a rule]"),
+        "{summary}"
+    );
+}
+
+#[test]
+fn the_update_workflow_pushes_the_new_pins_and_opens_a_pull_request() {
+    let sandbox = machine();
+    let (skills, _) = lock_notes(&sandbox);
+    let origin = sandbox.repo("me/fleet");
+    origin.copy_from(&sandbox.project);
+    origin.commit();
+    origin.git(&format!("clone --quiet . {}/clone", sandbox.root.display()));
+    sandbox
+        .user
+        .write(
+            ".local/bin/gh",
+            "#!/bin/sh\nif [ $2 != list ]; then echo \"$@\"; cat ../body.md; fi\n",
+        )
+        .chmod(".local/bin/gh", 0o755);
+    let workflow = yaml("deploy/github/update.yml");
+    let update = || {
+        let mut shell = sandbox.tool("bash");
+        shell.current_dir(sandbox.root.join("clone")).env("RUNNER_TEMP", &*sandbox.root);
+        sandbox
+            .finish(shell.args(["-ec", text(&workflow["jobs"]["update"]["steps"][2]["run"])]))
+            .code(0)
+    };
+    update().never_says("pr create");
+    skills.append("notes/SKILL.md", "News.\n");
+    let commit = sandbox.repo("acme/skills").commit();
+    update().says("pr create").says("+News.");
+    assert!(origin.git("show hermesctl/update:hermes.lock").contains(&commit));
 }
 
 #[test]
@@ -278,16 +355,51 @@ fn the_nix_modules_apply_from_a_read_only_store() {
     let mut sandbox = machine();
     sandbox.unset("HERMESCTL_HOST");
     let (repo, commit) = lock_notes(&sandbox);
+    sandbox.project.append(
+        "hermes.toml",
+        "[hosts.other.skills]\nlater = 'acme/skills/later'\n[env]\nKEY.file = '~/key'\n",
+    );
+    sandbox.run("lock").code(0);
     let (checkouts, home) = (sandbox.root.dir("checkouts"), sandbox.root.dir("service home"));
     checkouts.dir(&commit).copy_from(&repo).remove(".git");
     sandbox.root.remove("github").remove("cache");
     sandbox.finish(sandbox.tool("chmod").args(["-R", "a-w", ".", "../checkouts"])).code(0);
-    let store = sandbox.project.snapshot();
+
+    // The build, whose inputs are gone by the time that its result is used.
+    let built = sandbox.root.dir("built");
+    let values: [(_, &Path); _] = [
+        ("directory", &sandbox.project),
+        ("checkouts", &checkouts),
+        ("cfg.package", &sandbox.user.join(".local")),
+        ("name", Path::new("hermes.toml")),
+        ("machineFile", Path::new("")),
+        ("narrowing", Path::new("--this-machine")),
+    ];
+    let build = nix_script("nix/common.nix", "\"hermes-vendored\"", &values);
+    sandbox
+        .finish(
+            sandbox
+                .tool("bash")
+                .current_dir(&sandbox.root)
+                .env("out", &*built)
+                .args(["-ec", &build]),
+        )
+        .code(0);
+    sandbox
+        .finish(
+            sandbox.tool("sh").current_dir(&sandbox.root).args([
+                "-c",
+                "chmod -R u+w checkouts && rm -rf checkouts cache && chmod -R a-w built",
+            ]),
+        )
+        .code(0);
+    assert!(built.files_with("name: later").is_empty());
+    let store = built.snapshot();
 
     let values: [(_, &Path); _] = [
         ("lib.escapeShellArg cfg.home", &home),
-        ("lib.escapeShellArg manifest", &sandbox.project.join("hermes.toml")),
-        ("checkouts", &checkouts),
+        ("lib.escapeShellArg manifest", &built.join("hermes.toml")),
+        ("lib.escapeShellArg cfg.revision", Path::new("abc123")),
         ("linkMachineFile", &sandbox.root.join("link")),
         ("cfg.package", &sandbox.user.join(".local")),
     ];
@@ -310,14 +422,33 @@ fn the_nix_modules_apply_from_a_read_only_store() {
     let nixos = || bash(&["apply"]);
     let home_manager = || bash(&["-ec", &format!("run() {{ bash \"$@\"; }}\n{step}")]);
 
-    nixos().code(0).says("on host nixie");
+    home_manager().code(0).says("env.KEY is left alone");
     assert!(home.exists("skills/notes/SKILL.md"));
+    sandbox.user.write("key", "arrived");
+    nixos().code(0).says("on host nixie").says("+ env.KEY");
+    assert_eq!(home.json(".hermesctl/generations/2.json")["revision"]["commit"], "abc123");
     write_link_script(Path::new(""));
     home_manager().code(0).says("No changes").never_says("on host nixie");
+    let values = [
+        ("pkgs.findutils", Path::new("/usr")),
+        ("lib.escapeShellArg cfg.home", &home),
+        ("systemctl", Path::new("echo")),
+        ("toString agentUnits", Path::new("agent")),
+    ];
+    let restart = format!(
+        "RUNTIME_DIRECTORY=.\n{}",
+        nix_script("nix/nixos.nix", "\"hermesctl-restart\"", &values)
+    );
+    bash(&["-ec", &format!("touch -t 202001010000 started\n{restart}")])
+        .code(0)
+        .says("try-restart agent");
+    sandbox.root.write("started", "");
+    nixos().code(0);
+    bash(&["-ec", &restart]).code(0).never_says("restart");
     home.append("skills/notes/SKILL.md", "An edit.\n");
     nixos().code(2);
     home_manager().code(0).says("1 conflict");
-    home.write(".hermesctl/generations/2.json", "{");
+    home.write(".hermesctl/generations/3.json", "{");
     home_manager().code(1);
     store.assert_unchanged();
 }

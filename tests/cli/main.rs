@@ -17,6 +17,7 @@ mod drift;
 mod edits;
 mod env;
 mod examples;
+mod fleet;
 mod flushes;
 mod format_versions;
 mod front;

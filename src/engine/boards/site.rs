@@ -63,7 +63,7 @@ impl Site {
         let workdir = details.get("default_workdir").and_then(|path| path.as_str());
         let reader = Reader::new(&workspace.environment, manifest.dir());
         OneOff { graph, label, parameters, workdir }.tasks(
-            manifest.graphs.as_ref(),
+            manifest.table.as_ref().and_then(|table| table.get(crate::kinds::GRAPHS)),
             manifest.names.clone(),
             reader,
         )

@@ -103,9 +103,17 @@ fn present(change: &Change) -> Option<Tree> {
 }
 
 fn compare(change: &Change, old: &Tree, new: &Tree, hunks: Hunks) -> Vec<FileChange> {
+    compare_at(change.observed.path().unwrap_or(Path::new(&change.address.name)), old, new, hunks)
+}
+
+/// `path` gives a file of its own its name.
+pub fn trees_changed(path: &Path, old: &Tree, new: &Tree) -> Vec<FileChange> {
+    compare_at(path, old, new, Hunks::Shown)
+}
+
+fn compare_at(path: &Path, old: &Tree, new: &Tree, hunks: Hunks) -> Vec<FileChange> {
     let mut files = diff::compare(old, new, hunks == Hunks::Shown);
     secret::hide_in_trees(&mut files, old, new);
-    let path = change.observed.path().unwrap_or(Path::new(&change.address.name));
     if let [file] = &mut files[..]
         && old.as_lone_file().or(new.as_lone_file()).is_some()
     {
@@ -152,23 +160,26 @@ pub fn edits_of(base: &Tree, change: &Change, hunks: Hunks) -> Files {
 /// A record such as a job, or a value too long for its line, as a diff. For a conflict, that is
 /// the edit in the home.
 pub fn fields_changed(change: &Change) -> Files {
-    let declared = change.resource()?.state();
-    let is_long = declared.value().into_iter().chain(change.observed.value()).any(values::is_long);
-    if !declared.value()?.is_object() && !is_long {
+    let (desired, present) =
+        (change.desired.map(|desired| desired.state()), change.observed.state.as_ref());
+    let name = &change.address.name;
+    match change.action {
+        Action::Conflict => values_changed(name, desired.as_ref(), present),
+        action if action.writes() => values_changed(name, present, desired.as_ref()),
+        _ => None,
+    }
+}
+
+/// `None` for values that one line shows whole.
+pub fn values_changed(name: &str, old: Option<&State>, new: Option<&State>) -> Files {
+    let values = [old, new].map(|state| state.and_then(State::value));
+    if !values.iter().flatten().any(|value| value.is_object() || values::is_long(value)) {
         return None;
     }
-    let as_file = |state: Option<&State>| match secret::masked(state?.value()?) {
+    let [old, new] = values.map(|value| match secret::masked(value?) {
         Value::Object(fields) if fields.is_empty() => None,
         Value::String(text) => Some(File::plain(text + "\n")),
         other => Some(File::plain(yaml::dump(&other))),
-    };
-    let desired = as_file(change.desired.map(|desired| desired.state()).as_ref());
-    let present = as_file(change.observed.state.as_ref());
-    let (old, new) = match change.action {
-        Action::Conflict => (desired, present),
-        action if action.writes() => (present, desired),
-        _ => return None,
-    };
-    let name = &change.address.name;
+    });
     (old != new).then(|| vec![diff::compare_file(name, old.as_ref(), new.as_ref(), true)])
 }

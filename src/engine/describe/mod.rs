@@ -3,10 +3,12 @@
 pub mod boards;
 mod files;
 mod reasons;
-mod values;
+pub mod values;
 mod view;
 
-pub use files::{Hunks, edits_of, edits_since, fields_changed, mask};
+pub use files::{
+    Hunks, edits_of, edits_since, fields_changed, mask, trees_changed, values_changed,
+};
 pub use reasons::adoption_hint;
 pub use values::difference;
 pub use view::{Detail, describe};

@@ -63,6 +63,7 @@ fn cause(change: &Change, files: &Files, last: &Ledger) -> String {
             "the curator archived it".into()
         }
         Reason::Removed => "removed here, and left to the agent".into(),
+        Reason::Denied => "`enforce.deny` names it; a copy is kept".into(),
         Reason::Discarded => "discarded; a copy is kept".into(),
         Reason::Merged if change.action == Action::Claim => {
             "the edits here have the source's changes already".into()

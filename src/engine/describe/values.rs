@@ -33,7 +33,7 @@ pub fn is_long(value: &Value) -> bool {
     secret::masked(value).to_string().chars().count() > LONGEST_SHOWN
 }
 
-fn list_difference(old: &[Value], new: &[Value]) -> String {
+pub fn list_difference(old: &[Value], new: &[Value]) -> String {
     let mut parts = Vec::new();
     for (verb, members) in [("adds", only_in(new, old)), ("drops", only_in(old, new))] {
         if !members.is_empty() {

@@ -1,6 +1,6 @@
 //! Builds the view that every format of a plan is drawn from.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -85,6 +85,7 @@ fn change_views(
     let tasks = boards.iter().flat_map(|board| &board.tasks);
     let releases: HashMap<_, _> = tasks.map(|task| (&task.address, &task.releases[..])).collect();
 
+    let holding: HashSet<_> = listed.iter().filter_map(|change| change.held_by).collect();
     let views =
         listed.par_iter().zip(files).zip(source_files).map(|((change, files), source_files)| {
             let releases = releases.get(change.address).copied().unwrap_or_default();
@@ -98,6 +99,9 @@ fn change_views(
                 kind: change.address.kind.word,
                 profile: owner.to_string(),
                 runs_code: runs_code(change),
+                blocks_a_change: change.action == Action::Conflict
+                    && (change.last.map(|it| it.state()) != change.desired.map(|it| it.state())
+                        || holding.contains(change.address)),
                 held_by: change.held_by.map(Address::to_string),
                 hints: reasons::hints(change, goal.cause),
                 files: files.unwrap_or_default(),

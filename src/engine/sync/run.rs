@@ -12,11 +12,14 @@ use crate::base::environment::CopiedCheckout;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::some_of;
 use crate::engine::converge::{self, Approval};
+use crate::engine::recall;
 use crate::engine::ui::Ui;
 use crate::engine::workspace::Workspace;
 use crate::fs;
 use crate::model::{Address, OnEdit};
 use crate::repo::checkout::Checkout;
+use crate::repo::last_sync;
+use crate::repo::revision::Revision;
 use crate::repo::worktree::Worktree;
 use crate::report::init::Skipped;
 use crate::report::sync::SyncReport;
@@ -73,6 +76,9 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<SyncR
     if let Err(error) = run.steps() {
         run.report.failures.push(error);
     }
+    if run.report.failures.is_empty() && run.report.revision.is_some() {
+        last_sync::note(&run.manifest, &workspace.root()?, &crate::state::now())?;
+    }
     Ok(run.report)
 }
 
@@ -82,7 +88,13 @@ impl Run<'_> {
         let mut round = 1;
         let (tip, published) = loop {
             let upstream_tip = self.checkout.upstream_tip();
-            let Some(tip) = self.pull(upstream_tip.as_deref())? else { return Ok(()) };
+            let pulled = self.pull(upstream_tip.as_deref())?;
+            if let (None, Some(commit)) = (&pulled, &upstream_tip) {
+                self.worktree.reset(commit)?;
+            }
+            // First of all, so that nothing holds it up, and no edit of a denied skill is shared.
+            recall::run_aside(&self.committed, self.options.applying, self.ui)?;
+            let Some(tip) = pulled else { return Ok(()) };
             self.journal.settle(&tip, self.ui)?;
             let error = match self.share(&tip, is_online) {
                 Ok(Sharing::Published(commit)) => break (commit.clone(), Some(commit)),
@@ -190,8 +202,17 @@ impl Run<'_> {
             .cloned()
             .collect();
         let goal = workspace.goal(&manifest, resolved, request)?;
-        let goal =
-            Goal { cause: Cause::Sync, manifest: Some(self.manifest.clone()), lock: None, ..goal };
+        let revision = goal
+            .request
+            .is_whole()
+            .then(|| Some(Revision::known(commit, !self.uncommitted.is_empty())));
+        let goal = Goal {
+            cause: Cause::Sync,
+            revision,
+            manifest: Some(self.manifest.clone()),
+            lock: None,
+            ..goal
+        };
 
         let error =
             Error::new("it was applied from changes that are not committed, and is left alone")

@@ -38,6 +38,10 @@ struct PluginFields {
     #[serde(rename = "ref")]
     #[schemars(extend("type" = ["string", "number"]))]
     git_ref: Option<Trimmed>,
+    /// A range such as ^1.2: the highest tag in it is taken.
+    #[serde(rename = "version")]
+    #[schemars(extend("type" = ["string", "number"]))]
+    _version: Option<Trimmed>,
     /// Default: true.
     enabled: Option<bool>,
     /// Files made at run time, as lines of a .gitignore. They are no drift, and survive upgrades.

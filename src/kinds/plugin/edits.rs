@@ -25,7 +25,9 @@ fn pin(side: Option<&Resource>) -> Option<(&str, &str)> {
 
 fn provenance_edit<'a>(change: &'a Change<'a>, home: &Path) -> Option<FileEdit<'a>> {
     let has_record = pin(change.desired).or(pin(change.last)).is_some();
-    if !has_record && !matches!(change.reason, Reason::Unmanaged | Reason::Discarded) {
+    if !has_record
+        && !matches!(change.reason, Reason::Unmanaged | Reason::Discarded | Reason::Denied)
+    {
         return None;
     }
     Some(FileEdit::new(Provenance::path(home), move |records: &mut Provenance| {

@@ -43,6 +43,10 @@ impl Handler for Plugins {
         observe::undeclared(context)
     }
 
+    fn find_denied(&self, context: Context, _observed: &Observed) -> Result<Vec<Undeclared>> {
+        observe::denied(context)
+    }
+
     fn advise(&self, subject: Subject, advisor: &mut Advisor) {
         let address = subject.address;
         if let Some(plugin) = subject.desired_as::<Plugin>().filter(|plugin| plugin.enabled) {

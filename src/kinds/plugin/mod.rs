@@ -10,5 +10,5 @@ mod needs;
 mod observe;
 
 pub use handler::{Plugins, Toggles};
-pub use kind::{KIND, Plugin, builtin, facts};
+pub use kind::{KIND, Plugin, PluginToggle, builtin, facts};
 pub use needs::unmet_needs;

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::hermes::config::{self, Config};
 use crate::hermes::plugins::{self, Provenance, list_for};
 use crate::kinds::setting::read_only_advice;
-use crate::model::{Address, State, Unmanaged};
+use crate::model::{Address, Profile, State, Unmanaged};
 use crate::resource::{
     BUILTIN_SOURCE, Context, Location, Observation, Ownership, Subject, Undeclared, obstacle,
 };
@@ -75,18 +75,48 @@ pub fn observe(subject: Subject, context: Context) -> Result<Observation> {
 
 /// Every installed plugin. Those that are declared have their addresses already, and are dropped.
 pub fn undeclared(context: Context) -> Result<Vec<Undeclared>> {
-    let mut found = Vec::new();
     if context.desired.unmanaged == Unmanaged::Keep {
-        return Ok(found);
+        return Ok(Vec::new());
     }
-    for profile in context.desired.profiles() {
+    installed_in(context.desired.profiles(), Ownership::Unmanaged, context)
+}
+
+pub fn denied(context: Context) -> Result<Vec<Undeclared>> {
+    let mut found = Vec::new();
+    for plugin in installed_in(context.profiles_in_home()?, Ownership::Denied, context)? {
+        let (address, path) = (&plugin.addresses[0], &plugin.location.path);
+        // A recall goes on where a record cannot be read.
+        let records = context
+            .files
+            .read::<plugins::Provenance>(plugins::Provenance::path(&context.layout.home(address)))
+            .ok();
+        let source = records.and_then(|records| {
+            Some(records.get(&address.name)?.0.replace('#', "/").replacen(".git/", "/", 1))
+        });
+        let source = source.map(|url| {
+            url.trim_start_matches("https://github.com/").trim_end_matches(".git").to_owned()
+        });
+        if context.is_denied(address, address.member(), path, (source, None))? {
+            found.push(plugin);
+        }
+    }
+    Ok(found)
+}
+
+fn installed_in(
+    profiles: Vec<Profile>,
+    ownership: Ownership,
+    context: Context,
+) -> Result<Vec<Undeclared>> {
+    let mut found = Vec::new();
+    for profile in profiles {
         let home = context.layout.profile_dir(&profile);
         let root = plugins::dir(&home);
         for key in plugins::installed(&home)?.iter().filter(|key| !plugins::is_nix_link(key)) {
             found.push(Undeclared {
                 addresses: vec![Address::new(&profile, KIND, key)],
                 location: Location::new(root.join(key), root.clone()),
-                ownership: Ownership::Unmanaged,
+                ownership,
                 blocked: obstacle(&root, key),
                 has_namesake: false,
             });

@@ -58,6 +58,10 @@ struct SharedFields {
     #[serde(rename = "ref")]
     #[schemars(extend("type" = ["string", "number"]))]
     git_ref: Option<Trimmed>,
+    /// A range such as ^1.2: the highest tag in it is taken.
+    #[serde(rename = "version")]
+    #[schemars(extend("type" = ["string", "number"]))]
+    _version: Option<Trimmed>,
     /// The directory below skills/ to install into.
     category: Trimmed,
     on_edit: Option<OnEdit>,

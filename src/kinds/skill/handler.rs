@@ -48,9 +48,14 @@ impl Handler for Skills {
             for profile in context.desired.profiles() {
                 found.extend(observe::unmanaged_in(&profile, context, observed)?);
             }
+            found.extend(observe::clones(context, observed)?);
             found.extend(observe::undeclared_in_volumes(context, observed)?);
         }
         Ok(found)
+    }
+
+    fn find_denied(&self, context: Context, observed: &Observed) -> Result<Vec<Undeclared>> {
+        observe::denied(context, observed)
     }
 
     fn advise(&self, subject: Subject, advisor: &mut Advisor) {

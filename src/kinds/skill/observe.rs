@@ -15,11 +15,12 @@ use crate::hermes::usage::{self, Usage};
 use crate::hermes::{home, hub};
 use crate::model::{Address, Profile, State, VOLUME};
 use crate::resource::{
-    Context, Location, Observation, Observed, Ownership, Subject, Undeclared, obstacle, of_kind,
+    Context, Location, Observation, Observed, Owner, Ownership, Subject, Undeclared, obstacle,
+    of_kind,
 };
-use crate::tree;
 use crate::tree::installed::{Expected, Installed};
 use crate::tree::keep::Keep;
+use crate::tree::{self, Digest};
 
 pub fn observe(skill: &Skill, subject: Subject, context: Context) -> Result<Observation> {
     let root = area(subject.address, context.layout);
@@ -238,4 +239,76 @@ fn undeclared(
         blocked: obstacle(root, &skill.dir),
         has_namesake: false,
     }
+}
+
+/// The source and the digest that Hermes's records give a skill, which a clone of a profile copies too.
+fn recorded(skill: &FoundSkill, root: &Path, context: Context) -> (Option<String>, Option<Digest>) {
+    // A recall goes on where a record cannot be read.
+    let hub = context.files.read::<hub::Entries>(hub::path(root)).ok();
+    let entry = hub.as_ref().and_then(|hub| hub.get(skill.key()));
+    let in_usage =
+        || context.files.read::<Usage>(usage::path(root)).ok()?.installed_by_us(&skill.name);
+    let digest = entry.and_then(|entry| entry.digest()).or_else(in_usage);
+    // A skill that is left to the agent has only a digest on record, and its original has the source.
+    let original = || {
+        context
+            .last
+            .resources
+            .values()
+            .find(|it| digest.is_some() && it.digest() == digest)?
+            .origin()
+    };
+    (
+        entry
+            .and_then(|entry| entry.spelling())
+            .or_else(|| original().map(|origin| origin.source.clone())),
+        digest,
+    )
+}
+
+pub fn denied(context: Context, observed: &Observed) -> Result<Vec<Undeclared>> {
+    let profiles = context.profiles_in_home()?.into_iter();
+    let mut areas = Vec::from_iter(profiles.map(|profile| {
+        (home::skills_dir(&context.layout.profile_dir(&profile)), Owner::Home(profile))
+    }));
+    areas.extend(
+        context
+            .layout
+            .volumes
+            .iter()
+            .map(|(name, root)| (root.clone(), Owner::Volume(name.clone()))),
+    );
+    let mut found: Vec<Undeclared> = Vec::new();
+    for (root, owner) in areas {
+        for skill in &other_skills(root.clone(), context, observed)?.0 {
+            let one = undeclared(skill, &root, Ownership::Denied, |name| owner.address(KIND, name));
+            let goes_anyway =
+                found.iter().any(|outer| skill.path.starts_with(&outer.location.path));
+            if !goes_anyway
+                && context.is_denied(
+                    &one.addresses[0],
+                    &skill.name,
+                    &skill.path,
+                    recorded(skill, &root, context),
+                )?
+            {
+                found.push(one);
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The skills of ours that `hermes profile create --clone` has copied into profiles that nobody declared.
+pub fn clones(context: Context, observed: &Observed) -> Result<Vec<Undeclared>> {
+    let mut found = Vec::new();
+    for profile in
+        context.profiles_in_home()?.iter().filter(|profile| !context.desired.declares(profile))
+    {
+        let root = home::skills_dir(&context.layout.profile_dir(profile));
+        let is_ours =
+            |skill: &FoundSkill, _: &Seeded| Ok(recorded(skill, &root, context).1.is_some());
+        found.extend(undeclared_in(profile, Ownership::Unmanaged, is_ours, context, observed)?);
+    }
+    Ok(found)
 }

@@ -50,7 +50,7 @@ fn hub_edit<'a>(
         }
         // If Hermes has installed its own in the place of ours, that entry is not ours to remove.
         let is_our_entry = change.observed.recorded.is_some()
-            || matches!(change.reason, Reason::Unmanaged | Reason::Discarded);
+            || matches!(change.reason, Reason::Unmanaged | Reason::Discarded | Reason::Denied);
         let learns = change.subject().desired_as::<Skill>().is_some_and(|skill| skill.learn);
         let hub = editing.context.files.read::<hub::Entries>(hub::path(skills_dir));
         let has_entry = hub.is_ok_and(|hub| hub.get(&change.address.name).is_some());

@@ -11,7 +11,7 @@ function filter(choices) {
   for (const row of rows) {
     const text = row.firstElementChild.textContent.toLowerCase();
     row.hidden =
-      (tallies.length > 0 && !tallies.includes(row.dataset.tally)) ||
+      (tallies.length > 0 && !row.dataset.tally.split(" ").some((tally) => tallies.includes(tally))) ||
       (profile && profile !== row.dataset.profile) ||
       !words.every((word) => text.includes(word));
   }

@@ -266,7 +266,11 @@ impl Session<'_> {
         look()?.ok_or_else(|| self.not_found(wanted))
     }
 
-    fn fetch_history(&self, options: &[&str]) -> Result<()> {
+    pub fn tags(&self) -> Result<Vec<String>> {
+        self.git()?.ref_names(&["--tags"]).map_err(|failure| self.record_failure(&failure))
+    }
+
+    pub fn fetch_history(&self, options: &[&str]) -> Result<()> {
         let refspecs = ["heads", "tags"].map(|kind| format!("+refs/{kind}/*:refs/all/{kind}/*"));
         // git's own number for a depth without limit, which unlike `--unshallow` suits any cache.
         let options = [options, &["--depth=2147483647", "--prune"]].concat();
@@ -354,7 +358,7 @@ impl Session<'_> {
             CommitName::Ref("HEAD") => Error::new(format!("{safe_url} has no default branch"))
                 .help("push a commit to it, or name a branch with `ref`"),
             CommitName::Ref(name) => {
-                let names = git.branches_and_tags().unwrap_or_default();
+                let names = git.ref_names(&["--heads", "--tags"]).unwrap_or_default();
                 let help = match text::nearest(name, names.iter().map(String::as_str)) {
                     Some(near) => format!("did you mean `{near}`?"),
                     None => "check `ref`, or leave it out for the default branch".to_owned(),

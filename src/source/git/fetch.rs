@@ -7,6 +7,7 @@ use git2::Oid;
 use rayon::prelude::*;
 
 use super::cache::{Cache, CommitName, Session};
+use super::choose::{Limit, choose};
 use super::location::Location;
 use super::objects::{Node, NodeKind, Objects, READS_PER_HANDLE};
 use super::select::Selector;
@@ -16,7 +17,7 @@ use crate::secret::without_credentials;
 use crate::source::context::Context;
 use crate::source::names::join;
 use crate::source::remote::Remote;
-use crate::source::request::{Fetched, Request, Revision};
+use crate::source::request::{AgeLimit, Fetched, Request, Revision};
 use crate::tree::{self, File, Tree};
 
 /// The files of one skill or plugin, listed but not yet read.
@@ -25,6 +26,8 @@ struct Listing<'a> {
     slot: usize,
     location: &'a Location,
     commit: Oid,
+    /// The tag that a range of versions chose.
+    version: Option<String>,
     dir: String,
     files: Vec<(String, Node)>,
 }
@@ -32,25 +35,32 @@ struct Listing<'a> {
 /// Serves the requests for one repository, each given with the index that `each` is told.
 pub fn fetch<T: Send>(
     context: &Context,
+    ages: &AgeLimit,
     url: &str,
     batch: &[(usize, &Request)],
     each: &(impl Fn(usize, Fetched) -> Result<T> + Sync),
 ) -> Vec<Result<Vec<T>>> {
     let cache = Cache::new(context, url);
-    let mut results = try_fetch(context, &cache, batch, each);
+    let mut results = try_fetch(context, ages, &cache, batch, each);
     if cache.should_rebuild() {
         // The next lock empties the cache, so the requests that failed get one more try.
         let failed: Vec<_> = (0..batch.len()).filter(|&slot| results[slot].is_err()).collect();
         let again: Vec<_> = failed.iter().map(|&slot| batch[slot]).collect();
-        for (slot, result) in failed.into_iter().zip(try_fetch(context, &cache, &again, each)) {
+        for (slot, result) in failed.into_iter().zip(try_fetch(context, ages, &cache, &again, each))
+        {
             results[slot] = result;
         }
     }
     results
 }
 
+pub fn tags(context: &Context, location: &Location) -> Result<Vec<String>> {
+    Cache::new(context, &location.fetch_url(context)).lock()?.tags()
+}
+
 fn try_fetch<T: Send>(
     context: &Context,
+    ages: &AgeLimit,
     cache: &Cache,
     batch: &[(usize, &Request)],
     each: &(impl Fn(usize, Fetched) -> Result<T> + Sync),
@@ -58,7 +68,8 @@ fn try_fetch<T: Send>(
     let mut results: Vec<Vec<Result<T>>> = batch.iter().map(|_| Vec::new()).collect();
     let mut fail = |slot: usize, error| results[slot].push(Err(error));
     // The lock is released before the files are read.
-    let prepared = cache.lock().and_then(|session| prepare(context, &session, batch, &mut fail));
+    let prepared =
+        cache.lock().and_then(|session| prepare(context, ages, &session, batch, &mut fail));
     let listings = match prepared {
         Ok(listings) => listings,
         Err(error) => return batch.iter().map(|_| Err(error.clone())).collect(),
@@ -100,18 +111,34 @@ fn split_by_file_count(listings: Vec<Listing>) -> Vec<Vec<Listing>> {
 /// that cannot be served is reported to `fail`, and the others go on.
 fn prepare<'a>(
     context: &Context,
+    ages: &AgeLimit,
     session: &Session,
     batch: &[(usize, &'a Request)],
     fail: &mut impl FnMut(usize, Error),
 ) -> Result<Vec<Listing<'a>>> {
     let mut valid = Vec::new();
-    let mut names = BTreeSet::new();
+    let (mut names, mut choices) = (BTreeSet::new(), HashMap::new());
     for (slot, (_, request)) in batch.iter().enumerate() {
         let Remote::Git(location) = &request.remote else { continue };
-        match commit_name(location, request) {
-            Ok(name) => {
+        let limit =
+            ages.pinned.get(&request.remote).map(|pinned| Limit { newest: ages.newest, pinned });
+        let mut choice = Ok(None);
+        if request.at.is_none() {
+            let asked = (&location.git_ref, limit.map(|limit| &limit.pinned.commit));
+            choice =
+                choices.entry(asked).or_insert_with(|| choose(session, location, limit)).clone();
+        }
+        let found = choice.and_then(|choice| match choice {
+            Some((id, tag)) => Ok((CommitName::Commit(id), tag)),
+            None => Ok((
+                commit_name(location, request)?,
+                request.at.as_ref().and_then(|at| at.version.clone()),
+            )),
+        });
+        match found {
+            Ok((name, version)) => {
                 names.insert(name);
-                valid.push((slot, location, &request.want, name));
+                valid.push((slot, location, &request.want, name, version));
             }
             Err(error) => fail(slot, error),
         }
@@ -121,7 +148,7 @@ fn prepare<'a>(
     let objects = Objects::new(session.cache);
     let mut selectors = HashMap::new();
     let mut listings = Vec::new();
-    for (slot, location, want, name) in valid {
+    for (slot, location, want, name, version) in valid {
         let listed = commits[&name].clone().and_then(|commit| {
             let selector = match selectors.entry(commit) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -132,7 +159,7 @@ fn prepare<'a>(
             collect_all(selector.select(location, want)?.into_iter().map(|dir| {
                 let files =
                     selector.snapshot.files(&dir).map_err(|error| error.about(location.label()))?;
-                Ok(Listing { slot, location, commit, dir, files })
+                Ok(Listing { slot, location, commit, version: version.clone(), dir, files })
             }))
         });
         match listed {
@@ -216,7 +243,7 @@ impl Listing<'_> {
 }
 
 fn read(objects: &Objects, listing: Listing) -> Result<Fetched> {
-    let Listing { location, commit, dir, files, .. } = listing;
+    let Listing { location, commit, version, dir, files, .. } = listing;
     let about = |error: Error| error.about(join(&location.label(), &dir));
     let mut total = 0;
     for (_, node) in &files {
@@ -235,6 +262,6 @@ fn read(objects: &Objects, listing: Listing) -> Result<Fetched> {
     }
     let tree = Tree::new(contents).map_err(about)?;
     let url = Some(without_credentials(&location.url));
-    let revision = Revision { url, commit: Some(commit.to_string()), version: None };
+    let revision = Revision { url, commit: Some(commit.to_string()), version };
     Ok(Fetched { revision, name: location.name_of(&dir).to_owned(), dir, tree })
 }

@@ -3,6 +3,7 @@
 
 mod cache;
 pub mod catalogue;
+mod choose;
 mod fetch;
 mod location;
 mod objects;
@@ -11,7 +12,7 @@ mod program;
 mod select;
 mod snapshot;
 
-pub use fetch::fetch;
+pub use fetch::{fetch, tags};
 pub use location::{Layout, Location};
 pub use processes::kill_with_descendants;
 pub use program::REPOSITORY_VARIABLES;

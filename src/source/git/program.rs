@@ -264,8 +264,9 @@ impl Git<'_> {
         Ok(())
     }
 
-    pub fn branches_and_tags(&self) -> Result<Vec<String>, Failure> {
-        let listing = self.run(&[], &["ls-remote", "--heads", "--tags", "--refs", REMOTE], &[])?;
+    /// `kinds` has `--heads`, `--tags` or both.
+    pub fn ref_names(&self, kinds: &[&str]) -> Result<Vec<String>, Failure> {
+        let listing = self.run(&[], &[&["ls-remote", "--refs"], kinds, &[REMOTE]].concat(), &[])?;
         Ok(listing
             .lines()
             .filter_map(|line| Some(line.splitn(3, '/').nth(2)?.to_owned()))

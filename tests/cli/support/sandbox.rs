@@ -200,6 +200,7 @@ impl Sandbox {
             "labels",
             "hosts",
             "policy",
+            "enforce",
             "sync",
             "registries",
             "config_version",

@@ -11,6 +11,7 @@
       - --host
       - "{{ hermesctl_host }}"
   environment:
+    HERMESCTL_REVISION: "{{ hermesctl_revision }}"
     HERMESCTL_MACHINE_FILE: "{{ hermesctl_machine.dest | default('') }}"
   block:
     - name: Plan
@@ -39,13 +40,21 @@
   when: not ansible_check_mode
   vars:
     result: "{{ hermesctl_apply.stdout | from_json }}"
+    conflicts: "{{ result.changes | selectattr('action', 'eq', 'conflict') | list }}"
   block:
     - name: Show what was rescued
       ansible.builtin.debug:
         msg: "{{ result.rescued }}"
       when: result.rescued | length > 0
 
+    - name: Show the conflicts
+      ansible.builtin.debug:
+        msg: "{{ conflicts | items2dict('address', 'reason') }}"
+      when: conflicts | length > 0
+
     - name: Stop at conflicts
       ansible.builtin.fail:
-        msg: "{{ result.changes | selectattr('action', 'eq', 'conflict') | items2dict('address', 'reason') }}"
-      when: hermesctl_apply.rc == 2
+        msg: "{{ conflicts | items2dict('address', 'reason') }}"
+      when:
+        - hermesctl_apply.rc == 2
+        - hermesctl_stop_at != 'blocking' or conflicts | selectattr('blocks_a_change') | list | length > 0

@@ -29,6 +29,15 @@
   check_mode: false
   diff: false
   block:
+    - name: Ask git for the commit, since the archive has no .git
+      ansible.builtin.command:
+        argv: [git, -C, "{{ hermesctl_project }}", describe, --always, --dirty, --abbrev=40, --exclude, "*"]
+      delegate_to: localhost
+      become: false
+      register: hermesctl_described
+      changed_when: false
+      failed_when: false
+
     - name: Make a file for the archive
       ansible.builtin.tempfile:
         suffix: .tar.gz
