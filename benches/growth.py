@@ -89,7 +89,11 @@ def diff_and_check(project: Project, path: str, old: str, new: str) -> tuple[Com
     project.write_skills("repo/skills", names)
     lines = ['config.display.skin = "slate"'] + [f'skills.{n} = "./skills/{n}"' for n in names]
     for n, name in enumerate(names):
-        lines += [f"[hosts.host-{n}]", f"config.agent.max_turns = {n + 1}", f"skills.{name} = false"]
+        lines += [
+            f"[hosts.host-{n}]",
+            f"config.agent.max_turns = {n + 1}",
+            f"skills.{name} = false",
+        ]
     project.write("repo/hermes.toml", "\n".join(lines))
     for words in ("init --quiet", "add --all", "commit --quiet --message Fleet"):
         subprocess.run(["git", *words.split()], cwd=project.dir / "repo", check=True)

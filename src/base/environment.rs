@@ -1,9 +1,10 @@
 //! The variables and working directory of a run. The command line reads them once, and passes
 //! them down, so that the engine itself reads nothing from its process.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::error::{Error, ErrorKind, Result};
 
@@ -25,14 +26,23 @@ pub struct Environment {
 pub struct CopiedCheckout {
     pub original: PathBuf,
     pub copy: PathBuf,
+    /// The directories of the original that the copy lacks, since they are the same in both.
+    pub not_copied: Arc<HashSet<PathBuf>>,
 }
 
 impl CopiedCheckout {
+    pub fn new(original: &Path, copy: &Path) -> Self {
+        Self { original: original.to_owned(), copy: copy.to_owned(), not_copied: Arc::default() }
+    }
+
     pub fn in_original(&self, path: &Path) -> PathBuf {
         moved(path, &self.copy, &self.original)
     }
 
     pub fn in_copy(&self, path: &Path) -> PathBuf {
+        if path.ancestors().any(|dir| self.not_copied.contains(dir)) {
+            return path.to_owned();
+        }
         moved(path, &self.original, &self.copy)
     }
 }

@@ -6,8 +6,8 @@ use super::{
     board, bundle, bundled_skills, cron, deleted_bundled, env, file, list_entry, mcp, memory,
     pairing, plugin, profile, setting, skill, tap, volume, webhook,
 };
-use crate::model::{Address, KindId};
-use crate::resource::{Candidate, Entries, Handler, Inventory, Resource, Section};
+use crate::model::{Address, KindId, VOLUME};
+use crate::resource::{Candidate, Entries, Handler, Inventory, Level, Resource, Section};
 
 pub static ALL: &[&dyn Handler] = &[
     &profile::Profiles,
@@ -81,6 +81,14 @@ pub fn sections() -> Vec<&'static Section> {
     ALL.iter().flat_map(|handler| handler.sections()).collect()
 }
 
+/// Whether each profile can have things of this kind.
+pub fn is_per_profile(kind: &'static KindId) -> bool {
+    kind != VOLUME
+        && handlers_for(kind)
+            .flat_map(|handler| handler.sections())
+            .any(|section| section.level == Level::Profile)
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
@@ -97,12 +105,4 @@ mod tests {
         let keys: HashSet<_> = sections().iter().map(|section| section.key).collect();
         assert_eq!(keys.len(), sections().len());
     }
-}
-
-/// Whether each profile can have things of this kind.
-pub fn is_per_profile(kind: &'static KindId) -> bool {
-    kind != crate::model::VOLUME
-        && handlers_for(kind)
-            .flat_map(|handler| handler.sections())
-            .any(|section| section.level == crate::resource::Level::Profile)
 }

@@ -9,7 +9,6 @@ use serde_json::json;
 
 use super::compare::compare;
 use super::version::{Item, Key, Share, Version};
-use crate::base::environment::CopiedCheckout;
 use crate::base::error::{Error, Result, collect_all};
 use crate::base::warning::Warning;
 use crate::engine::workspace::Workspace;
@@ -31,17 +30,19 @@ pub fn run(workspace: &Workspace, revision: &str) -> Result<DiffReport> {
     })?;
     let load_old = || -> Result<_> {
         let snapshot = Snapshot::of(&git, revision)?;
-        let copied = CopiedCheckout { original: git.dir.clone(), copy: snapshot.dir.clone() };
-        let (old_path, mut then) = (copied.in_copy(&path), workspace.clone());
-        then.environment.copied_checkout = Some(copied);
-        let version = old_path.exists().then(|| load(&then, &old_path, Gate::Skip)).transpose();
-        Ok((snapshot, version))
+        let (commit, old_path, mut then) =
+            (snapshot.commit.clone(), snapshot.paths.in_copy(&path), workspace.clone());
+        then.environment.copied_checkout = Some(snapshot.paths.clone());
+        let version = old_path
+            .exists()
+            .then(|| load(&then, &old_path, Gate::Skip).map(|version| version.of(snapshot)));
+        Ok((commit, version.transpose()))
     };
     let (old, new) = rayon::join(load_old, || load(workspace, &path, Gate::Enforce));
-    let (snapshot, old) = old?;
+    let (commit, old) = old?;
     let mut report = between(workspace, old.as_ref().ok().and_then(Option::as_ref), &new?)?;
     report.add_warnings(old.as_ref().err().map(unreadable));
-    Ok(DiffReport { base: Some(snapshot.commit.clone()), ..report })
+    Ok(DiffReport { base: Some(commit), ..report })
 }
 
 /// What has changed since the lock was `old`.

@@ -148,7 +148,9 @@ impl Overview {
             edits.into_iter().for_each(|number| hosts_of_edit[number].push(host.host.clone()));
             hosts.push(host);
         }
-        hosts.sort_by_key(|host| host.states().is_empty());
+        hosts.sort_by_key(|host| {
+            (!host.silent, host.drift.is_some(), !host.behind, host.drift == Some(false))
+        });
         let mut edits = Vec::from_iter(self.edits.into_iter().map(|(edit, number)| SharedEdit {
             edit,
             hosts: std::mem::take(&mut hosts_of_edit[number]),

@@ -12,6 +12,7 @@ use crate::engine::workspace::Workspace;
 use crate::manifest::{Identity, Layers, Manifest, Scope};
 use crate::model::Address;
 use crate::repo::lockfile::{Lockfile, Pin};
+use crate::repo::snapshot::Snapshot;
 use crate::resolve::checkouts::IncludePins;
 use crate::resolve::content::Content;
 use crate::resolve::{self, Gate, Pinning, PinningMode, Resolved};
@@ -27,6 +28,8 @@ pub struct Version {
     pub lock: Lockfile,
     pins_by_name: HashMap<String, Vec<(PackageKind, Pin)>>,
     gate: Gate,
+    /// Where its files are, if not in the checkout.
+    snapshot: Option<Snapshot>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,13 +82,30 @@ impl Version {
         for (kind, pin) in lock.pins().filter(|(kind, _)| *kind != PackageKind::Include) {
             pins_by_name.entry(pin.name.clone()).or_default().push((kind, pin.clone()));
         }
-        Ok(Self { workspace, layers, lock, pins_by_name, gate })
+        Ok(Self { workspace, layers, lock, pins_by_name, gate, snapshot: None })
+    }
+
+    pub fn of(self, snapshot: Snapshot) -> Self {
+        Self { snapshot: Some(snapshot), ..self }
     }
 
     /// The manifest, and what it resolves to with the pins that it has.
     pub fn resolve(&self, machine: &Identity, scope: &Scope) -> Result<(Manifest, Resolved)> {
         let Workspace { environment, offline, .. } = &self.workspace;
         let mut manifest = self.layers.read_for(machine, scope, environment)?;
+        if let Some(snapshot) = &self.snapshot {
+            let copied =
+                manifest.declared.resources.values().filter_map(|it| {
+                    if let Spec::Copy(path) = &it.spec { Some(path) } else { None }
+                });
+            let mut sources = manifest
+                .declared
+                .packages
+                .iter()
+                .flat_map(|package| &package.local_dir)
+                .chain(copied);
+            sources.try_for_each(|dir| snapshot.complete(dir))?;
+        }
         leave_out_what_is_elsewhere(&mut manifest);
         let names = std::collections::BTreeSet::from_iter(
             manifest.declared.packages.iter().map(|package| &package.name),

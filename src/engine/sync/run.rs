@@ -44,8 +44,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<SyncR
     let worktree = Worktree::open(&checkout, &workspace.identity.host, workspace.offline, waiting)?;
     report.upstream = checkout.upstream.as_ref().map(|upstream| upstream.label().to_owned());
 
-    let copied =
-        CopiedCheckout { original: checkout.git.dir.clone(), copy: worktree.dir().to_owned() };
+    let copied = CopiedCheckout::new(&checkout.git.dir, worktree.dir());
     let real_path =
         fs::resolved(fs::parent(&manifest)).join(manifest.file_name().unwrap_or_default());
     let original = Workspace { manifest: Some(real_path.clone()), ..workspace.clone() };

@@ -194,3 +194,51 @@ fn a_pattern_that_overrides_a_named_host_wins_with_a_warning() {
         .run("plan --host web-01")
         .never_says("warning");
 }
+
+#[test]
+fn the_base_is_whole_with_collections_untracked_files_links_and_submodules() {
+    let sandbox = Sandbox::new();
+    let base = sandbox.repo("acme/base");
+    base.skill("shared", "shared").write("base.toml", "skills.shared = './shared'");
+    base.commit();
+    sandbox
+        .project
+        .skill("all/a", "a")
+        .skill("all/b", "b")
+        .skill("all/gone", "gone")
+        .skill("one", "one")
+        .write("one/task.md", "Do it.");
+    commit(sandbox.manifest("include = ['base/*.toml']\ncollections.all = './all'\nskills.one = './one'\nboards.b.tasks.t = { title = 't', body_file = 'one/task.md' }"));
+    sandbox
+        .finish(sandbox.tool("git").args([
+            "-c",
+            "protocol.file.allow=always",
+            "submodule",
+            "add",
+            &base.url(),
+            "base",
+        ]))
+        .code(0);
+    for has_link in [false, true] {
+        if has_link {
+            sandbox
+                .project
+                .symlink("link", "one")
+                .edit("hermes.toml", "./one", "./link")
+                .skill("all/gone", "gone")
+                .remove("all/a/new.md")
+                .skill("base/shared", "shared");
+        }
+        commit(&sandbox);
+        sandbox.run("diff --check").code(0).never_says("warning");
+        sandbox
+            .project
+            .write("all/a/new.md", "New.")
+            .remove("all/gone")
+            .append("base/shared/SKILL.md", "More.\n");
+        assert_eq!(
+            changes(&sandbox, ""),
+            ["*: update skill.a", "*: delete skill.gone", "*: update skill.shared"]
+        );
+    }
+}
