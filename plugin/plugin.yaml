@@ -1,3 +1,3 @@
 name: hermesctl
 version: 0.1.0
-description: Adds `hermes plan` and `hermes apply`, which run hermesctl.
+description: Adds `hermes plan`, `hermes apply` and a dashboard tab, which run hermesctl.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::outcome::Outcome;
 use super::recover::{self, recover};
-use super::rescue::Rescue;
+use super::rescue::{Rescue, Rescued};
 use super::run::Run;
 use super::stage::{self, Placement, Staged};
 use super::{documents, ledger, swap};
@@ -62,7 +62,9 @@ fn prepare_and_commit(run: Run, records: &[&Record], outcome: &mut Outcome) -> R
         let holder = started.iter().find(|(record, ..)| record.state_dir.holds(change.address));
         let Some((_, rescue, _)) = holder else { continue };
         if let Some(value) = displaced_value(change, &run.survey.last) {
-            outcome.rescued.push(rescue.keep_value(change.address, value)?);
+            let is_work = !change.observed.is_as_applied(change.last)
+                || change.observed.foreign_record.is_some();
+            outcome.rescued.push(Rescued { is_work, ..rescue.keep_value(change.address, value)? });
         }
         if let Some(content) = &change.observed.content
             && change.reason == Reason::Edited

@@ -169,7 +169,7 @@ pub fn refresh(goal: &Goal, survey: &Survey, plan: &Plan) -> Result<()> {
 fn note_origin(goal: &Goal, generation: &mut Generation, has_changed: bool) {
     generation.manifest = goal.manifest.clone().or(generation.manifest.take());
     if let Some(machine) = &goal.machine {
-        (generation.host, generation.labels) = (Some(machine.host.clone()), machine.labels.clone());
+        (generation.host, generation.given) = (Some(machine.host.clone()), machine.given.clone());
     }
     if goal.machine.is_some() || !goal.desired.deny.is_empty() {
         generation.deny = goal.desired.deny.clone();

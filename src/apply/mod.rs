@@ -24,5 +24,5 @@ pub use ledger::refresh;
 pub use mend::StoreCheck;
 pub use outcome::Outcome;
 pub use recover::recover;
-pub use rescue::{Rescue, rescues_since};
+pub use rescue::{Rescue, Rescued, rescues_since};
 pub use run::Run;

@@ -1,7 +1,6 @@
 //! What a run did besides its plan. It is filled in as the run goes, so it survives a failure.
 
-use std::path::PathBuf;
-
+use super::rescue::Rescued;
 use crate::base::error::Error;
 use crate::base::warning::Warning;
 use crate::resource::Raced;
@@ -10,7 +9,7 @@ use crate::resource::Raced;
 pub struct Outcome {
     /// The home's new generation.
     pub generation: Option<u64>,
-    pub rescued: Vec<PathBuf>,
+    pub rescued: Vec<Rescued>,
     pub raced: Vec<Raced>,
     pub warnings: Vec<Warning>,
 }

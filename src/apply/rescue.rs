@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::base::error::Result;
@@ -10,6 +11,16 @@ use crate::hermes::json;
 use crate::model::Address;
 use crate::state::StateDir;
 use crate::tree::{Tree, disk};
+
+/// Where something was put. In JSON, it is the path alone.
+#[derive(Clone, Serialize)]
+#[serde(transparent)]
+pub struct Rescued {
+    pub path: PathBuf,
+    /// Otherwise it is only a spare copy, of what was claimed and has not been edited since.
+    #[serde(skip)]
+    pub is_work: bool,
+}
 
 /// One generation's directory of rescued content. It is made when first needed.
 pub struct Rescue<'a> {
@@ -33,7 +44,7 @@ impl<'a> Rescue<'a> {
     }
 
     /// Moves `path` here, under the name that it had in the home or volume. Returns where it is now.
-    pub fn keep(&self, path: &Path, name: &Path) -> Result<PathBuf> {
+    pub fn keep(&self, path: &Path, name: &Path) -> Result<Rescued> {
         let place = self.free_place(name)?;
         if fs::mount_of(fs::parent(path))? == fs::mount_of(&self.dir)? {
             fs::rename(path, &place)?;
@@ -44,7 +55,7 @@ impl<'a> Rescue<'a> {
         self.flush(place)
     }
 
-    pub fn keep_value(&self, address: &Address, value: &Value) -> Result<PathBuf> {
+    pub fn keep_value(&self, address: &Address, value: &Value) -> Result<Rescued> {
         let name = format!("{address}.json").replace(['/', ':'], "-");
         let place = self.free_place(Path::new(&name))?;
         fs::create_file(
@@ -57,7 +68,7 @@ impl<'a> Rescue<'a> {
         self.flush(place)
     }
 
-    pub fn keep_tree(&self, tree: &Tree, name: &Path) -> Result<PathBuf> {
+    pub fn keep_tree(&self, tree: &Tree, name: &Path) -> Result<Rescued> {
         let place = self.free_place(name)?;
         fs::flush(&disk::write(&place, tree, self.state_dir.state_style())?)?;
         self.flush(place)
@@ -69,9 +80,9 @@ impl<'a> Rescue<'a> {
         fs::free_name(&place)
     }
 
-    fn flush(&self, place: PathBuf) -> Result<PathBuf> {
+    fn flush(&self, place: PathBuf) -> Result<Rescued> {
         let dirs = place.ancestors().skip(1).take_while(|dir| dir.starts_with(&self.state_dir.dir));
         fs::flush(&dirs.collect::<Vec<_>>())?;
-        Ok(place)
+        Ok(Rescued { path: place, is_work: true })
     }
 }

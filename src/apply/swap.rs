@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::carry;
-use super::rescue::Rescue;
+use super::rescue::{Rescue, Rescued};
 use crate::base::error::{IoContext, Result};
 use crate::fs::{self, Lock};
 use crate::hermes::plugins::EXAMPLE_SUFFIX;
@@ -117,24 +117,36 @@ pub fn undo_half(state_dir: &StateDir, swap: &Swap) -> Result<()> {
 }
 
 /// Rescues whatever is in the swaps' slots and is not ours, however far each swap got.
-pub fn rescue_leftovers(swaps: &[Swap], rescue: &Rescue, rescued: &mut Vec<PathBuf>) -> Result<()> {
+pub fn rescue_leftovers(swaps: &[Swap], rescue: &Rescue, rescued: &mut Vec<Rescued>) -> Result<()> {
     let (root, store) = (&rescue.state_dir.root, rescue.state_dir.store());
     let leftovers = swaps.par_iter().flat_map_iter(|swap| {
         let slot = root.join(&swap.slot);
         [aside(&slot), in_the_way(&slot), slot].map(|path| (swap, path))
     });
-    let foreign = leftovers
-        .filter(|(swap, path)| !is_disposable(path, swap, &root.join(&swap.target), &store));
+    let foreign = leftovers.filter(|(swap, path)| {
+        let written_before = swap.before.as_ref().filter(|_| !swap.is_claimed);
+        !is_known(path, swap, written_before, root, &store)
+    });
     for (swap, path) in foreign.collect::<Vec<_>>() {
-        rescued.push(rescue.keep(&path, swap.from.as_ref().unwrap_or(&swap.target))?);
+        let is_work =
+            !swap.is_claimed || !is_known(&path, swap, swap.before.as_ref(), root, &store);
+        let name = swap.from.as_ref().unwrap_or(&swap.target);
+        rescued.push(Rescued { is_work, ..rescue.keep(&path, name)? });
     }
     Ok(())
 }
 
-/// Whether a slot holds nothing but what we wrote. What cannot be read is not disposable.
-fn is_disposable(path: &Path, swap: &Swap, target: &Path, store: &Store) -> bool {
-    let written_before = if swap.is_claimed { None } else { swap.before.as_ref() };
-    let mut ours = written_before.into_iter().chain(&swap.after);
+/// Whether a slot holds nothing but the version `before`, or the new one. What cannot be read may
+/// hold anything.
+fn is_known(
+    path: &Path,
+    swap: &Swap,
+    before: Option<&Version>,
+    root: &Path,
+    store: &Store,
+) -> bool {
+    let target = &root.join(&swap.target);
+    let mut ours = before.into_iter().chain(&swap.after);
     if fs::exists(path).is_ok_and(|exists| !exists) {
         return true;
     }

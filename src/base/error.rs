@@ -160,6 +160,16 @@ impl Error {
         self
     }
 
+    /// The same for every error reported with it, and for the names of the files that they quote.
+    pub fn reworded_throughout(mut self, change: &dyn Fn(&str) -> String) -> Self {
+        if let Some((line, _)) = &mut self.0.snippet {
+            line.file = change(&line.file);
+        }
+        let others = std::mem::take(&mut self.0.others).into_iter();
+        self.0.others = others.map(|other| other.reworded_throughout(change)).collect();
+        self.reworded(change)
+    }
+
     /// Names a line, counted from one, without quoting it: `hermes.toml:3: …`.
     pub fn at(mut self, file: impl Display, line: usize) -> Self {
         self.0.position = Some(Position { file: file.to_string(), line });

@@ -6,17 +6,20 @@ use crate::base::error::Result;
 use crate::engine::add::{self, Fields, Options};
 use crate::engine::workspace::Workspace;
 
-/// Declare a skill, collection or plugin, and pin it
+/// Declare skills, collections or plugins, and pin them
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  hermesctl add anthropics/skills/skills/pdf
+  hermesctl add anthropics/skills/skills/pdf anthropics/skills/skills/docx
   hermesctl add https://github.com/acme/skills/tree/v2/deploy --category devops
   hermesctl add obra/superpowers/skills --collection --except 'writing-*'
   hermesctl -p backend add ./skills/notes")]
 pub struct Args {
+    /// Sources as a manifest spells them, or links to skills
+    #[arg(required = true, value_name = "SOURCE")]
+    sources: Vec<String>,
     #[command(flatten)]
-    source: SourceArgs,
+    reading: SourceArgs,
     /// Its key in the manifest, and its directory in the home [default: from the source]
     #[arg(long)]
     name: Option<String>,
@@ -40,9 +43,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let Self { source, name, category, only, except, reviewed, overlay, output } = self;
+        let Self { sources, reading, name, category, only, except, reviewed, overlay, output } =
+            self;
         let fields = Fields { category, only, except, reviewed };
-        let options = Options { source: source.into(), name, fields, overlay: overlay.into() };
+        let sources = sources.iter().map(|source| reading.of(source)).collect();
+        let options = Options { sources, name, fields, overlay: overlay.into() };
         output.print(&add::run(workspace, options, &output.ui(workspace))?, workspace)
     }
 }

@@ -6,7 +6,7 @@ use super::options::OverlayArgs;
 use super::output::{Exit, Output};
 use crate::base::error::Result;
 use crate::engine::adopt::{self, Options};
-use crate::engine::review::Selector;
+use crate::engine::selector::Selector;
 use crate::engine::workspace::Workspace;
 
 /// Carry an edit, a deletion or something undeclared from the home into the repository

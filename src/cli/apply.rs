@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::options::{Confirmation, Selection};
 use super::output::{Exit, Output};
 use crate::base::error::Result;
-use crate::engine::apply;
+use crate::engine::apply::{self, Options};
+use crate::engine::selector::Selector;
 use crate::engine::workspace::Workspace;
-use crate::model::TypedAddress;
 
 /// Show the plan, ask, and make the home match the manifest
 #[derive(clap::Args)]
@@ -25,7 +25,10 @@ pub struct Args {
     selection: Selection,
     /// Give a failed task its corrected declaration, and unblock it; may be repeated
     #[arg(long = "retry", value_name = "ADDRESS")]
-    retries: Vec<TypedAddress>,
+    retries: Vec<Selector>,
+    /// Carry out the plan whose JSON has this fingerprint, or nothing
+    #[arg(long, value_name = "FINGERPRINT", conflicts_with_all = ["saved", "retries", "skip_missing_secrets"])]
+    expect: Option<String>,
     /// Apply the rest where a secret's file is not there yet, and exit with 2
     #[arg(long)]
     skip_missing_secrets: bool,
@@ -40,10 +43,17 @@ impl Args {
         let workspace =
             &Workspace { skips_missing_secrets: self.skip_missing_secrets, ..workspace.clone() };
         let ui = self.output.ui(workspace);
-        let options = self.confirmation.into();
-        let report = match &self.saved {
-            Some(path) => apply::saved_plan(workspace, path, options, &ui)?,
-            None => apply::manifest(workspace, self.selection.into(), self.retries, options, &ui)?,
+        let (selection, converge) = (self.selection.into(), self.confirmation.into());
+        let report = match (&self.saved, &self.expect) {
+            (Some(path), _) => apply::saved_plan(workspace, path, converge, &ui)?,
+            (_, Some(fingerprint)) => {
+                apply::expected(workspace, &selection, fingerprint, converge, &ui)?
+            }
+            _ => apply::manifest(
+                workspace,
+                Options { selection, retries: self.retries, converge },
+                &ui,
+            )?,
         };
         self.output.print_applied(&report, workspace)
     }

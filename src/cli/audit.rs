@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::output::{self, Exit, Output};
+use super::output::{Exit, Output};
 use super::terminal;
 use crate::base::error::Error;
 use crate::base::error::Result;
@@ -45,10 +45,7 @@ impl Args {
         // SARIF has no place for advice.
         let evaluator = if self.format == Format::Sarif { None } else { evaluator::find() };
         let options = Options { paths: self.paths, ask_hermes: self.hermes, evaluator };
-        let output = match self.format {
-            Format::Text => Output { format: output::Format::Text },
-            Format::Json | Format::Sarif => Output { format: output::Format::Json },
-        };
+        let output = Output::json_if(self.format != Format::Text);
         let report = audit::run(workspace, options, &output.ui(workspace))?;
 
         let exit = Exit::differs_if(!report.is_safe());
@@ -57,6 +54,6 @@ impl Args {
             Error::all(report.failures)?;
             return Ok(exit);
         }
-        output.print_with_failures(&report, &report.failures, exit, workspace)
+        output.paged().print_with_failures(&report, &report.failures, exit, workspace)
     }
 }

@@ -37,10 +37,10 @@ impl Args {
         if self.format == ReviewFormat::Markdown {
             terminal::print(report.markdown("What this changes for Hermes", &[]))?;
         } else {
-            self.format.output().print(&report, workspace)?;
+            self.format.output().paged().print(&report, workspace)?;
         }
         if self.format == ReviewFormat::Text {
-            report.warnings.iter().for_each(terminal::warn);
+            self.format.output().ui(workspace).warn_of_all(&report.warning_details, true);
         }
         Ok(Exit::differs_if(self.check && report.changed))
     }

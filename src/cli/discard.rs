@@ -3,7 +3,7 @@
 use super::output::{Exit, Output};
 use crate::base::error::Result;
 use crate::engine::discard;
-use crate::engine::review::Selector;
+use crate::engine::selector::Selector;
 use crate::engine::workspace::Workspace;
 
 /// Undo an edit in the home, or remove something undeclared, keeping a copy

@@ -22,8 +22,10 @@ pub struct Args {
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         match self.number {
-            Some(number) => self.output.print(&history::show(workspace, number)?, workspace),
-            None => self.output.print(&history::run(workspace)?, workspace),
+            Some(number) => {
+                self.output.paged().print(&history::show(workspace, number)?, workspace)
+            }
+            None => self.output.paged().print(&history::run(workspace)?, workspace),
         }
     }
 }

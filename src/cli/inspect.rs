@@ -16,8 +16,10 @@ Examples:
   hermesctl inspect clawhub/@ann/notes --show scripts/sync.sh
   hermesctl inspect obra/superpowers/skills --collection")]
 pub struct Args {
+    /// A source as a manifest spells it, a link to a skill, or the address or name of what is declared
+    source: String,
     #[command(flatten)]
-    source: SourceArgs,
+    reading: SourceArgs,
     /// Print this file, and not SKILL.md
     #[arg(long, value_name = "FILE", conflicts_with = "collection")]
     show: Option<String>,
@@ -27,11 +29,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        if let Some(address) = self.source.as_address() {
-            return self.output.print(&explain::run(workspace, address)?, workspace);
+        if let Some(address) = explain::address_in(workspace, &self.source)? {
+            return self.output.paged().print(&explain::run(workspace, address)?, workspace);
         }
-        let options = Options { source: self.source.into(), show: self.show };
+        let options = Options { source: self.reading.of(&self.source), show: self.show };
         let report = inspect::run(workspace, options, &self.output.ui(workspace))?;
-        self.output.print(&report, workspace)
+        self.output.paged().print(&report, workspace)
     }
 }

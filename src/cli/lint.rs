@@ -28,6 +28,6 @@ impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         let report = lint::run(workspace, &self.paths)?;
         let exit = Exit::differs_if(report.errors > 0 || (self.strict && report.warnings > 0));
-        self.output.print_with_failures(&report, &report.failures, exit, workspace)
+        self.output.paged().print_with_failures(&report, &report.failures, exit, workspace)
     }
 }

@@ -14,6 +14,7 @@ use crate::report::inventory;
 #[command(after_help = "\
 Examples:
   hermesctl list
+  hermesctl list --unused
   hermesctl list -p backend --project ~/src/app --format json")]
 pub struct Args {
     /// Add the skills of the git project that holds this directory
@@ -22,6 +23,9 @@ pub struct Args {
     /// List for a messaging platform, such as telegram, which may have more skills disabled
     #[arg(long, value_name = "NAME", env = "HERMES_PLATFORM")]
     platform: Option<String>,
+    /// Only the skills that are in the prompt and have never been used, dearest first
+    #[arg(long)]
+    unused: bool,
     /// How to print the list; cyclonedx has the plugins too
     #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
     format: Format,
@@ -37,14 +41,18 @@ enum Format {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let report =
-            list::run(workspace, Options { project: self.project, platform: self.platform })?;
+        let report = list::run(
+            workspace,
+            Options { project: self.project, platform: self.platform, unused: self.unused },
+        )?;
         match self.format {
             Format::Csv => terminal::print(inventory::csv(&report)?)?,
             Format::Cyclonedx => {
                 terminal::print_json(&inventory::cyclonedx(&report, &workspace.identity.host))?
             }
-            plain => return Output::json_if(plain == Format::Json).print(&report, workspace),
+            plain => {
+                return Output::json_if(plain == Format::Json).paged().print(&report, workspace);
+            }
         }
         Ok(Exit::Done)
     }

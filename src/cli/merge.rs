@@ -3,7 +3,7 @@
 use super::output::{Exit, Output};
 use crate::base::error::Result;
 use crate::engine::merge::{self, Options};
-use crate::engine::review::Selector;
+use crate::engine::selector::Selector;
 use crate::engine::workspace::Workspace;
 use crate::tree::merge::Prefer;
 

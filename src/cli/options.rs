@@ -4,12 +4,15 @@ use std::path::PathBuf;
 
 use crate::base::environment::Environment;
 use crate::base::error::Result;
+use crate::engine::addresses;
 use crate::engine::choice::NamedSource;
 use crate::engine::converge::{self, Approval};
-use crate::engine::workspace::{self, Workspace};
+use crate::engine::describe::Detail;
+use crate::engine::selector::Selector;
+use crate::engine::workspace::Workspace;
 use crate::hermes::home;
 use crate::manifest::{Identity, checked_label};
-use crate::model::{Overlay, Profile, TypedAddress};
+use crate::model::{Overlay, Profile};
 use crate::resource::PackageKind;
 use crate::source::Spelling;
 
@@ -31,12 +34,18 @@ pub struct CommonOptions {
     /// Give this machine a label, beside those in $HERMESCTL_LABELS; may be repeated
     #[arg(long = "label", global = true, value_name = "NAME")]
     labels: Vec<String>,
+    /// Use the host name and labels that the last apply was given
+    #[arg(long, global = true, conflicts_with_all = ["host", "labels"])]
+    same_machine: bool,
     /// Fetch nothing
     #[arg(long, global = true)]
     offline: bool,
     /// Fail where hermes.lock would change
     #[arg(long, global = true)]
     locked: bool,
+    /// Print long output straight to the terminal, and not through $HERMESCTL_PAGER or $PAGER
+    #[arg(long, global = true)]
+    pub no_pager: bool,
     /// Say on stderr why each decision was made
     #[arg(short, long, global = true)]
     pub verbose: bool,
@@ -49,7 +58,7 @@ impl CommonOptions {
             None => dirs::cache_dir().map(|dir| dir.join("hermesctl")),
         };
         let root = home::locate(self.home.as_deref(), &environment).ok();
-        Ok(Workspace {
+        let mut workspace = Workspace {
             names_machine: self.host.is_some() || !self.labels.is_empty(),
             skips_missing_secrets: false,
             identity: Identity::find(self.host, &self.labels, root.as_deref(), &environment)?,
@@ -63,21 +72,26 @@ impl CommonOptions {
             secret_reading: Default::default(),
             secret_cache: Default::default(),
             include_pins: Default::default(),
-        })
+            presentation: Default::default(),
+        };
+        if self.same_machine {
+            workspace.assume_last_machine(&workspace.state_dir()?.latest()?);
+        }
+        Ok(workspace)
     }
 }
 
 #[derive(clap::Args)]
 pub struct Selection {
-    /// Only this resource, what is inside it and what it needs; may be repeated
+    /// Only this address, name or glob, with what is inside it and what it needs; may be repeated
     #[arg(long = "target", value_name = "ADDRESS")]
-    targets: Vec<TypedAddress>,
+    targets: Vec<Selector>,
     /// Overwrite what is in the way, keeping a copy
     #[arg(long)]
     force: bool,
 }
 
-impl From<Selection> for workspace::Selection {
+impl From<Selection> for addresses::Selection {
     fn from(Selection { targets, force }: Selection) -> Self {
         Self { targets, force }
     }
@@ -108,18 +122,22 @@ pub struct Confirmation {
     /// Show every changed line
     #[arg(long)]
     diff: bool,
+    /// List every change and warning, folding none
+    #[arg(long)]
+    list: bool,
 }
 
 impl From<Confirmation> for converge::Options {
-    fn from(Confirmation { yes, diff }: Confirmation) -> Self {
-        Self { approval: if yes { Approval::Given } else { Approval::Ask }, diffs: diff }
+    fn from(Confirmation { yes, diff, list }: Confirmation) -> Self {
+        Self {
+            approval: if yes { Approval::Given } else { Approval::Ask },
+            detail: Detail { diffs: diff, unfolded: list, graph: false },
+        }
     }
 }
 
 #[derive(clap::Args)]
 pub struct SourceArgs {
-    /// A source as a manifest spells it, or a link to a skill
-    source: String,
     /// The directory in a git repository
     #[arg(long, value_name = "DIR")]
     path: Option<String>,
@@ -135,21 +153,15 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
-    /// No source is spelt like an address.
-    pub fn as_address(&self) -> Option<TypedAddress> {
-        self.source.parse().ok()
-    }
-}
-
-impl From<SourceArgs> for NamedSource {
-    fn from(SourceArgs { source, path, git_ref, plugin, collection }: SourceArgs) -> Self {
-        let kind = if plugin {
+    pub fn of(&self, source: &str) -> NamedSource {
+        let kind = if self.plugin {
             Some(PackageKind::Plugin)
-        } else if collection {
+        } else if self.collection {
             Some(PackageKind::Collection)
         } else {
             None
         };
-        Self { spelling: Spelling { source: source.trim().to_owned(), path, git_ref }, kind }
+        let (path, git_ref) = (self.path.clone(), self.git_ref.clone());
+        NamedSource { spelling: Spelling { source: source.trim().to_owned(), path, git_ref }, kind }
     }
 }

@@ -31,6 +31,6 @@ impl Args {
         let report = outdated::run(workspace, options, &self.output.ui(workspace))?;
         let is_current = report.outdated.is_empty() && report.unpinned.is_empty();
         let exit = Exit::differs_if(self.check && !is_current);
-        self.output.print_with_failures(&report, &report.failures, exit, workspace)
+        self.output.paged().print_with_failures(&report, &report.failures, exit, workspace)
     }
 }

@@ -9,6 +9,8 @@ use crate::engine::workspace::Workspace;
 use crate::report::apply::ApplyReport;
 use crate::report::failure::Failure;
 use crate::report::render::Render;
+use crate::report::text;
+use crate::report::view::PlanView;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -30,6 +32,8 @@ pub struct Output {
     /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
     pub format: Format,
+    #[arg(skip)]
+    is_paged: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -78,7 +82,16 @@ pub fn document(report: &impl Render, failures: &[Error]) -> Result<String> {
 
 impl Output {
     pub fn json_if(is_json: bool) -> Self {
-        Self { format: if is_json { Format::Json } else { Format::Text } }
+        Self { format: if is_json { Format::Json } else { Format::Text }, is_paged: false }
+    }
+
+    /// For a command that changes nothing, and whose text is there to be read.
+    pub fn paged(self) -> Self {
+        Self { is_paged: true, ..self }
+    }
+
+    fn print_text(self, text: String) -> Result<()> {
+        if self.is_paged { terminal::page(text) } else { terminal::print(text) }
     }
 
     pub fn is_json(self) -> bool {
@@ -86,22 +99,31 @@ impl Output {
     }
 
     pub fn ui(self, workspace: &Workspace) -> Terminal {
-        Terminal { paths: workspace.paths(), stdout_is_json: self.is_json() }
+        Terminal { workspace: workspace.clone(), stdout_is_json: self.is_json() }
     }
 
     pub fn print(self, report: &impl Render, workspace: &Workspace) -> Result<Exit> {
         match self.format {
             Format::Json => print_document(report)?,
-            Format::Text => terminal::print(report.text(&workspace.paths()))?,
+            Format::Text => self.print_text(report.text(&workspace.paths()))?,
         }
         Ok(Exit::Done)
+    }
+
+    pub fn print_plan(self, plan: &PlanView, workspace: &Workspace) -> Result<()> {
+        if self.is_json() {
+            return terminal::print_json(plan);
+        }
+        terminal::page(text::render(plan, &workspace.paths()))?;
+        self.ui(workspace).warn_of_all(&plan.warning_details, plan.is_unfolded);
+        Ok(())
     }
 
     pub fn print_applied(self, report: &ApplyReport, workspace: &Workspace) -> Result<Exit> {
         match self.format {
             Format::Json => terminal::print_json(report)?,
             Format::Text => {
-                report.raced.iter().for_each(terminal::warn);
+                self.ui(workspace).warn_of_all(&report.raced, true);
                 terminal::print(report.text(&workspace.paths()))?;
             }
         }
@@ -123,19 +145,23 @@ impl Output {
         };
         match self.format {
             Format::Json => terminal::print(document(report, failures)?)?,
-            Format::Text => terminal::print(report.text(&workspace.paths()))?,
+            Format::Text => self.print_text(report.text(&workspace.paths()))?,
         }
-        terminal::report(&error);
-        Ok(Exit::Failed)
+        Ok(Self::json_if(false).print_error(&error, Some(workspace)))
     }
 
     /// Reports the error that ended a command before it had a result.
-    pub fn print_error(self, error: &Error) -> Exit {
+    pub fn print_error(self, error: &Error, workspace: Option<&Workspace>) -> Exit {
         if self.is_json() {
             // If stdout cannot be written, stderr still has the error.
             let _ = print_document(Failure::of(error));
         }
-        terminal::report(error);
+        match workspace {
+            Some(workspace) => terminal::report(
+                &error.clone().reworded_throughout(&|text| terminal::shortened(text, workspace)),
+            ),
+            None => terminal::report(error),
+        }
         Exit::Failed
     }
 }

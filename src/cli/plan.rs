@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::options::Selection;
-use super::output::Exit;
+use super::output::{Exit, Output};
 use super::terminal;
 use crate::base::error::Result;
 use crate::engine::describe::Detail;
 use crate::engine::plan::{self, Options};
 use crate::engine::workspace::Workspace;
-use crate::report::{graph, html, markdown, text};
+use crate::report::{graph, html, markdown};
 use crate::resolve::secrets::Reading;
 
 /// Show how the home differs from the manifest
@@ -28,6 +28,9 @@ pub struct Args {
     /// Show every changed line
     #[arg(long)]
     diff: bool,
+    /// List every change and warning, folding none
+    #[arg(long)]
+    list: bool,
     /// Read every file, trusting no cached file status
     #[arg(long)]
     rehash: bool,
@@ -62,6 +65,7 @@ impl Args {
             rehash: self.rehash,
             detail: Detail {
                 diffs: self.diff || self.format == Format::Html,
+                unfolded: self.list,
                 graph: matches!(self.format, Format::Html | Format::Dot | Format::Mermaid),
             },
             save_to: self.out,
@@ -71,15 +75,18 @@ impl Args {
 
         let paths = workspace.paths();
         match self.format {
-            Format::Text => terminal::print(text::render(&view, &paths)),
-            Format::Json => terminal::print_json(&view),
+            Format::Text | Format::Json => {
+                Output::json_if(self.format == Format::Json).print_plan(&view, workspace)
+            }
             Format::Markdown => terminal::print(markdown::render(&view, &paths)),
             Format::Html => terminal::print(html::render(&view, &paths)?),
             Format::Dot => terminal::print(graph::dot(&view)),
             Format::Mermaid => terminal::print(graph::mermaid(&view)),
         }?;
-        if matches!(self.format, Format::Text | Format::Dot | Format::Mermaid) {
-            view.warnings.iter().for_each(terminal::warn);
+        if matches!(self.format, Format::Dot | Format::Mermaid) {
+            Output::json_if(false)
+                .ui(workspace)
+                .warn_of_all(&view.warning_details, view.is_unfolded);
         }
         Ok(Exit::differs_if(self.check && view.drift))
     }

@@ -3,14 +3,14 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::options::CommonOptions;
-use super::output::{Exit, Format, Output, print_document};
+use super::output::{Exit, Output, print_document};
 use super::{
-    add, adopt, apply, audit, completions, diff, discard, gc, history, init, inspect, lint, list,
-    lock, merge, outdated, plan, remove, review, rollback, run_graph, schema, search, status, sync,
-    vendor, verbose, wait,
+    add, adopt, apply, audit, completions, diff, discard, gc, help, history, ignore, init, inspect,
+    lint, list, lock, merge, outdated, pager, plan, remove, review, rollback, run_graph, schema,
+    search, status, sync, vendor, verbose, wait,
 };
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
@@ -56,6 +56,7 @@ enum Command {
     Review(review::Args),
     Adopt(adopt::Args),
     Discard(discard::Args),
+    Ignore(ignore::Args),
     Merge(merge::Args),
     History(history::Args),
     Rollback(rollback::Args),
@@ -88,6 +89,7 @@ impl Command {
             Self::Review(args) => args.run(workspace),
             Self::Adopt(args) => args.run(workspace),
             Self::Discard(args) => args.run(workspace),
+            Self::Ignore(args) => args.run(workspace),
             Self::Merge(args) => args.run(workspace),
             Self::History(args) => args.run(workspace),
             Self::Rollback(args) => args.run(workspace),
@@ -105,35 +107,44 @@ impl Command {
 /// `arguments` leaves out the program's name.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments: Vec<_> = ["hermesctl".into()].into_iter().chain(arguments).collect();
-    let output = Output { format: error_format(&arguments) };
-    let exit = match Cli::try_parse_from(arguments) {
-        Ok(cli) => run_command(cli).unwrap_or_else(|error| output.print_error(&error)),
+    let output = Output::json_if(asks_for_json(&arguments));
+    let matches = help::with_groups(Cli::command()).try_get_matches_from(arguments);
+    let exit = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(Cli { command, options }) => match set_up(options) {
+            Ok(workspace) => command
+                .run(&workspace)
+                .unwrap_or_else(|error| output.print_error(&error, Some(&workspace))),
+            Err(error) => output.print_error(&error, None),
+        },
         Err(usage) => print_usage(&usage, output),
     };
     ExitCode::from(exit as u8)
 }
 
-fn run_command(Cli { command, options }: Cli) -> Result<Exit> {
+fn set_up(options: CommonOptions) -> Result<Workspace> {
     system::check_clock()?;
     system::start_workers();
-    let is_verbose = options.verbose;
-    let workspace = options.into_workspace(Environment::of_process())?;
+    let (is_verbose, environment) = (options.verbose, Environment::of_process());
+    if !options.no_pager {
+        pager::enable(&environment);
+    }
+    let workspace = options.into_workspace(environment)?;
     if is_verbose {
         verbose::enable();
         workspace.log_settings();
     }
-    command.run(&workspace)
+    Ok(workspace)
 }
 
-/// JSON if the arguments have `--format json`. This reads them without clap, since an error in
+/// Whether the arguments have `--format json`. This reads them without clap, since an error in
 /// them is to be reported as JSON too.
-fn error_format(arguments: &[OsString]) -> Format {
+fn asks_for_json(arguments: &[OsString]) -> bool {
     let options: Vec<_> = arguments.iter().take_while(|word| *word != "--").collect();
     let as_one_word = options.iter().any(|word| word.eq_ignore_ascii_case("--format=json"));
     let as_two_words = options
         .windows(2)
         .any(|pair| pair[0] == "--format" && pair[1].eq_ignore_ascii_case("json"));
-    if as_one_word || as_two_words { Format::Json } else { Format::Text }
+    as_one_word || as_two_words
 }
 
 /// Prints the help or version that was asked for, or else what is wrong with the arguments.

@@ -12,7 +12,7 @@ Examples:
   hermesctl remove pdf
   hermesctl -p backend remove plugin.hello collection.superpowers")]
 pub struct Args {
-    /// A key in the manifest or a skill of a collection, or either as `plan` names it
+    /// A key in the manifest or a skill of a collection, either as `plan` names it, or a glob
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
     #[command(flatten)]

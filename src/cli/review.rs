@@ -1,10 +1,10 @@
 //! `hermesctl review`
 
 use super::output::{Exit, Output};
-use super::terminal;
 use crate::base::error::Result;
-use crate::engine::review::{self, Selector};
+use crate::engine::selector::Selector;
 use crate::engine::workspace::Workspace;
+use crate::engine::{review, triage};
 
 /// Show what in the home differs from the manifest, or is not declared
 #[derive(clap::Args)]
@@ -33,8 +33,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
         if self.interactive {
-            let all_done =
-                review::interactive::run(workspace, &self.selectors, &self.output.ui(workspace))?;
+            let all_done = triage::run(workspace, &self.selectors, &self.output.ui(workspace))?;
             return Ok(if all_done { Exit::Done } else { Exit::Failed });
         }
         let mut report = review::run(workspace, &self.selectors)?;
@@ -43,8 +42,8 @@ impl Args {
             report.hide_diffs();
         }
         if !self.output.is_json() {
-            report.warnings.iter().for_each(terminal::warn);
+            self.output.ui(workspace).warn_of_all(&report.warning_details, true);
         }
-        self.output.print(&report, workspace)
+        self.output.paged().print(&report, workspace)
     }
 }

@@ -31,6 +31,6 @@ impl Args {
         let options =
             Options { query: self.words.join(" "), origins: self.from, limit: self.limit.into() };
         let report = search::run(workspace, options, &self.output.ui(workspace))?;
-        self.output.print(&report, workspace)
+        self.output.paged().print(&report, workspace)
     }
 }

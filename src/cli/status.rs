@@ -86,11 +86,12 @@ impl Args {
             Some(path) => {
                 fs::save(path, anstream::adapter::strip_str(&text).to_string().as_bytes())?
             }
+            None if self.format == Format::Text => terminal::page(text)?,
             None => terminal::print(text)?,
         }
         match Error::all(failures) {
             Ok(()) => Ok(Exit::differs_if(self.check && differs)),
-            Err(error) => Ok(Output::json_if(false).print_error(&error)),
+            Err(error) => Ok(Output::json_if(false).print_error(&error, Some(workspace))),
         }
     }
 

@@ -1,32 +1,37 @@
 //! The two output streams. Results go to stdout, and everything else to stderr.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 
 use anstream::ColorChoice;
 use miette::{GraphicalReportHandler, GraphicalTheme};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::merge_tool;
+use super::{merge_tool, pager};
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::text::{is_unprintable, one_line, printable};
 use crate::base::warning::Warning;
 use crate::engine::ui::{Answer, Ui};
+use crate::engine::workspace::Workspace;
 use crate::report::review::Item;
-use crate::report::style::{BOLD, Paths, YELLOW, styled};
-use crate::report::text;
+use crate::report::style::{BOLD, DIM, YELLOW, styled};
 use crate::report::view::PlanView;
+use crate::report::{fold, text};
 use crate::tree::merge::Conflict;
 
 /// How the engine talks to a person at a command line.
 pub struct Terminal {
-    pub paths: Paths,
+    pub workspace: Workspace,
     /// Stdout is kept for the one JSON document that ends the run.
     pub stdout_is_json: bool,
 }
+
+/// A run may plan several times, and meet the same thing in each.
+static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
 impl Terminal {
     /// Shows what a question is about.
@@ -35,8 +40,37 @@ impl Terminal {
             tell(text);
             return Ok(());
         }
-        print(text)
+        page(text)
     }
+
+    pub fn warn_of_all(&self, warnings: &[Warning], is_unfolded: bool) {
+        let shown = if is_unfolded { warnings } else { &fold::warnings(warnings) };
+        shown.iter().for_each(|warning| self.warn(warning));
+    }
+
+    fn text_of(&self, plan: &PlanView) -> String {
+        text::render(plan, &self.workspace.paths())
+    }
+}
+
+/// Paths in a message lose the repository's directory where that is the working directory, so that
+/// they can still be copied into a command.
+pub fn shortened(message: &str, workspace: &Workspace) -> String {
+    let paths = workspace.paths();
+    if paths.repository.as_ref() == Some(&workspace.environment.working_dir) {
+        paths.shorten_within(message)
+    } else {
+        message.to_owned()
+    }
+}
+
+fn check_has_person() -> Result<()> {
+    if has_person() {
+        return Ok(());
+    }
+    Err(Error::new("there are changes to make, and no terminal to ask on")
+        .of_kind(ErrorKind::NotConfirmed)
+        .help("pass `--yes` to make them"))
 }
 
 fn has_person() -> bool {
@@ -55,25 +89,28 @@ impl Ui for Terminal {
     fn show_plan(&self, plan: &PlanView) -> Result<()> {
         // In JSON, the result has the plan in it.
         if !self.stdout_is_json {
-            print(text::render(plan, &self.paths))?;
-            plan.warnings.iter().for_each(warn);
+            print(self.text_of(plan))?;
+            self.warn_of_all(&plan.warning_details, plan.is_unfolded);
         }
         Ok(())
     }
 
-    fn confirm(&self, plan: &PlanView) -> Result<bool> {
-        self.show(text::render(plan, &self.paths))?;
-        plan.warnings.iter().for_each(warn);
-        self.agree("", "Make these changes?")
+    fn confirm(&self, plan: &PlanView, with_diffs: &dyn Fn() -> Result<PlanView>) -> Result<bool> {
+        self.show(self.text_of(plan))?;
+        self.warn_of_all(&plan.warning_details, plan.is_unfolded);
+        check_has_person()?;
+        let question = styled(BOLD, "Make these changes?");
+        loop {
+            match ask(&format!("\n{question} (d shows the diff) [y/N] "))?.as_deref() {
+                Some("d" | "diff") => self.show(self.text_of(&with_diffs()?))?,
+                answer => return Ok(matches!(answer, Some("y" | "yes"))),
+            }
+        }
     }
 
     fn agree(&self, text: &str, question: &str) -> Result<bool> {
         self.show(text)?;
-        if !has_person() {
-            return Err(Error::new("there are changes to make, and no terminal to ask on")
-                .of_kind(ErrorKind::NotConfirmed)
-                .help("pass `--yes` to make them"));
-        }
+        check_has_person()?;
         let answer = ask(&format!("\n{} [y/N] ", styled(BOLD, question)))?;
         Ok(matches!(answer.as_deref(), Some("y" | "yes")))
     }
@@ -102,7 +139,9 @@ impl Ui for Terminal {
     fn settle(&self, conflict: &Conflict) -> Option<Vec<u8>> {
         let marked = conflict.marked.as_deref().filter(|_| has_person())?;
         note(format!("Settle the marked lines of {}, and save it.", conflict.path));
-        merge_tool::settle(conflict, marked).inspect_err(|error| warn(error.with_remedy())).ok()?
+        merge_tool::settle(conflict, marked)
+            .inspect_err(|error| warn(&error.with_remedy(), "not-done"))
+            .ok()?
     }
 
     fn note(&self, text: &str) {
@@ -110,7 +149,10 @@ impl Ui for Terminal {
     }
 
     fn warn(&self, warning: &Warning) {
-        warn(warning);
+        let is_new = WARNED.lock().is_ok_and(|mut warned| warned.insert(format!("{warning:?}")));
+        if is_new && !self.workspace.presentation.silences(warning.code) {
+            warn(&shortened(&warning.message, &self.workspace), warning.code);
+        }
     }
 
     /// A first signal stops the apply if it has changed nothing yet, and otherwise lets it finish,
@@ -133,6 +175,11 @@ pub fn print(text: impl AsRef<str>) -> Result<()> {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other.cannot("write to", Path::new("stdout")),
     }
+}
+
+/// Prints a result that is there to be read, through the pager if it is long.
+pub fn page(text: impl AsRef<str>) -> Result<()> {
+    if pager::show(text.as_ref()) { Ok(()) } else { print(text) }
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
@@ -162,8 +209,9 @@ pub fn note(text: impl Display) {
     tell(format!("{}\n", printable(&text.to_string())));
 }
 
-pub fn warn(text: impl Display) {
-    tell(format!("{} {}\n", styled(YELLOW.bold(), "warning:"), one_line(&text.to_string())));
+fn warn(message: &str, code: &str) {
+    let (label, code) = (styled(YELLOW.bold(), "warning:"), styled(DIM, format!("[{code}]")));
+    tell(format!("{label} {} {code}\n", one_line(message)));
 }
 
 pub fn report(errors: &Error) {

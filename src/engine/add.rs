@@ -17,7 +17,7 @@ use crate::manifest::Manifest;
 use crate::model::Overlay;
 use crate::repo::drafts::Drafts;
 use crate::repo::transaction;
-use crate::report::add::AddReport;
+use crate::report::add::{AddReport, Added};
 use crate::resolve::Resolved;
 use crate::resource::{BUILTIN_NAME, Owner, Package, PackageKind, check_name};
 use crate::secret::without_credentials;
@@ -25,8 +25,8 @@ use crate::source::{Source, local};
 use crate::syntax::edit::{self, Edit};
 
 pub struct Options {
-    pub source: NamedSource,
-    /// Its key in the manifest. Without one, the source suggests it.
+    pub sources: Vec<NamedSource>,
+    /// The key in the manifest, for a single source. Without one, each source suggests its own.
     pub name: Option<String>,
     pub fields: Fields,
     /// Declare it in the overlay of this host pattern.
@@ -42,8 +42,9 @@ pub struct Fields {
     pub reviewed: Vec<String>,
 }
 
+/// Adds all of the sources, or none.
 pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddReport> {
-    let Options { mut source, name, fields, overlay } = options;
+    let Options { sources, name, fields, overlay } = options;
     // The manifest is read for a machine that has the overlay, which need not be this one.
     let mut workspace = workspace.clone();
     match &overlay {
@@ -53,18 +54,22 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddRe
     }
     let (workspace, overlay) = (&workspace, overlay.map_or(Vec::new(), |overlay| overlay.keys()));
     let manifest = workspace.manifest()?;
-    if !fields.only.is_empty() || !fields.except.is_empty() {
-        source.kind.get_or_insert(PackageKind::Collection);
+    if sources.len() > 1 && (name.is_some() || !fields.reviewed.is_empty()) {
+        return Err(Error::new("`--name` and `--reviewed` are for one source")
+            .help("add that one by itself"));
     }
-    let choice = source.choose(workspace, &manifest, ui)?;
-    let name = match name {
-        Some(name) => name,
-        None => name_for(&choice, &manifest, workspace)?,
-    };
-    let fields = declaration(&choice, &fields, &manifest)?;
-    let report = transaction::retry(|| add(workspace, choice.kind, &name, &fields, &overlay, ui))?;
+    let mut choices = Vec::new();
+    for mut source in sources {
+        if !fields.only.is_empty() || !fields.except.is_empty() {
+            source.kind.get_or_insert(PackageKind::Collection);
+        }
+        choices.push(source.choose(workspace, &manifest, ui)?);
+    }
+    let addition =
+        Addition { workspace, name: name.as_deref(), fields: &fields, overlay: &overlay };
+    let report = transaction::retry(|| addition.save(&choices, ui))?;
 
-    if without_credentials(&choice.spelling.source) != choice.spelling.source {
+    if choices.iter().any(|it| without_credentials(&it.spelling.source) != it.spelling.source) {
         let message = "the manifest now holds the credentials in that URL";
         ui.warn(&Warning::new("credentials-in-manifest", message));
     }
@@ -75,66 +80,102 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddRe
     Ok(report)
 }
 
-/// Declares it in the manifest as that is now.
-fn add(
-    workspace: &Workspace,
-    kind: PackageKind,
-    name: &str,
-    fields: &Map<String, Value>,
-    overlay: &[String],
-    ui: &dyn Ui,
-) -> Result<AddReport> {
-    let (manifest, mut drafts) = workspace.manifest_to_edit()?;
-    let profile = workspace.profile_or_default();
-    let owner = Owner::Home(profile.clone());
-    let is_meant =
-        |package: &&Package| package.kind == kind && package.owner == owner && package.name == name;
-    let table = [overlay, &edit::section(profile.name(), &[&format!("{}s", kind.word())])].concat();
-    let keys = [&table[..], &[name.to_owned()]].concat();
-    match manifest.declared.packages.iter().find(is_meant) {
-        Some(package) => check_same(package, fields, &mut drafts)?,
-        None => drafts.edit(&manifest.path, &declare(kind, keys, fields))?,
-    }
-    let edited = workspace.manifest_with(&manifest.path, &drafts)?;
-    let package = edited.declared.packages.iter().find(is_meant).ok_or_else(|| {
-        Error::new(format!("an overlay drops `{name}` on this machine"))
-            .help("remove its `false` under `hosts`, `labels` or `os`, or choose another `--name`")
-    })?;
-    let resolved = workspace.resolve(&edited, workspace.pinning())?;
-    let lock = resolved.lock.clone();
-    workspace.save(&drafts, &lock, ui)?;
-    if overlay.is_empty() {
-        warn_of_package(workspace, &edited, package, resolved, ui);
-    }
-    Ok(AddReport {
-        address: package.label(),
-        source: package.spelling.clone(),
-        file: package.place.file.path.clone(),
-        table: edit::dotted(&table),
-        added: !drafts.edited().is_empty(),
-        changes: lock.changes,
-    })
+/// What holds for every source of one command.
+struct Addition<'a> {
+    workspace: &'a Workspace,
+    name: Option<&'a str>,
+    fields: &'a Fields,
+    /// The keys of the overlay to declare them in.
+    overlay: &'a [String],
 }
 
-/// Gives the warnings that the next plan will have for what the package installs. If the home
+impl Addition<'_> {
+    /// Declares them in the manifest as that is now.
+    fn save(&self, choices: &[Choice], ui: &dyn Ui) -> Result<AddReport> {
+        let workspace = self.workspace;
+        let (mut manifest, mut drafts) = workspace.manifest_to_edit()?;
+        let mut added = Vec::new();
+        for choice in choices {
+            added.push(self.draft(choice, &mut manifest, &mut drafts)?);
+        }
+        let resolved = workspace.resolve(&manifest, workspace.pinning())?;
+        let lock = resolved.lock.clone();
+        workspace.save(&drafts, &lock, ui)?;
+        if self.overlay.is_empty() {
+            let is_added =
+                |package: &&Package| added.iter().any(|it| it.address == package.label());
+            let packages = Vec::from_iter(manifest.declared.packages.iter().filter(is_added));
+            warn_of_packages(workspace, &manifest, &packages, resolved, ui);
+        }
+        Ok(AddReport::new(added, lock.changes))
+    }
+
+    /// Drafts one declaration, and reads the `manifest` again with it.
+    fn draft(
+        &self,
+        choice: &Choice,
+        manifest: &mut Manifest,
+        drafts: &mut Drafts,
+    ) -> Result<Added> {
+        let (workspace, kind) = (self.workspace, choice.kind);
+        let name = match self.name {
+            Some(name) => name.to_owned(),
+            None => name_for(choice, manifest, workspace)?,
+        };
+        let fields = &declaration(choice, self.fields, manifest)?;
+        let profile = workspace.profile_or_default();
+        let owner = Owner::Home(profile.clone());
+        let is_meant = |package: &&Package| {
+            package.kind == kind && package.owner == owner && package.name == name
+        };
+        let section = edit::section(profile.name(), &[&format!("{}s", kind.word())]);
+        let table = [self.overlay, &section].concat();
+        let keys = [&table[..], std::slice::from_ref(&name)].concat();
+        let present = manifest.declared.packages.iter().find(is_meant);
+        match present {
+            Some(package) => check_same(package, fields, drafts)?,
+            None => drafts.edit(&manifest.path, &declare(kind, keys, fields))?,
+        }
+        let added = present.is_none();
+
+        *manifest = workspace.manifest_with(&manifest.path, drafts)?;
+        let package = manifest.declared.packages.iter().find(is_meant).ok_or_else(|| {
+            Error::new(format!("an overlay drops `{name}` on this machine")).help(
+                "remove its `false` under `hosts`, `labels` or `os`, or choose another `--name`",
+            )
+        })?;
+        Ok(Added {
+            address: package.label(),
+            source: package.spelling.clone(),
+            file: package.place.file.path.clone(),
+            table: edit::dotted(&table),
+            added,
+        })
+    }
+}
+
+/// Gives the warnings that the next plan will have for what the packages install. If the home
 /// cannot be read, that plan will say so.
-fn warn_of_package(
+fn warn_of_packages(
     workspace: &Workspace,
     manifest: &Manifest,
-    package: &Package,
+    packages: &[&Package],
     resolved: Resolved,
     ui: &dyn Ui,
 ) {
-    let mut subjects = HashSet::from([package.label()]);
+    let mut subjects = HashSet::<_>::from_iter(packages.iter().map(|package| package.label()));
     for (address, resource) in &resolved.desired.resources {
         let collection = resource.origin().and_then(|origin| origin.collection.as_ref());
-        if collection == Some(&package.name) && *address == package.address(address.member()) {
+        let brings_it = |package: &&Package| {
+            collection == Some(&package.name) && *address == package.address(address.member())
+        };
+        if packages.iter().any(brings_it) {
             subjects.insert(address.to_string());
         }
     }
     let Ok(survey) = workspace.survey_for_advice(manifest, resolved) else { return };
     let mut warnings = survey.warnings.clone();
-    if package.kind == PackageKind::Plugin {
+    if packages.iter().any(|package| package.kind == PackageKind::Plugin) {
         warnings.extend(fit::warnings(workspace, &survey));
     }
     for warning in warnings {

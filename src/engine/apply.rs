@@ -5,34 +5,43 @@ use std::path::Path;
 
 use tracing::debug;
 
-use super::boards::retry::Retry;
+use super::addresses::{self, Selection};
+use super::boards::retry::{self, Retry};
 use super::saved_plan::SavedPlan;
+use super::selector::Selector;
 use super::ui::Ui;
-use super::workspace::{Selection, Workspace};
-use super::{converge, recall};
+use super::workspace::Workspace;
+use super::{consent, converge, recall};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::warning::Warning;
-use crate::manifest::FILE_NAMES;
-use crate::model::TypedAddress;
+use crate::manifest::{FILE_NAMES, Manifest};
+use crate::model::Request;
 use crate::repo::revision::Revision;
 use crate::repo::transaction;
 use crate::report::apply::ApplyReport;
+use crate::resolve::secrets::{Reading, SecretStates};
+use crate::survey::Goal;
 
-pub fn manifest(
-    workspace: &Workspace,
-    selection: Selection,
-    retries: Vec<TypedAddress>,
-    options: converge::Options,
-    ui: &dyn Ui,
-) -> Result<ApplyReport> {
-    let (mut request, workspace) = (workspace.request(selection), &workspace.reading_all_secrets());
-    request.retries = retries.into_iter().map(|typed| typed.within(None)).collect();
+pub struct Options {
+    pub selection: Selection,
+    /// The failed tasks to unblock.
+    pub retries: Vec<Selector>,
+    pub converge: converge::Options,
+}
+
+pub fn manifest(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<ApplyReport> {
+    let Options { selection, retries, converge: options } = options;
+    let workspace = &workspace.reading_all_secrets();
+    let mut request = selection.request(workspace, || addresses::known(workspace))?;
+    let tasks = || retry::candidates(workspace);
+    request.retries =
+        addresses::expand(&Workspace { profile: None, ..workspace.clone() }, &retries, tasks)?
+            .into_iter()
+            .collect();
     // The lock is saved before the home is touched. If it has moved, the plan is made again.
     let is_whole = request.is_whole();
     let result = transaction::retry(|| {
-        let (manifest, resolved) = workspace.load(workspace.pinning_for(&request))?;
-        let mut goal = workspace.goal(&manifest, resolved, request.clone())?;
-        goal.revision = is_whole.then(|| Revision::of(&manifest.path, &workspace.environment));
+        let (manifest, goal) = goal(workspace, &request)?;
         let retries =
             request.retries.iter().map(|address| Retry::prepare(workspace, &manifest, address));
         let retries = retries.collect::<Result<Vec<_>>>()?;
@@ -60,6 +69,40 @@ pub fn manifest(
             Err(error)
         }
     }
+}
+
+fn goal(workspace: &Workspace, request: &Request) -> Result<(Manifest, Goal)> {
+    let (manifest, resolved) = workspace.load(workspace.pinning_for(request))?;
+    let mut goal = workspace.goal(&manifest, resolved, request.clone())?;
+    goal.revision =
+        request.is_whole().then(|| Revision::of(&manifest.path, &workspace.environment));
+    Ok((manifest, goal))
+}
+
+/// Carries out exactly the plan that has this fingerprint, or nothing.
+pub fn expected(
+    workspace: &Workspace,
+    selection: &Selection,
+    fingerprint: &str,
+    options: converge::Options,
+    ui: &dyn Ui,
+) -> Result<ApplyReport> {
+    // `plan` runs no secret's command, so the comparison must run none either.
+    let as_planned = &Workspace { secret_reading: Reading::NoCommands, ..workspace.clone() };
+    let request = selection.request(workspace, || addresses::known(workspace))?;
+    let (manifest, mut goal) = goal(as_planned, &request)?;
+    let consent = consent::expect(as_planned, &mut goal, fingerprint)?;
+
+    let is_listed = |address: &_| goal.request.targets(address);
+    let SecretStates { plain, .. } =
+        workspace.reading_all_secrets().secrets(&manifest, is_listed)?;
+    for (address, secret) in plain.into_iter().filter(|(address, _)| goal.request.targets(address))
+    {
+        if goal.desired.unread.remove(&address).is_some() {
+            goal.desired.secrets.insert(address, secret);
+        }
+    }
+    converge::run(workspace, goal, Some(consent), options, ui)
 }
 
 /// Carries out exactly the plan at `path`, or nothing.

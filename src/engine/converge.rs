@@ -1,33 +1,37 @@
 //! What `apply`, `rollback` and `adopt` share: lock, plan, ask, and carry the plan out.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use tracing::debug;
 
-use super::describe::{Detail, describe};
+use super::consent::Consent;
+use super::describe::Detail;
 use super::fit;
-use super::saved_plan::Consent;
+use super::locks::{Locks, layout, note_rescued, state_dirs};
+use super::plan::{self, Hermes};
 use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::apply::{self, Outcome, Run, StoreCheck};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::shell_word;
 use crate::base::warning::Warning;
-use crate::fs::Lock;
 use crate::kinds::plugin;
 use crate::plan::Plan;
 use crate::report::apply::ApplyReport;
 use crate::report::view::PlanView;
-use crate::resource::{Layout, Raced};
-use crate::state::StateDir;
+use crate::resource::Raced;
 use crate::survey::{Cause, Goal, Survey};
 
 #[derive(Clone, Copy)]
 pub struct Options {
     pub approval: Approval,
-    /// Show every changed line.
-    pub diffs: bool,
+    pub detail: Detail,
+}
+
+impl Options {
+    pub fn brief(approval: Approval) -> Self {
+        Self { approval, detail: Detail::default() }
+    }
 }
 
 /// What must happen before a plan is carried out.
@@ -66,7 +70,7 @@ pub fn claim(workspace: &Workspace, mut goal: Goal, ui: &dyn Ui) -> Result<()> {
     let only = Some(claims.map(|change| change.address.clone()).collect());
     goal.request.only = only;
     let consent = Consent::of(&survey.plan(&goal.request)?);
-    let options = Options { approval: Approval::NotNeeded, diffs: false };
+    let options = Options::brief(Approval::NotNeeded);
     run(workspace, goal, Some(consent), options, ui)?;
     Ok(())
 }
@@ -81,11 +85,9 @@ fn converge(
     ui: &dyn Ui,
     outcome: &mut Outcome,
 ) -> Result<ApplyReport> {
-    let layout = Layout::new(&workspace.root()?, &goal.desired.resources, &workspace.environment);
-    let mut state_dirs = StateDir::volumes(&goal.desired.resources)?;
-    state_dirs.insert(0, workspace.state_dir()?);
+    let (layout, state_dirs) = (layout(workspace, &goal)?, state_dirs(workspace, &goal)?);
     // A run that finds nothing to do creates nothing, not even a lock.
-    let mut locks = Locks { workspace, ui, state_dirs: &state_dirs, held: BTreeMap::new() };
+    let mut locks = Locks::new(workspace, &state_dirs, ui);
     locks.take(&[], &layout, outcome)?;
 
     let cache_dir = workspace.cache_dir()?;
@@ -96,7 +98,6 @@ fn converge(
         }
     }
 
-    let detail = Detail { diffs: options.diffs, graph: false };
     let mut was_asked = false;
     loop {
         // A `gc` that held the lock before us may have dropped the generation, and its content.
@@ -118,14 +119,11 @@ fn converge(
             locks.sign()?;
         }
 
-        let view = || -> Result<PlanView> {
-            let mut view = describe(&goal, &survey, &plan, detail)?;
-            view.add_warnings(fit::warnings_for_plan(workspace, &survey, &plan));
-            Ok(view)
-        };
+        let view = |detail| plan::view(workspace, &goal, &survey, &plan, detail, Hermes::Asked);
         if has_work && options.approval == Approval::Ask && !was_asked {
             apply::dry_run(&survey, &plan)?;
-            if !ui.confirm(&view()?)? {
+            let with_diffs = || view(Detail { diffs: true, ..options.detail });
+            if !ui.confirm(&view(options.detail)?, &with_diffs)? {
                 return Err(Error::new("nothing was changed")
                     .of_kind(ErrorKind::NotConfirmed)
                     .help("answer `y` to go ahead"));
@@ -142,7 +140,7 @@ fn converge(
             continue;
         }
 
-        let view = view()?;
+        let view = view(options.detail)?;
         if !was_asked && options.approval != Approval::NotNeeded {
             ui.show_plan(&view)?;
         }
@@ -169,7 +167,9 @@ fn converge(
             )?;
         }
         sound_stores.iter().for_each(StoreCheck::remember);
-        return Ok(report(view, &plan, outcome));
+        let mut report = report(view, &plan, outcome);
+        report.plan.keep_warnings(|warning| !workspace.presentation.silences(warning.code));
+        return Ok(report);
     }
 }
 
@@ -234,65 +234,5 @@ fn report(mut view: PlanView, plan: &Plan, outcome: &Outcome) -> ApplyReport {
         raced,
         needs_restart,
         differs,
-    }
-}
-
-/// Says where rescued content went, for a run whose result will not say so.
-pub fn note_rescued(workspace: &Workspace, rescued: &[PathBuf], ui: &dyn Ui) {
-    for path in rescued {
-        ui.note(&format!("Rescued {}", workspace.paths().short(path)));
-    }
-}
-
-/// Takes the lock of a home or volume, and says for whom it waits.
-pub fn lock(workspace: &Workspace, state_dir: &StateDir, ui: &dyn Ui) -> Result<Lock> {
-    let lock = state_dir.lock(|holder| {
-        let holder = if holder.is_empty() { "another hermesctl" } else { holder };
-        let root = workspace.paths().short(&state_dir.root);
-        ui.note(&format!("Waiting for {holder}, which has locked {root}"));
-    })?;
-    debug!("locked {}", state_dir.root.display());
-    Ok(lock)
-}
-
-struct Locks<'a> {
-    workspace: &'a Workspace,
-    ui: &'a dyn Ui,
-    state_dirs: &'a [StateDir],
-    /// By index into `state_dirs`.
-    held: BTreeMap<usize, Lock>,
-}
-
-impl Locks<'_> {
-    /// Locks those that have a lock file already, and those that `must_have` one. It first
-    /// releases every lock and then takes them in one order, so two runs cannot deadlock.
-    fn take(
-        &mut self,
-        must_have: &[PathBuf],
-        layout: &Layout,
-        outcome: &mut Outcome,
-    ) -> Result<()> {
-        self.held.clear();
-        for (index, state_dir) in self.state_dirs.iter().enumerate() {
-            if state_dir.has_lock() || must_have.contains(&state_dir.root) {
-                self.held.insert(index, lock(self.workspace, state_dir, self.ui)?);
-                apply::recover(state_dir, layout, outcome)?;
-            } else {
-                debug!("not locking {}: it has no lock file yet", state_dir.root.display());
-            }
-        }
-        Ok(())
-    }
-
-    fn holds(&self, root: &Path) -> bool {
-        self.held.keys().any(|index| self.state_dirs[*index].root == root)
-    }
-
-    /// Writes who we are into each lock file, for other runs to show while they wait.
-    fn sign(&mut self) -> Result<()> {
-        for (index, lock) in &mut self.held {
-            self.state_dirs[*index].sign(lock)?;
-        }
-        Ok(())
     }
 }

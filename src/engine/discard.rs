@@ -1,7 +1,8 @@
 //! Undoes an edit, or removes something undeclared. A copy is kept of whatever goes.
 
 use super::converge::{self, Approval};
-use super::review::{self, Selector};
+use super::review;
+use super::selector::Selector;
 use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
@@ -43,13 +44,7 @@ pub fn exactly(workspace: &Workspace, addresses: &[Address], ui: &dyn Ui) -> Res
         {
             goal.desired.resources.entry(profile).or_insert_with(kinds::bare_profile);
         }
-        converge::run(
-            workspace,
-            goal,
-            None,
-            converge::Options { approval: Approval::Given, diffs: false },
-            ui,
-        )
+        converge::run(workspace, goal, None, converge::Options::brief(Approval::Given), ui)
     })
 }
 

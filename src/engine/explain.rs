@@ -1,19 +1,45 @@
 //! Says which files and overlays declare a thing, and what needs it.
 
+use super::addresses;
+use super::selector::Selector;
 use super::workspace::Workspace;
 use crate::base::error::{Error, Result};
-use crate::base::text::nearest;
+use crate::base::text::{nearest, some_of};
 use crate::kinds;
 use crate::manifest::Manifest;
 use crate::model::{Address, TypedAddress};
 use crate::report::explain::{Explanation, Mention};
 use crate::resolve::PinningMode;
 use crate::resource::{Need, Resource};
+use crate::source::Source;
 use crate::syntax::edit::{OVERLAYS, without_overlay};
 use crate::syntax::{Node, Place};
 
-pub fn run(workspace: &Workspace, typed: TypedAddress) -> Result<Explanation> {
-    let address = typed.within(workspace.profile.as_ref());
+/// The one address that somebody means, or `None` if they mean a source. No source is spelt like an
+/// address.
+pub fn address_in(workspace: &Workspace, typed: &str) -> Result<Option<Address>> {
+    let profile = workspace.profile.as_ref();
+    if let Ok(address) = typed.parse::<TypedAddress>()
+        && !typed.contains(['*', '?'])
+    {
+        return Ok(Some(address.within(profile)));
+    }
+    let Ok(selector) = typed.parse::<Selector>() else { return Ok(None) };
+    if Source::parse(typed, None, None).is_ok() && typed.parse::<TypedAddress>().is_err() {
+        return Ok(None);
+    }
+    // A misspelt source gets its own error, also where there is no manifest.
+    let known = addresses::known(workspace).unwrap_or_default();
+    let mut named = Vec::from_iter(known.into_iter().filter(|it| selector.names(it, profile)));
+    if named.len() > 1 {
+        let choices = some_of(named.iter().map(Address::to_string).collect());
+        return Err(Error::new(format!("`{typed}` means several things"))
+            .help(format!("name one: {choices}")));
+    }
+    Ok(named.pop())
+}
+
+pub fn run(workspace: &Workspace, address: Address) -> Result<Explanation> {
     let manifest = workspace.manifest()?;
     let desired = workspace.resolve_ungated(&manifest, PinningMode::Report)?.desired;
     let resource = desired.resources.get(&address);

@@ -3,16 +3,16 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::fit;
 use super::fleet::everywhere::{self, Elsewhere};
 use super::subjects::{self, Subject};
 use super::workspace::{Workspace, manifest_in};
+use super::{fit, unreferenced};
 use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::discovery;
 use crate::manifest::{FILE_NAMES, Manifest};
 use crate::repo::drafts::Drafts;
-use crate::report::lint::{LintReport, Linted};
+use crate::report::lint::{LintReport, Linted, UNREFERENCED};
 use crate::resolve::{Gate, PinningMode, Resolved};
 use crate::scan::lint::{self, Level, Problem};
 use crate::tree::{Digest, Tree};
@@ -37,6 +37,11 @@ pub fn run(workspace: &Workspace, paths: &[PathBuf]) -> Result<LintReport> {
     let (skills, failures) = subjects::examine_on_disk(found, lint_skill);
     add_skills(&mut report, skills);
     report.failures = failures;
+    for linted in report.manifests.iter_mut().chain(&mut report.skills) {
+        linted
+            .problems
+            .retain(|it| it.level == Level::Error || !workspace.presentation.silences(it.rule));
+    }
     report.errors = report.count(Level::Error);
     report.warnings = report.count(Level::Warning);
     Ok(report)
@@ -112,6 +117,9 @@ fn add_manifest(report: &mut LintReport, workspace: &Workspace, manifest: &Manif
             problems.extend(warnings.iter().map(|warning| Problem::warning(warning.code, warning)));
         }
         Err(error) => problems.push(Problem::warning("cannot-plan", error)),
+    }
+    if !workspace.presentation.silences(UNREFERENCED) {
+        report.unreferenced.extend(unreferenced::find(manifest)?);
     }
     report.manifests.push(Linted {
         name: manifest.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),

@@ -24,6 +24,8 @@ pub struct Options {
     pub project: Option<PathBuf>,
     /// A messaging platform, which may have more skills disabled.
     pub platform: Option<String>,
+    /// Only the skills that cost tokens, and that Hermes has counted no use of.
+    pub unused: bool,
 }
 
 pub fn run(workspace: &Workspace, options: Options) -> Result<ListReport> {
@@ -37,7 +39,11 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<ListReport> {
         platform: options.platform.as_deref(),
     };
     let (paths, records) = (workspace.paths(), Records::read(workspace, &dir)?);
-    let usage = Usage::read(&usage::path(&home::skills_dir(&dir))).ok();
+    let usage = match Usage::read(&usage::path(&home::skills_dir(&dir))) {
+        // Without the counts, every skill would pass for unused.
+        Err(error) if options.unused => return Err(error),
+        usage => usage.ok(),
+    };
     let mut skills: Vec<_> = session
         .skills()
         .into_par_iter()
@@ -45,7 +51,17 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<ListReport> {
         .collect();
     skills.sort_by(|a, b| a.name.cmp(&b.name));
     let index_tokens = skills.iter().map(|skill| skill.index_tokens).sum();
-    Ok(ListReport { home: dir, skills, plugins: records.plugins()?, index_tokens })
+    let mut report = ListReport {
+        home: dir,
+        skills,
+        plugins: records.plugins()?,
+        index_tokens,
+        unused_tokens: None,
+    };
+    if options.unused {
+        report.keep_unused();
+    }
+    Ok(report)
 }
 
 /// The directory of the profile to list, which must exist.
@@ -106,6 +122,7 @@ fn describe(
         requires_apps: skill.frontmatter.required_apps(),
         provenance: records.provenance(&skill.path),
         uses: counts.as_ref().map_or(0, |counts| counts.use_count),
+        views: counts.as_ref().map_or(0, |counts| counts.view_count),
         last_used_at: counts.and_then(|counts| counts.last_used_at),
         listed_as,
         conditions: conditions(&skill.frontmatter),

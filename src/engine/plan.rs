@@ -4,15 +4,19 @@ use std::path::PathBuf;
 
 use tracing::debug;
 
+use super::addresses::{self, Selection};
+use super::consent;
 use super::describe::{Detail, describe};
 use super::fit;
 use super::saved_plan::SavedPlan;
-use super::workspace::{Selection, Workspace};
+use super::workspace::Workspace;
 use crate::apply;
 use crate::base::error::Result;
+use crate::plan::Plan;
 use crate::repo::revision::Revision;
 use crate::report::view::PlanView;
 use crate::resolve::PinningMode;
+use crate::survey::{Goal, Survey};
 
 pub struct Options {
     pub selection: Selection,
@@ -26,7 +30,7 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: Options) -> Result<PlanView> {
-    let request = workspace.request(options.selection);
+    let request = options.selection.request(workspace, || addresses::known(workspace))?;
     let mode = if options.check { PinningMode::Report } else { workspace.pinning_for(&request) };
     let (manifest, resolved) = workspace.load(mode)?;
     if workspace.locked {
@@ -46,13 +50,36 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<PlanView> {
     let plan = survey.plan(&goal.request)?;
     apply::dry_run(&survey, &plan)?;
 
-    let mut view = describe(&goal, &survey, &plan, options.detail)?;
-    if !options.check {
-        view.add_warnings(fit::warnings_for_plan(workspace, &survey, &plan));
-    }
+    let hermes = if options.check { Hermes::LeftAlone } else { Hermes::Asked };
+    let view = view(workspace, &goal, &survey, &plan, options.detail, hermes)?;
     if let Some(path) = &options.save_to {
         SavedPlan::write(path, &goal, &survey, &plan)?;
         debug!("saved the plan as {}", path.display());
     }
+    Ok(view)
+}
+
+/// Whether the installed Hermes may be started, to see how the plan fits it.
+#[derive(PartialEq)]
+pub enum Hermes {
+    Asked,
+    LeftAlone,
+}
+
+/// The plan as it is shown, with its fingerprint and the warnings that are not silenced.
+pub fn view(
+    workspace: &Workspace,
+    goal: &Goal,
+    survey: &Survey,
+    plan: &Plan,
+    detail: Detail,
+    hermes: Hermes,
+) -> Result<PlanView> {
+    let mut view = describe(goal, survey, plan, detail)?;
+    view.fingerprint = consent::fingerprint(goal, plan);
+    if hermes == Hermes::Asked {
+        view.add_warnings(fit::warnings_for_plan(workspace, survey, plan));
+    }
+    view.keep_warnings(|warning| !workspace.presentation.silences(warning.code));
     Ok(view)
 }

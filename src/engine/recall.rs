@@ -1,6 +1,7 @@
 //! Removes what `enforce.deny` names, whatever else is wrong with the manifest or the home.
 
 use super::converge;
+use super::locks;
 use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::Result;
@@ -60,7 +61,7 @@ pub fn run_aside(workspace: &Workspace, options: converge::Options, ui: &dyn Ui)
         for change in &report.plan.changes {
             ui.note(&format!("Recalled {}", change.address));
         }
-        converge::note_rescued(workspace, &report.rescued, ui);
+        locks::note_rescued(workspace, &report.rescued, ui);
     }
     Ok(())
 }

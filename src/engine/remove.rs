@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text::nearest;
 use crate::kinds::plugin;
 use crate::manifest::Manifest;
-use crate::model::Profile;
+use crate::model::{Profile, means_package};
 use crate::repo::drafts::Drafts;
 use crate::repo::lockfile::Lockfile;
 use crate::repo::transaction;
@@ -28,8 +28,10 @@ pub fn run(workspace: &Workspace, names: &[String], ui: &dyn Ui) -> Result<Remov
         let (manifest, drafts) = workspace.manifest_to_edit()?;
         let mut removal = Removal { workspace, manifest, drafts };
         let mut removed = Vec::new();
-        for name in names {
-            removed.push(removal.remove(name)?);
+        for typed in names {
+            for name in removal.expand(typed)? {
+                removed.push(removal.remove(&name)?);
+            }
         }
         let lock = workspace.resolve(&removal.manifest, workspace.pinning())?.lock;
         workspace.save(&removal.drafts, &lock, ui)?;
@@ -55,11 +57,40 @@ struct Removal<'a> {
 }
 
 impl Removal<'_> {
-    fn remove(&mut self, typed: &str) -> Result<Removed> {
-        let (profile, name) = match typed.split_once(':') {
+    /// The names that a glob stands for, or else the name itself. A collection stands for its skills.
+    fn expand(&self, typed: &str) -> Result<Vec<String>> {
+        if !typed.contains(['*', '?']) {
+            return Ok(vec![typed.to_owned()]);
+        }
+        let (profile, glob) = self.split(typed);
+        let lock = Lockfile::read(&Lockfile::path(&self.manifest.path))?;
+        let is_matched = |kind: PackageKind, name: &str| means_package(glob, kind.word(), name);
+        let mut names = BTreeSet::new();
+        for entry in entries(&self.manifest, &lock) {
+            let goes_anyway = entry.collection.is_some_and(|it| is_matched(it.kind, &it.name));
+            let is_here = entry.owner == Owner::Home(profile.clone());
+            if is_here && is_matched(entry.kind, &entry.name) && !goes_anyway {
+                names.insert(format!("{profile}:{}.{}", entry.kind.word(), entry.name));
+            }
+        }
+        if names.is_empty() {
+            return Err(Error::new(format!(
+                "no declared skill, collection or plugin matches `{typed}`"
+            ))
+            .help("match its key in the manifest"));
+        }
+        Ok(Vec::from_iter(names))
+    }
+
+    fn split<'t>(&self, typed: &'t str) -> (Profile, &'t str) {
+        match typed.split_once(':') {
             Some((profile, name)) => (Profile::parse(profile), name),
             None => (self.workspace.profile_or_default(), typed),
-        };
+        }
+    }
+
+    fn remove(&mut self, typed: &str) -> Result<Removed> {
+        let (profile, name) = self.split(typed);
         let lock = Lockfile::read(&Lockfile::path(&self.manifest.path))?;
         let address = find(&entries(&self.manifest, &lock), &profile, name)?.label();
         let mut file = None;

@@ -4,26 +4,51 @@ use std::collections::BTreeSet;
 
 use tracing::debug;
 
+use super::addresses::Selection;
+use super::describe::Detail;
+use super::plan::{self, Hermes};
 use super::ui::Ui;
-use super::workspace::{Selection, Workspace};
-use super::{converge, recall};
+use super::workspace::Workspace;
+use super::{consent, converge, recall};
 use crate::apply;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
 use crate::repo::revision::Revision;
 use crate::report::apply::ApplyReport;
+use crate::report::view::PlanView;
 use crate::resource::{Desired, Ledger};
 use crate::state::{Generation, RECOVERY, StateDir};
 use crate::survey::{Cause, Goal};
 
-pub struct Options {
+pub struct Target {
     /// 0 is the home before any apply. Without a number, it is the previous generation.
     pub generation: Option<u64>,
     pub selection: Selection,
-    pub converge: converge::Options,
 }
 
-pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<ApplyReport> {
+/// With a fingerprint, it carries out exactly the plan that has it, or nothing.
+pub fn run(
+    workspace: &Workspace,
+    target: &Target,
+    fingerprint: Option<&str>,
+    options: converge::Options,
+    ui: &dyn Ui,
+) -> Result<ApplyReport> {
+    let mut goal = goal(workspace, target)?;
+    let consent = fingerprint.map(|it| consent::expect(workspace, &mut goal, it)).transpose()?;
+    converge::run(workspace, goal, consent, options, ui)
+}
+
+/// What [`run`] would do.
+pub fn plan(workspace: &Workspace, target: &Target, detail: Detail) -> Result<PlanView> {
+    let goal = goal(workspace, target)?;
+    let survey = workspace.survey(&goal)?;
+    let plan = survey.plan(&goal.request)?;
+    apply::dry_run(&survey, &plan)?;
+    plan::view(workspace, &goal, &survey, &plan, detail, Hermes::Asked)
+}
+
+fn goal(workspace: &Workspace, target: &Target) -> Result<Goal> {
     let state_dir = workspace.state_dir()?;
     let latest = state_dir.latest()?;
     if latest.number == 0 {
@@ -33,7 +58,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Apply
         ))
         .help("check `--home`; there is nothing to roll back"));
     }
-    let old = match options.generation {
+    let old = match target.generation {
         Some(number) => generation(&state_dir, number)?,
         None => previous(&state_dir, latest.number)?,
     };
@@ -42,7 +67,9 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Apply
     let mut desired = as_it_was(&state_dir, &old, &latest)?;
     desired.deny = recall::rules(workspace);
     desired.deny.add(&latest.deny);
-    let request = workspace.request(options.selection);
+    let request = target.selection.request(workspace, || {
+        Ok(desired.resources.keys().chain(latest.ledger.resources.keys()).cloned().collect())
+    })?;
     let mut goal = Goal::new(desired, workspace.stored_content()?, request);
     goal.cause = Cause::Rollback { to: old.number };
     let revision = old.revision.as_ref().map(|it| Revision::known(&it.commit, it.dirty));
@@ -62,7 +89,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Apply
         goal.warnings.push(Warning::new("rescue-not-restored", text));
     }
     leave_secrets_alone(&mut goal, &latest);
-    converge::run(workspace, goal, None, options.converge, ui)
+    Ok(goal)
 }
 
 /// No generation holds a secret's value, so none can be put back.

@@ -6,60 +6,22 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use crate::base::error::{Error, ErrorKind, IoContext, Result};
+use super::consent::{self, Consent, PLAN_AGAIN, stale};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::is_default;
 use crate::fs::{self, versioned};
-use crate::model::{Action, Address, Request, State};
+use crate::manifest::Given;
+use crate::model::{Address, Request};
 use crate::plan::Plan;
 use crate::repo::revision::Revision;
 use crate::resolve::LockUpdate;
 use crate::resolve::content::{Content, Recipe};
-use crate::resource::{Change, Desired, Resource};
+use crate::resource::{Desired, Resource};
 use crate::secret::{self, Secret};
 use crate::state::{NEWEST_VERSION, version_for};
 use crate::survey::{Goal, Machine, Survey};
 use crate::tree::{Digest, File, Tree};
-
-const PLAN_AGAIN: &str = "make a new plan, and review that";
-
-/// What somebody agreed to: for each resource, the action and the state that it starts from.
-#[derive(Serialize, Deserialize)]
-pub struct Consent(BTreeMap<Address, (Action, Digest)>);
-
-impl Consent {
-    pub fn of(plan: &Plan) -> Self {
-        let start = |change: &Change| {
-            // A seal would let anyone with the salt test guesses, so secrets go by the action.
-            let masked = |state: State| state.value().map_or(json!(state), secret::masked);
-            let sides = [change.observed.state.clone(), change.last.map(|last| last.state())];
-            Digest::of_bytes(json!(sides.map(|side| side.map(masked))).to_string().as_bytes())
-        };
-        Self(
-            plan.applied()
-                .map(|change| (change.address.clone(), (change.action, start(change))))
-                .collect(),
-        )
-    }
-
-    /// Fails unless the plan does exactly what was agreed to.
-    pub fn check(&self, plan: &Plan) -> Result<()> {
-        let now = Self::of(plan);
-        let addresses: BTreeSet<_> = self.0.keys().chain(now.0.keys()).collect();
-        let mut changed = addresses.into_iter().filter(|at| self.0.get(at) != now.0.get(at));
-        let Some(first) = changed.next() else { return Ok(()) };
-        match changed.count() {
-            0 => Err(stale(first)),
-            others => Err(stale(format!("{first} and {others} more"))),
-        }
-    }
-}
-
-fn stale(what: impl std::fmt::Display) -> Error {
-    Error::new(format!("the plan is stale: {what} changed since it was made"))
-        .of_kind(ErrorKind::Stale)
-        .help(PLAN_AGAIN)
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct SavedPlan {
@@ -70,6 +32,8 @@ pub struct SavedPlan {
     pub host: String,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub labels: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    given: Given,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     revision: Option<Revision>,
     request: Request,
@@ -106,8 +70,7 @@ impl SavedPlan {
             return Err(Error::new(format!("{} exists, and is not a saved plan", path.display()))
                 .help("give `--out` another name"));
         }
-        let listed = plan.changes.iter().filter(|change| change.action != Action::None);
-        let only: BTreeSet<_> = listed.map(|change| change.address.clone()).collect();
+        let only = consent::listed(plan);
         let digests: BTreeSet<_> =
             plan.applied().filter_map(|change| change.desired?.digest()).collect();
         let trees = survey.content.each(&Vec::from_iter(digests), |_, tree| {
@@ -128,6 +91,7 @@ impl SavedPlan {
             manifest: goal.manifest.clone(),
             host: machine.host,
             labels: machine.labels.into_iter().collect(),
+            given: machine.given,
             revision: goal
                 .revision
                 .iter()
@@ -201,6 +165,7 @@ impl SavedPlan {
             machine: Some(Machine {
                 host: self.host,
                 labels: self.labels.into_iter().collect(),
+                given: self.given,
                 overlays: Vec::new(),
             }),
             revision: self.revision.map(Some),

@@ -1,7 +1,8 @@
 //! How this machine stands. It reads no secret, fetches nothing, and writes only the cache.
 
+use super::addresses::Selection;
 use super::describe::Detail;
-use super::workspace::{Selection, Workspace};
+use super::workspace::Workspace;
 use super::{inventory, plan, review};
 use crate::base::error::Result;
 use crate::repo::last_sync;
@@ -17,13 +18,7 @@ pub fn run(workspace: &Workspace) -> Result<StatusReport> {
         (Workspace { secret_reading: Reading::Nothing, ..workspace.clone() }, Vec::new());
     let latest =
         workspace.state_dir()?.latest().map_err(|error| failures.push(error)).unwrap_or_default();
-    // A timer does not have the options that the apply had.
-    if !workspace.names_machine
-        && let Some(host) = &latest.host
-    {
-        workspace.identity.host.clone_from(host);
-        workspace.identity.labels.extend(latest.labels.iter().cloned());
-    }
+    workspace.assume_last_machine(&latest);
     let mut brief = Brief {
         host: workspace.identity.host.clone(),
         labels: workspace.identity.labels.iter().cloned().collect(),
@@ -37,8 +32,9 @@ pub fn run(workspace: &Workspace) -> Result<StatusReport> {
         ..Brief::default()
     };
 
-    if let Ok(Some(manifest)) = workspace.find_manifest() {
-        brief.synced_at = last_sync::read(&manifest, &brief.home);
+    let manifest = workspace.find_manifest().ok().flatten();
+    if let Some(manifest) = &manifest {
+        brief.synced_at = last_sync::read(manifest, &brief.home);
     }
     let options = plan::Options {
         selection: Selection::default(),
@@ -75,7 +71,7 @@ pub fn run(workspace: &Workspace) -> Result<StatusReport> {
     let installed = resources
         .filter_map(|(address, resource)| inventory::as_applied(address, resource))
         .collect();
-    Ok(StatusReport { brief, installed, failures })
+    Ok(StatusReport { brief, manifest, installed, failures })
 }
 
 /// The fingerprint is made from the masked diff, and so says nothing of a secret.

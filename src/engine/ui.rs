@@ -14,8 +14,9 @@ pub trait Ui: Sync {
     /// Shows a plan that is about to be carried out without a question.
     fn show_plan(&self, plan: &PlanView) -> Result<()>;
 
-    /// Shows a plan, and asks whether to carry it out. Fails if there is nobody to ask.
-    fn confirm(&self, plan: &PlanView) -> Result<bool>;
+    /// Shows a plan, and on request the same `with_diffs`, and asks whether to carry it out. Fails
+    /// if there is nobody to ask.
+    fn confirm(&self, plan: &PlanView, with_diffs: &dyn Fn() -> Result<PlanView>) -> Result<bool>;
 
     /// Shows `text`, and asks a question that takes a yes or a no. Fails if there is nobody to ask.
     fn agree(&self, text: &str, question: &str) -> Result<bool>;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tracing::debug;
 
+use super::presentation::Presentation;
 use super::ui::Ui;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
@@ -12,7 +13,7 @@ use crate::fs;
 use crate::hermes::home;
 use crate::hermes::installed::Installed;
 use crate::manifest::{FILE_NAMES, Identity, Layers, Loading, Manifest};
-use crate::model::{Address, Profile, Request, TypedAddress};
+use crate::model::{Address, Profile, Request};
 use crate::repo::drafts::Drafts;
 use crate::repo::lockfile::{Lockfile, StoredLock};
 use crate::repo::transaction::Repository;
@@ -22,7 +23,7 @@ use crate::resolve::content::Content;
 use crate::resolve::secrets::{self, Reading, SecretCache, SecretReader, SecretStates};
 use crate::resolve::{self, Gate, LockUpdate, Pinning, PinningMode, Resolved};
 use crate::source::Fetcher;
-use crate::state::StateDir;
+use crate::state::{Generation, StateDir};
 use crate::survey::{Goal, OnUnreadable, ScanOptions, Survey};
 
 #[derive(Clone)]
@@ -48,6 +49,7 @@ pub struct Workspace {
     pub skips_missing_secrets: bool,
     pub secret_cache: SecretCache,
     pub include_pins: IncludePins,
+    pub presentation: Presentation,
 }
 
 impl Workspace {
@@ -102,7 +104,19 @@ impl Workspace {
 
     /// Shortens the paths in messages.
     pub fn paths(&self) -> Paths {
-        Paths { user_home: self.environment.user_home.clone() }
+        Paths {
+            user_home: self.environment.user_home.clone(),
+            repository: self.presentation.repository(),
+            hermes_home: self.root().ok(),
+        }
+    }
+
+    /// Takes on the host name and the labels that the last apply was given, for a timer or a
+    /// dashboard, which does not have its options.
+    pub fn assume_last_machine(&mut self, latest: &Generation) {
+        if !self.names_machine {
+            self.identity.take(&latest.given);
+        }
     }
 
     /// The manifest that an option or a variable names.
@@ -122,6 +136,7 @@ impl Workspace {
     /// The manifest, if there is one to be found. Its repository holds no half-made change.
     pub fn find_manifest(&self) -> Result<Option<PathBuf>> {
         let Some(path) = self.locate_manifest()?.map(through_link) else { return Ok(None) };
+        self.presentation.note_repository(fs::parent(&path));
         self.repository(&path).settle()?;
         Ok(Some(path))
     }
@@ -209,7 +224,10 @@ impl Workspace {
 
     /// `drafts` stand in for the files of the same paths.
     pub fn manifest_of_texts(&self, path: &Path, drafts: &[(PathBuf, String)]) -> Result<Manifest> {
-        self.loading(path, drafts, |loading| Layers::manifest(path, loading, &self.identity))
+        let manifest =
+            self.loading(path, drafts, |loading| Layers::manifest(path, loading, &self.identity))?;
+        self.presentation.note_policy(&manifest.policy);
+        Ok(manifest)
     }
 
     /// Gives `load` what it takes to read the manifest at `path`.
@@ -291,11 +309,9 @@ impl Workspace {
         Ok(resolved)
     }
 
-    /// The request for a selection, within the profile that the run is limited to.
-    pub fn request(&self, selection: Selection) -> Request {
-        let profile = self.profile.as_ref();
-        let targets = selection.targets.into_iter().map(|typed| typed.within(profile)).collect();
-        Request { profile: profile.cloned(), targets, force: selection.force, ..Request::default() }
+    /// The request for everything, within the profile that the run is limited to.
+    pub fn request(&self) -> Request {
+        Request { profile: self.profile.clone(), ..Request::default() }
     }
 
     /// Reads a secret that is kept outside the manifest only if it `is_selected`.
@@ -369,13 +385,6 @@ impl Workspace {
             ScanOptions { root, cache_dir, environment, on_unreadable: OnUnreadable::Fail },
         )
     }
-}
-
-/// Which resources the user named, and whether to overwrite what is in their way.
-#[derive(Default)]
-pub struct Selection {
-    pub targets: Vec<TypedAddress>,
-    pub force: bool,
 }
 
 fn lock_of(manifest: &Path) -> Result<StoredLock> {

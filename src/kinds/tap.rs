@@ -138,7 +138,10 @@ impl Kind for Tap {
     }
 
     fn summary(&self, _address: &Address) -> String {
-        format!("searched at /{}", self.path)
+        match self.path.trim_matches('/') {
+            "" => "Hermes can search this repository for skills".into(),
+            dir => format!("Hermes can search its {dir}/ directory for skills"),
+        }
     }
 
     fn needs(&self, _address: &Address) -> Vec<Need> {

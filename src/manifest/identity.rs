@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::environment::Environment;
 use crate::base::error::{Error, Result};
@@ -20,10 +20,19 @@ pub struct Identity {
     pub host: String,
     pub os: &'static str,
     pub labels: BTreeSet<String>,
+    pub given: Given,
     /// The machine file's `[vars]`.
     pub vars: Option<Node>,
     /// The `[enforce]` tables that this machine has beside the manifest's.
     pub enforce: Vec<Node>,
+}
+
+/// What options and variables say of a machine. Unlike what files say, it cannot be read again later.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Given {
+    host: Option<String>,
+    labels: BTreeSet<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -55,8 +64,8 @@ impl Identity {
             environment.non_empty(name).map(|value| value.to_string_lossy().trim().to_owned())
         };
         let in_file = Some(identity.host).filter(|host| !host.is_empty());
-        identity.host =
-            host.or(variable("HERMESCTL_HOST")).or(in_file).unwrap_or_else(system::host_name);
+        identity.host = in_file.unwrap_or_else(system::host_name);
+        let mut given = Given { host: host.or(variable("HERMESCTL_HOST")), ..Given::default() };
         // The variable adds a file, since a user could otherwise point it at an empty one.
         let system_file = Some(Path::new(ENFORCE_FILE)).filter(|path| path.exists());
         for path in
@@ -67,10 +76,20 @@ impl Identity {
         identity.os = std::env::consts::OS;
         for list in labels.iter().chain(&variable("HERMESCTL_LABELS")) {
             for label in list.split([',', ' ']).filter(|label| !label.is_empty()) {
-                identity.labels.insert(checked_label(label)?);
+                given.labels.insert(checked_label(label)?);
             }
         }
+        identity.take(&given);
         Ok(identity)
+    }
+
+    /// A given host name replaces this one, and given labels are added.
+    pub fn take(&mut self, given: &Given) {
+        if let Some(host) = &given.host {
+            (self.host, self.given.host) = (host.clone(), Some(host.clone()));
+        }
+        self.labels.extend(given.labels.iter().cloned());
+        self.given.labels.extend(given.labels.iter().cloned());
     }
 
     fn read(path: &Path, environment: &Environment) -> Result<Self> {

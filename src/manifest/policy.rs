@@ -1,6 +1,6 @@
 //! `[policy]`, `[sync]` and `[registries]`: the manifest's rules, which declare no resource.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glob::Pattern;
 use schemars::JsonSchema;
@@ -26,6 +26,8 @@ pub struct Policy {
     pub waive_dangerous: bool,
     /// In seconds.
     pub min_age: Option<i64>,
+    /// The codes of the warnings that nobody is to be told.
+    pub silence: BTreeSet<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -46,6 +48,8 @@ pub struct PolicyFields {
     /// An upgrade takes the newest commit that is at least this old, such as 7d.
     #[schemars(extend("type" = ["string", "integer"]))]
     min_age: Option<String>,
+    /// The codes of warnings to leave out, such as missing-skill.
+    silence: Vec<Trimmed>,
 }
 
 impl Policy {
@@ -65,6 +69,7 @@ impl Policy {
             allow_sources: fields.allow_sources.map(|typed| globs("allow_sources", typed)),
             trusted_sources: globs("trusted_sources", fields.trusted_sources),
             waive_dangerous: fields.waive_dangerous,
+            silence: fields.silence.iter().map(|Trimmed(code)| code.to_lowercase()).collect(),
             min_age: fields
                 .min_age
                 .and_then(|typed| reader.check_field(table, "min_age", parse_duration(&typed))),

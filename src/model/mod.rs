@@ -14,7 +14,7 @@ pub use action::{Action, Reason};
 pub use address::{Address, TypedAddress};
 pub use kind_id::{KindId, Naming, PROFILE, VOLUME};
 pub use overlay::Overlay;
-pub use pattern::AddressPattern;
+pub use pattern::{AddressPattern, means_package};
 pub use policy::{OnEdit, SkillDefaults, Unmanaged};
 pub use profile::Profile;
 pub use request::Request;

@@ -61,3 +61,11 @@ impl AddressPattern {
             && self.name.as_ref().is_none_or(|glob| names.any(|name| glob.matches(name)))
     }
 }
+
+/// Whether what somebody typed means the package of this kind and name. It may have the kind's word
+/// in front, and may be a glob.
+pub fn means_package(typed: &str, word: &str, name: &str) -> bool {
+    let glob = Pattern::new(typed).ok().filter(|_| typed.contains(['*', '?']));
+    let spellings = [name.to_owned(), format!("{word}.{name}")];
+    spellings.iter().any(|it| it == typed || glob.as_ref().is_some_and(|glob| glob.matches(it)))
+}

@@ -8,6 +8,7 @@ use super::apply::rescued_lines;
 use super::init::{Skipped, skipped_lines};
 use super::render::Render;
 use super::style::Paths;
+use crate::apply::Rescued;
 use crate::base::text::one_line;
 use crate::model::Address;
 
@@ -18,7 +19,7 @@ pub struct AdoptReport {
     pub updated: Vec<Address>,
     /// What a glob or `--all` matched, and could not be adopted.
     pub skipped: Vec<Skipped>,
-    pub rescued: Vec<PathBuf>,
+    pub rescued: Vec<Rescued>,
 }
 
 #[derive(Serialize)]

@@ -1,11 +1,10 @@
 //! The result of `apply` and `rollback`.
 
-use std::path::PathBuf;
-
 use serde::Serialize;
 
 use super::style::{BOLD, Paths, styled};
 use super::view::PlanView;
+use crate::apply::Rescued;
 use crate::base::text::count;
 use crate::base::warning::Warning;
 
@@ -17,7 +16,7 @@ pub struct ApplyReport {
     pub applied: usize,
     pub changed: bool,
     pub generation: Option<u64>,
-    pub rescued: Vec<PathBuf>,
+    pub rescued: Vec<Rescued>,
     /// The tasks that `--retry` unblocked.
     pub retried: Vec<String>,
     /// Tasks that Hermes changed after the plan was shown. The plan's warnings end with these.
@@ -57,6 +56,7 @@ impl ApplyReport {
     }
 }
 
-pub fn rescued_lines(rescued: &[PathBuf], paths: &Paths) -> String {
-    rescued.iter().map(|path| format!("Rescued {}\n", paths.short(path))).collect()
+pub fn rescued_lines(rescued: &[Rescued], paths: &Paths) -> String {
+    let work = rescued.iter().filter(|rescued| rescued.is_work);
+    work.map(|rescued| format!("Rescued {}\n", paths.short(&rescued.path))).collect()
 }

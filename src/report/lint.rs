@@ -1,6 +1,7 @@
 //! The result of `lint`.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use serde::Serialize;
 
@@ -10,6 +11,9 @@ use crate::base::error::Error;
 use crate::base::text::count;
 use crate::scan::lint::{Level, Problem};
 
+/// The code that silences the notes about what nothing refers to.
+pub const UNREFERENCED: &str = "unreferenced";
+
 #[derive(Default, Serialize)]
 pub struct LintReport {
     pub manifests: Vec<Linted>,
@@ -18,6 +22,8 @@ pub struct LintReport {
     pub errors: usize,
     /// How many problems are of the level `warning`.
     pub warnings: usize,
+    /// Sources and patches that no machine uses. They do no harm, and fail no run.
+    pub unreferenced: Vec<PathBuf>,
     /// One for each skill that could not be read.
     #[serde(skip)]
     pub failures: Vec<Error>,
@@ -56,6 +62,12 @@ impl Render for LintReport {
                 };
                 let _ = writeln!(text, "  {level}  {}", styled(PLAIN, problem));
             }
+            text.push('\n');
+        }
+        if !self.unreferenced.is_empty() {
+            let heading = styled(BOLD, "Nothing refers to these; declare or delete them");
+            let _ = writeln!(text, "{heading} [{UNREFERENCED}]");
+            text.extend(self.unreferenced.iter().map(|path| format!("  {}\n", paths.short(path))));
             text.push('\n');
         }
         let manifests = match self.manifests.len() {

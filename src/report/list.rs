@@ -1,5 +1,6 @@
 //! The result of `list`.
 
+use std::cmp::Reverse;
 use std::fmt::Write;
 use std::path::PathBuf;
 
@@ -20,6 +21,9 @@ pub struct ListReport {
     pub skills: Vec<ListedSkill>,
     pub plugins: Vec<ListedPlugin>,
     pub index_tokens: u32,
+    /// With `--unused`: how many of those go to the skills that are listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unused_tokens: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -44,6 +48,7 @@ pub struct ListedSkill {
     #[serde(flatten)]
     pub provenance: Provenance,
     pub uses: u64,
+    pub views: u64,
     pub last_used_at: Option<String>,
     pub index_tokens: u32,
 }
@@ -67,8 +72,37 @@ pub struct ListedPlugin {
     pub provenance: Provenance,
 }
 
+impl ListReport {
+    /// A skill that the agent has only read has been of use too.
+    pub fn keep_unused(&mut self) {
+        self.skills.retain(|skill| skill.index_tokens > 0 && skill.uses == 0 && skill.views == 0);
+        self.skills.sort_by_key(|skill| Reverse(skill.index_tokens));
+        self.plugins.clear();
+        self.unused_tokens = Some(self.skills.iter().map(|skill| skill.index_tokens).sum());
+    }
+
+    fn unused_text(&self, tokens: u32, paths: &Paths) -> String {
+        let mut text = format!("Home {}\n\n", styled(BOLD, paths.short(&self.home)));
+        if self.skills.is_empty() {
+            return text + "Every skill in the prompt has been used.\n";
+        }
+        let width = column(self.skills.iter().map(|skill| &skill.name));
+        for ListedSkill { name, index_tokens, path, .. } in &self.skills {
+            let (name, path) = (styled(BOLD, padded(name, width)), styled(DIM, paths.short(path)));
+            let _ = writeln!(text, "  {name}  {index_tokens:>3} tokens  {path}");
+        }
+        let (skills, all) = (count(self.skills.len(), "skill"), self.index_tokens);
+        text + &format!(
+            "\n{skills} never used, for about {tokens} of the index's {all} tokens a prompt.\n"
+        ) + "`skills.disabled` under [config] takes a skill out of the prompt.\n"
+    }
+}
+
 impl Render for ListReport {
     fn text(&self, paths: &Paths) -> String {
+        if let Some(tokens) = self.unused_tokens {
+            return self.unused_text(tokens, paths);
+        }
         let Self { home, skills, index_tokens: tokens, .. } = self;
         let width = column(skills.iter().map(|skill| &skill.name));
         let (visible, hidden): (Vec<_>, Vec<_>) =

@@ -1,13 +1,12 @@
 //! The result of `merge`.
 
-use std::path::PathBuf;
-
 use serde::Serialize;
 
 use super::apply::rescued_lines;
 use super::init::{Skipped, skipped_lines};
 use super::render::Render;
 use super::style::Paths;
+use crate::apply::Rescued;
 use crate::base::text::one_line;
 
 #[derive(Default, Serialize)]
@@ -15,7 +14,7 @@ pub struct MergeReport {
     pub merged: Vec<Merged>,
     /// The conflicts that still stand.
     pub left: Vec<Skipped>,
-    pub rescued: Vec<PathBuf>,
+    pub rescued: Vec<Rescued>,
     /// The command that finishes the work, if it takes one.
     pub next: Option<&'static str>,
 }

@@ -93,6 +93,8 @@ pub struct Item {
     pub hint: Option<String>,
     /// Whether `adopt --all` tries to take it.
     pub adoptable: bool,
+    /// Its source has changed too, so keeping it takes `merge`.
+    pub mergeable: bool,
     /// It was left to the agent, which deleted it and did not just archive it.
     #[serde(skip)]
     pub is_deleted_by_agent: bool,
@@ -139,6 +141,7 @@ impl Item {
             files: Vec::new(),
             hint: None,
             adoptable: false,
+            mergeable: false,
             is_deleted_by_agent: false,
         }
     }

@@ -17,6 +17,8 @@ use crate::tree::Digest;
 pub struct StatusReport {
     #[serde(flatten)]
     pub brief: Brief,
+    /// `None` if none was found.
+    pub manifest: Option<PathBuf>,
     pub installed: Vec<Installed>,
     /// Why a part of it is not known.
     #[serde(skip)]

@@ -48,14 +48,21 @@ pub fn padded(text: &str, column: usize) -> String {
     one_line(text) + &" ".repeat(column.saturating_sub(width(text)))
 }
 
-/// Writes paths as people do, with `~` for their home directory.
+/// Writes paths as people do: from the manifest's directory, or else with `~` for their own.
 pub struct Paths {
     pub user_home: Option<PathBuf>,
+    /// The manifest's directory.
+    pub repository: Option<PathBuf>,
+    /// It may lie in the repository, or around it, and is not to be mistaken for a part of it.
+    pub hermes_home: Option<PathBuf>,
 }
 
 impl Paths {
     pub fn short(&self, path: impl AsRef<Path>) -> String {
         let path = path.as_ref();
+        if let Some(below) = self.in_repository(path) {
+            return one_line(&below.to_string_lossy());
+        }
         // Every path is below a home of `/`, which some containers have.
         if let Some(home) = &self.user_home
             && home.parent().is_some()
@@ -64,5 +71,25 @@ impl Paths {
             return one_line(&Path::new("~").join(below).to_string_lossy());
         }
         one_line(&path.to_string_lossy())
+    }
+
+    fn in_repository<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let repository = self.repository.as_ref().filter(|dir| dir.parent().is_some())?;
+        let home_inside = self.hermes_home.as_ref().filter(|home| home.starts_with(repository));
+        if path == repository || home_inside.is_some_and(|home| path.starts_with(home)) {
+            return None;
+        }
+        path.strip_prefix(repository).ok()
+    }
+
+    /// Takes the repository's directory from the start of each path in a message.
+    pub fn shorten_within(&self, message: &str) -> String {
+        let Some(repository) = &self.repository else { return message.to_owned() };
+        let prefix = format!("{}/", repository.display());
+        let mut text = message.strip_prefix(&prefix).unwrap_or(message).to_owned();
+        for before in [" ", "(", "\n"] {
+            text = text.replace(&format!("{before}{prefix}"), before);
+        }
+        text
     }
 }

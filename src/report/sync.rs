@@ -8,6 +8,7 @@ use super::apply::{ApplyReport, rescued_lines};
 use super::init::{Skipped, skipped_lines};
 use super::render::Render;
 use super::style::Paths;
+use crate::apply::Rescued;
 use crate::base::error::Error;
 use crate::base::text::{count, one_line};
 use crate::model::Address;
@@ -36,7 +37,7 @@ pub struct SyncReport {
     pub deferred: Vec<Skipped>,
     /// How many other things `review` lists.
     pub to_review: usize,
-    pub rescued: Vec<PathBuf>,
+    pub rescued: Vec<Rescued>,
     /// The steps that failed. The run went on without them.
     #[serde(skip)]
     pub failures: Vec<Error>,

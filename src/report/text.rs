@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use anstyle::Style;
 
+use super::fold::{self, Row};
 use super::style::{BOLD, CYAN, DIM, GREEN, PLAIN, Paths, RED, YELLOW, column, padded, styled};
 use super::view::{BoardView, ChangeView, PlanView, TaskView};
 use super::wording;
@@ -19,8 +20,7 @@ pub fn render(plan: &PlanView, paths: &Paths) -> String {
         let lines = plan.lock.iter().map(|line| format!("  {}\n", styled(PLAIN, line)));
         sections.push(format!("The lock is out of date\n{}", lines.collect::<String>()));
     }
-    let width = column(plan.changes.iter().map(|change| &change.address));
-    sections.push(plan.changes.iter().map(|view| change(view, width)).collect());
+    sections.push(changes(plan));
     sections.extend(plan.boards.iter().map(board));
     let tokens = wording::index_tokens(plan.index_tokens).map(|line| styled(DIM, line) + "\n");
     let summary = styled(BOLD, wording::summary(plan));
@@ -38,6 +38,33 @@ pub fn color(action: Action) -> Style {
         Action::Unmanaged | Action::Keep => CYAN,
         Action::Claim | Action::Forget | Action::None => DIM,
     }
+}
+
+fn changes(plan: &PlanView) -> String {
+    let rows = if plan.is_unfolded {
+        plan.changes.iter().map(Row::One).collect()
+    } else {
+        fold::changes(&plan.changes)
+    };
+    let width = column(rows.iter().map(|row| match row {
+        Row::One(change) => &change.address,
+        Row::Folded { subject, .. } => subject,
+    }));
+    let mut text = String::new();
+    for row in &rows {
+        match row {
+            Row::One(view) => text += &change(view, width),
+            Row::Folded { action, subject, reason } => {
+                let head = format!("{} {}", wording::symbol(*action), padded(subject, width));
+                let _ =
+                    writeln!(text, "  {}  {}", styled(color(*action), head), styled(PLAIN, reason));
+            }
+        }
+    }
+    if rows.len() < plan.changes.len() {
+        let _ = writeln!(text, "    {}", styled(DIM, "`--list` shows each of them."));
+    }
+    text
 }
 
 fn change(change: &ChangeView, width: usize) -> String {

@@ -1,6 +1,8 @@
 //! A plan as people and scripts see it. Serialised, this is format 1 of `--format json`, so a
 //! field may be added but never renamed or removed. Secrets are masked before they get here.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::warning::Warning;
@@ -28,16 +30,25 @@ pub struct PlanView {
     pub warnings: Vec<String>,
     /// The same warnings, each with its code.
     pub warning_details: Vec<Warning>,
+    /// For `--expect`: any other plan has another.
+    pub fingerprint: String,
+    /// As text, it has a line for each change and warning.
+    #[serde(skip)]
+    pub is_unfolded: bool,
     #[serde(skip)]
     pub graph: GraphView,
 }
 
 impl PlanView {
     pub fn add_warnings(&mut self, warnings: impl IntoIterator<Item = Warning>) {
-        for warning in warnings {
-            self.warnings.push(warning.to_string());
-            self.warning_details.push(warning);
-        }
+        self.warning_details.extend(warnings);
+        let mut seen = HashSet::new();
+        self.keep_warnings(|warning| seen.insert(warning.clone()));
+    }
+
+    pub fn keep_warnings(&mut self, is_kept: impl FnMut(&Warning) -> bool) {
+        self.warning_details.retain(is_kept);
+        self.warnings = self.warning_details.iter().map(Warning::to_string).collect();
     }
 }
 

@@ -1,6 +1,7 @@
 //! How the lock holds a remote include.
 
 use crate::manifest::Included;
+use crate::model::means_package;
 use crate::repo::lockfile::{Pin, PinnedTree};
 use crate::resource::{Facts, Package};
 use crate::source::Revision;
@@ -8,7 +9,7 @@ use crate::tree::Digest;
 
 /// Whether somebody means this include by `typed`.
 pub fn is_called(include: &Package, typed: &str) -> bool {
-    typed == include.name || typed == include.label()
+    means_package(typed, include.kind.word(), &include.name)
 }
 
 pub fn pin_of(Included { package, checkout }: &Included) -> Pin {

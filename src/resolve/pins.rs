@@ -13,6 +13,7 @@ use crate::base::text::nearest;
 use crate::kinds;
 use crate::manifest::Manifest;
 use crate::model::Address;
+use crate::model::means_package;
 use crate::repo::lockfile::{Lockfile, Pin, PinnedTree};
 use crate::resource::{Package, PackageKind};
 use crate::scan;
@@ -244,9 +245,7 @@ pub fn named(names: &[String], packages: &[&Package], lock: &Lockfile) -> Result
     for typed in names {
         // Profiles share their pins.
         let bare = typed.split_once(':').map_or(&**typed, |(_, rest)| rest);
-        let is = |kind: PackageKind, name| {
-            name == bare || bare.split_once('.') == Some((kind.word(), name))
-        };
+        let is = |kind: PackageKind, name: &str| means_package(bare, kind.word(), name);
         let holders: Vec<_> = lock
             .pins()
             .filter(|(kind, _)| *kind == PackageKind::Collection)

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::version_for;
 use crate::base::is_default;
+use crate::manifest::Given;
 use crate::model::Address;
 use crate::resource::{Deny, Ledger};
 
@@ -34,7 +35,7 @@ pub struct Generation {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub labels: Vec<String>,
+    pub given: Given,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<AppliedRevision>,
     #[serde(default, skip_serializing_if = "Deny::is_empty")]
@@ -64,7 +65,7 @@ impl Generation {
             cause: self.cause.clone(),
             manifest: self.manifest.clone(),
             host: self.host.clone(),
-            labels: self.labels.clone(),
+            given: self.given.clone(),
             revision: self.revision.clone(),
             deny: self.deny.clone(),
             ..Self::default()
@@ -73,8 +74,8 @@ impl Generation {
 
     /// Whether both came from the same manifest, commit and machine, under the same rules.
     pub fn has_origin_of(&self, other: &Self) -> bool {
-        (&self.manifest, &self.host, &self.labels, &self.revision, &self.deny)
-            == (&other.manifest, &other.host, &other.labels, &other.revision, &other.deny)
+        (&self.manifest, &self.host, &self.given, &self.revision, &self.deny)
+            == (&other.manifest, &other.host, &other.given, &other.revision, &other.deny)
     }
 
     pub fn version_needed(&self) -> u32 {

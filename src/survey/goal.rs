@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::base::error::Result;
 use crate::base::warning::Warning;
-use crate::manifest::{Identity, Manifest};
+use crate::manifest::{Given, Identity, Manifest};
 use crate::model::{Address, Request};
 use crate::repo::revision::Revision;
 use crate::resolve::content::Content;
@@ -36,6 +36,7 @@ pub struct Goal {
 pub struct Machine {
     pub host: String,
     pub labels: Vec<String>,
+    pub given: Given,
     pub overlays: Vec<String>,
 }
 
@@ -99,10 +100,11 @@ impl Goal {
     pub fn of_manifest(manifest: &Manifest, resolved: Resolved, request: Request) -> Self {
         let Resolved { desired, content, lock, unpinned } = resolved;
         let goal = Self::new(desired, content, request);
-        let Identity { host, labels, .. } = &manifest.identity;
+        let Identity { host, labels, given, .. } = &manifest.identity;
         let machine = Machine {
             host: host.clone(),
             labels: labels.iter().cloned().collect(),
+            given: given.clone(),
             overlays: manifest.overlays.clone(),
         };
         let warnings = manifest.declared.warnings.clone();

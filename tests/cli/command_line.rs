@@ -6,15 +6,20 @@ use crate::support::Sandbox;
 fn every_command_has_an_example_a_completion_and_a_place_in_the_docs() {
     let sandbox = Sandbox::new();
     let help = sandbox.run("--help").code(0).stdout;
-    let commands = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let commands =
-        commands.take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("   "));
-    let commands: Vec<_> = commands.filter_map(|line| line.split_whitespace().next()).collect();
+    let groups = help.lines().take_while(|line| *line != "Options:");
+    let rows = groups.filter(|line| line.starts_with("  ") && !line.starts_with("   "));
+    let commands: Vec<_> = rows.filter_map(|line| line.split_whitespace().next()).collect();
+    // The completions have every command, whether or not it is in a group.
+    let script = sandbox.run("completions fish").stdout;
+    let offers = script.lines().filter(|line| line.contains("needs_command\" -f -a"));
+    let mut all: Vec<_> = offers.filter_map(|line| line.split('"').nth(3)).collect();
+    all.retain(|command| !commands.contains(command));
+    assert_eq!(all, ["help"]);
     assert!(commands.len() > 12, "{help}");
     let completions =
         ["bash", "zsh", "fish"].map(|shell| sandbox.run(&format!("completions {shell}")).code(0));
     let docs = crate::support::checkout().read("docs/commands.md");
-    for command in commands.into_iter().filter(|command| *command != "help") {
+    for command in commands {
         let help = sandbox.run(&format!("{command} --help")).code(0).stdout;
         assert!(
             help.split_once("Example").unwrap().1.contains(&format!("hermesctl {command}")),

@@ -15,9 +15,13 @@ fn await_line(child: &mut Child, start: &str) -> String {
 
 /// An apply that has stopped just before a step, such as `swap:skills/notes`.
 fn paused(sandbox: &Sandbox, step: &str) -> Child {
-    let mut apply = sandbox.command("apply --yes");
-    apply.env("HERMESCTL_FAULT", format!("pause:{step}")).stdin(Stdio::piped());
-    let mut child = apply.spawn().unwrap();
+    paused_in(sandbox, "apply --yes", step)
+}
+
+fn paused_in(sandbox: &Sandbox, line: &str, step: &str) -> Child {
+    let mut command = sandbox.command(line);
+    command.env("HERMESCTL_FAULT", format!("pause:{step}")).stdin(Stdio::piped());
+    let mut child = command.spawn().unwrap();
     await_line(&mut child, "paused");
     child
 }
@@ -156,4 +160,29 @@ fn twelve_applies_beside_hermes_adding_taps_tear_no_file() {
     assert_eq!(installed.as_object().unwrap().len(), 1);
     let history = sandbox.run("history --format json").json();
     assert_eq!(history["generations"].as_array().unwrap().len(), 12);
+}
+
+#[test]
+fn adopt_does_not_take_half_of_a_rollback_for_an_edit() {
+    for is_killed in [false, true] {
+        let sandbox = Sandbox::new();
+        sandbox.project.skill("a", "a").skill("b", "b");
+        sandbox.manifest("skills.a = './a'\nskills.b = './b'\n").apply();
+        sandbox.project.append("a/SKILL.md", "newer\n").append("b/SKILL.md", "newer\n");
+        sandbox.apply();
+
+        let rollback = paused_in(&sandbox, "rollback --yes", "swap:skills/b");
+        assert!(!sandbox.home.read("skills/a/SKILL.md").contains("newer"));
+        if is_killed {
+            signal(&rollback, Signal::KILL);
+            sandbox.wait(rollback);
+            sandbox.run("adopt skill.a").code(0);
+        } else {
+            let mut adopt = sandbox.command("adopt skill.a").spawn().unwrap();
+            await_line(&mut adopt, "Waiting for");
+            resume(&sandbox, rollback).code(0);
+            sandbox.wait(adopt).code(0);
+        }
+        assert!(sandbox.project.read("a/SKILL.md").contains("newer"));
+    }
 }

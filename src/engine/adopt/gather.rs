@@ -10,6 +10,7 @@ use super::sources::{Destination, Sources};
 use super::vet::{self, Bounds};
 use super::{deletion, template};
 use crate::apply::Rescue;
+use crate::apply::Rescued;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::shell_word;
 use crate::engine::patching::{PatchFiles, Patched};
@@ -413,7 +414,7 @@ impl<'a> Adoption<'a> {
     }
 
     /// Keeps what the repository is about to lose and no generation holds. Adds each copy's path.
-    pub fn rescue(&self, rescued: &mut Vec<PathBuf>) -> Result<()> {
+    pub fn rescue(&self, rescued: &mut Vec<Rescued>) -> Result<()> {
         let home = &self.given.survey.home;
         let rescue = Rescue::new(&home.state_dir, home.latest.number + 1);
         for (source, lost) in &self.losses {

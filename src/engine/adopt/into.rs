@@ -5,7 +5,9 @@ use std::path::Path;
 use super::sources::Sources;
 use crate::base::error::{Error, Result};
 use crate::base::text::some_of;
-use crate::engine::review::{self, Selector};
+use crate::engine::locks;
+use crate::engine::review;
+use crate::engine::selector::{Form, Selector};
 use crate::engine::ui::Ui;
 use crate::engine::workspace::Workspace;
 use crate::fs;
@@ -33,7 +35,7 @@ pub fn run(
     }
     let mut targets = Vec::new();
     for selector in selectors {
-        if let Selector::Address(typed) = selector {
+        if let Form::Address(typed) = &selector.form {
             targets.push(typed.clone().within(workspace.profile.as_ref()));
         } else {
             let items = review::select(workspace, std::slice::from_ref(selector))?.items;
@@ -53,11 +55,9 @@ fn write(
     let resolved = workspace.resolve_ungated(&manifest, workspace.pinning())?;
     let lock = resolved.lock.lockfile.clone();
     let only = Some(targets.iter().cloned().collect());
-    let survey = workspace.survey(&workspace.goal(
-        &manifest,
-        resolved,
-        Request { only, ..Request::default() },
-    )?)?;
+    let goal = workspace.goal(&manifest, resolved, Request { only, ..Request::default() })?;
+    let _locks = locks::hold_still(workspace, &goal, ui)?;
+    let survey = workspace.survey(&goal)?;
 
     let (sources, mut rewrites, mut report) =
         (Sources::new(&manifest), Rewrites::default(), AdoptReport::default());

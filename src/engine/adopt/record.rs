@@ -6,7 +6,9 @@ use super::gather::{Adopted, Manner};
 use super::write::{Carried, carry, carry_what_can_be};
 use crate::base::error::{Error, Result};
 use crate::engine::converge::{self, Approval};
-use crate::engine::review::{self, Selector};
+use crate::engine::locks;
+use crate::engine::review;
+use crate::engine::selector::{Form, Selector};
 use crate::engine::ui::Ui;
 use crate::engine::workspace::Workspace;
 use crate::manifest::{self, Identity};
@@ -28,12 +30,10 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<Adopt
     let overlay = options.overlay.as_ref();
     let (mut named, mut globs, mut names) = (Vec::new(), Vec::new(), Vec::new());
     for selector in &options.selectors {
-        match selector {
-            Selector::Address(typed) => {
-                named.push(typed.clone().within(workspace.profile.as_ref()))
-            }
-            Selector::Glob(_) => globs.push(selector.clone()),
-            Selector::Name(_) => names.push(selector.clone()),
+        match &selector.form {
+            Form::Address(typed) => named.push(typed.clone().within(workspace.profile.as_ref())),
+            Form::Glob(_) | Form::NameGlob(_) => globs.push(selector.clone()),
+            Form::Name => names.push(selector.clone()),
         }
     }
     if !names.is_empty() {
@@ -95,8 +95,7 @@ fn adopt(
         // The repository is unlocked by now: a home is never locked after it.
         record(workspace, &mut carried, ui)
     };
-    let updated =
-        steps().inspect_err(|_| converge::note_rescued(workspace, &carried.rescued, ui))?;
+    let updated = steps().inspect_err(|_| locks::note_rescued(workspace, &carried.rescued, ui))?;
 
     let describe = |adopted: Adopted| AdoptedResource {
         address: adopted.address,
@@ -152,7 +151,7 @@ fn record(workspace: &Workspace, carried: &mut Carried, ui: &dyn Ui) -> Result<V
 
     if !followers.is_empty() {
         (following.cause, following.request.only) = (Cause::Adopt, Some(followers.clone()));
-        let options = converge::Options { approval: Approval::NotNeeded, diffs: false };
+        let options = converge::Options::brief(Approval::NotNeeded);
         carried.rescued.extend(converge::run(workspace, following, None, options, ui)?.rescued);
     }
     Ok(Vec::from_iter(followers))

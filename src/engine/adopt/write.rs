@@ -1,11 +1,12 @@
 //! Writes an adoption to the repository.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
 
 use super::gather::{Adopted, Adoption, Given, Manner};
 use super::{template, vet};
+use crate::apply::Rescued;
 use crate::base::error::{Error, ErrorKind, Result, collect_all};
+use crate::engine::locks;
 use crate::engine::ui::Ui;
 use crate::engine::upstream;
 use crate::engine::workspace::Workspace;
@@ -25,7 +26,7 @@ pub struct Carried {
     pub refused: Vec<(Address, Error)>,
     /// Unedited copies in other profiles, whose source the adoption has changed.
     pub followers: BTreeSet<Address>,
-    pub rescued: Vec<PathBuf>,
+    pub rescued: Vec<Rescued>,
     /// The manifest as it is now, if anything was written.
     pub result: Option<(Manifest, Resolved)>,
 }
@@ -88,6 +89,7 @@ fn attempt(
     let resolved = workspace.resolve_ungated(&manifest, workspace.pinning())?;
     let lock = resolved.lock.clone();
     let goal = workspace.goal(&manifest, resolved, request.clone())?;
+    let _locks = locks::hold_still(workspace, &goal, ui)?;
     let survey = workspace.survey(&goal)?;
     let upstream = &upstream::Sources::new(workspace, &manifest, &request);
     let given =
@@ -134,7 +136,7 @@ fn write(
     adoption: &Adoption,
     given: Given,
     lock: &LockUpdate,
-    rescued: &mut Vec<PathBuf>,
+    rescued: &mut Vec<Rescued>,
     ui: &dyn Ui,
 ) -> Result<(Manifest, Resolved)> {
     let mut transaction = workspace.repository(&given.manifest.path).begin()?;

@@ -1,11 +1,15 @@
 //! `apply --retry`: gives a task that has stopped its declaration of today, and unblocks it.
 
+use std::collections::BTreeSet;
+
+use crate::engine::addresses;
+use crate::engine::locks;
 use serde_json::{Value, json};
 
 use super::site::Site;
 use crate::apply::Rescue;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::engine::converge::{self, Approval};
+use crate::engine::converge::Approval;
 use crate::engine::ui::Ui;
 use crate::engine::workspace::Workspace;
 use crate::hermes::json::differing_keys;
@@ -22,6 +26,23 @@ pub struct Retry {
     /// As it is on the board, and as it is declared.
     seen: Task,
     task: Task,
+}
+
+/// The tasks that a name or a glob may mean: those that wait for a person.
+pub fn candidates(workspace: &Workspace) -> Result<BTreeSet<Address>> {
+    let mut tasks = addresses::known(workspace)?;
+    tasks.retain(|address| address.kind == TASK);
+    let (manifest, mut waiting) = (workspace.manifest()?, BTreeSet::new());
+    for on_one_board in Vec::from_iter(tasks).chunk_by(|a, b| a.container() == b.container()) {
+        let site = Site::read(workspace, on_one_board[0].container())?;
+        for address in on_one_board {
+            let Ok(task) = declaration(workspace, &manifest, &site, address) else { continue };
+            if stopped(site.board.row(&task.key), &site.slug).is_ok() {
+                waiting.insert(address.clone());
+            }
+        }
+    }
+    Ok(waiting)
 }
 
 impl Retry {
@@ -67,7 +88,7 @@ impl Retry {
         }
 
         let state_dir = workspace.state_dir()?;
-        let _lock = converge::lock(workspace, &state_dir, ui)?;
+        let _lock = locks::lock(workspace, &state_dir, ui)?;
         if !fields.is_empty() {
             // Somebody may have edited it since it started, which no plan would show.
             let mut text = old.to_string();

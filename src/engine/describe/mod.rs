@@ -9,6 +9,6 @@ mod view;
 pub use files::{
     Hunks, edits_of, edits_since, fields_changed, mask, trees_changed, values_changed,
 };
-pub use reasons::adoption_hint;
+pub use reasons::{adoption_hint, needs_merge};
 pub use values::difference;
 pub use view::{Detail, describe};

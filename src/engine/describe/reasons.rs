@@ -97,7 +97,7 @@ fn difference(change: &Change, files: &Files) -> String {
     };
     match (present, desired.state()) {
         (State::Value(old @ Value::Object(_)), State::Value(new @ Value::Object(_))) => {
-            format!("new {}", differing_keys(old, &new).join(", "))
+            format!("changes {}", differing_keys(old, &new).join(", "))
         }
         (_, State::Value(new)) => {
             let old = present.value().unwrap_or(&Value::Null);
@@ -107,7 +107,7 @@ fn difference(change: &Change, files: &Files) -> String {
             let files = match files.as_deref() {
                 Some([file]) if desired.origin().is_none() => file_note(file),
                 Some(files) => format!("{} changed", count(files.len(), "file")),
-                None => "new content".to_owned(),
+                None => "its files change; `--diff` fetches and shows them".to_owned(),
             };
             match upgrade(change) {
                 Some(upgrade) => format!("{upgrade}, {files}"),
@@ -133,12 +133,18 @@ fn upgrade(change: &Change) -> Option<String> {
 }
 
 fn somebody_elses(change: &Change, files: &Files) -> String {
-    let what = if change.reason == Reason::Edited { "edited here" } else { "not ours" };
+    let what = if change.reason == Reason::Edited {
+        "edited here"
+    } else {
+        "something unmanaged is there"
+    };
     match change.action {
         Action::Forget => "no longer declared; it was edited here, and stays".into(),
         Action::Delete => "no longer declared; it was edited here, and a copy is kept".into(),
         Action::Update => format!("{what}; overwritten, and a copy is kept"),
-        _ if change.reason == Reason::NotOurs => "not ours: something else is there".into(),
+        _ if change.reason == Reason::NotOurs => {
+            "something else is there, which hermesctl did not install".into()
+        }
         _ => {
             let edited = match (files, change.observed.digest()) {
                 (Some(files), Some(_)) => {
@@ -173,7 +179,7 @@ fn undeclared(change: &Change, ledger: &Ledger) -> String {
 }
 
 /// Whether both the home and the source have moved on, so that `adopt` alone may refuse.
-fn needs_merge(change: &Change) -> bool {
+pub fn needs_merge(change: &Change) -> bool {
     let Some(desired) = change.desired.and_then(Resource::digest) else { return false };
     change.action == Action::Conflict && change.observed.base(change.last) != Some(desired)
 }

@@ -22,6 +22,8 @@ use crate::survey::{Goal, Survey};
 pub struct Detail {
     /// Every changed line, fetched if need be.
     pub diffs: bool,
+    /// A line for each change and warning, however many are alike.
+    pub unfolded: bool,
     pub graph: bool,
 }
 
@@ -50,6 +52,8 @@ pub fn describe(goal: &Goal, survey: &Survey, plan: &Plan, detail: Detail) -> Re
         index_tokens: plan.applied().map(skill::index_tokens).sum(),
         warnings: Vec::new(),
         warning_details: Vec::new(),
+        fingerprint: String::new(),
+        is_unfolded: detail.unfolded || detail.diffs,
         graph,
     };
     let is_retried = |warning: &&Warning| {

@@ -128,14 +128,14 @@ fn update(old: &Declared, new: &Declared, files: &[FileChange]) -> Option<(Actio
         (State::Value(old @ Value::Object(_)), State::Value(new @ Value::Object(_)))
             if old != new =>
         {
-            format!("new {}", differing_keys(&old, &new).join(", "))
+            format!("changes {}", differing_keys(&old, &new).join(", "))
         }
         (State::Value(old), State::Value(new)) if old != new => {
             values::difference(after, &old, &new)
         }
         (old, new) if old != new => {
             let what = if files.is_empty() {
-                "new content".to_owned()
+                "its files change".to_owned()
             } else {
                 format!("{} changed", count(files.len(), "file"))
             };

@@ -140,6 +140,7 @@ impl Version {
                 ),
             ));
         }
+        share.warnings.retain(|warning| !manifest.policy.silence.contains(warning.code));
         desired.drop_denied();
         for (address, resource) in desired.resources {
             let declaration = manifest.declared.resources.get(&address);

@@ -6,7 +6,7 @@ use super::overlap::overlap;
 use crate::base::error::{Error, Result};
 use crate::engine::adopt;
 use crate::engine::converge::{self, Approval};
-use crate::engine::review::Selector;
+use crate::engine::selector::Selector;
 use crate::engine::ui::{Merger, Ui};
 use crate::engine::workspace::Workspace;
 use crate::model::{Action, Address, OnEdit, Reason, Request};
@@ -50,8 +50,8 @@ pub fn settle(
     let survey = workspace.survey(&goal)?;
     let plan = survey.plan(&goal.request)?;
     let is_meant = |address: &Address| match selectors {
-        [] => workspace.request(Default::default()).includes(address),
-        _ => selectors.iter().any(|selector| selector.names(address, workspace)),
+        [] => workspace.request().includes(address),
+        _ => selectors.iter().any(|selector| selector.names(address, workspace.profile.as_ref())),
     };
     let conflicts: Vec<_> = plan
         .changes
@@ -112,7 +112,7 @@ fn write(
     if addresses.is_empty() {
         return Ok(());
     }
-    let options = converge::Options { approval: Approval::NotNeeded, diffs: false };
+    let options = converge::Options::brief(Approval::NotNeeded);
     let applied = converge::run(workspace, goal, None, options, ui)?;
     for address in addresses {
         let change =

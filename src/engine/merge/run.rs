@@ -5,7 +5,7 @@ use super::{home, pulled};
 use crate::base::error::{Error, Result};
 use crate::engine::adopt::Sources;
 use crate::engine::rebase;
-use crate::engine::review::Selector;
+use crate::engine::selector::Selector;
 use crate::engine::ui::{Merger, Ui};
 use crate::engine::workspace::Workspace;
 use crate::fs;
@@ -39,9 +39,9 @@ pub fn run(
 
     let mut report = MergeReport::default();
     let conflicts = home::settle(workspace, &selectors, merger, &mut report, ui)?;
-    let others = selectors
-        .iter()
-        .filter(|selector| !conflicts.iter().any(|address| selector.names(address, workspace)));
+    let others = selectors.iter().filter(|selector| {
+        !conflicts.iter().any(|address| selector.names(address, workspace.profile.as_ref()))
+    });
     upgrade_patched(workspace, &Vec::from_iter(others), merger, &mut report, ui)?;
     Ok(report)
 }
@@ -97,18 +97,12 @@ fn patched_packages(workspace: &Workspace, selectors: &[&Selector]) -> Result<Ve
 
     let mut names = Vec::new();
     for selector in selectors {
-        let mut named =
-            candidates.iter().filter(|(address, _)| selector.names(address, workspace)).peekable();
-        let unknown = match selector {
-            _ if named.peek().is_some() => None,
-            Selector::Address(typed) => {
-                Some(typed.clone().within(workspace.profile.as_ref()).to_string())
-            }
-            Selector::Name(name) => Some(name.clone()),
-            Selector::Glob(_) => None,
-        };
-        if let Some(unknown) = unknown {
-            return Err(Error::new(format!("the manifest declares no `{unknown}`"))
+        let mut named = candidates
+            .iter()
+            .filter(|(address, _)| selector.names(address, workspace.profile.as_ref()))
+            .peekable();
+        if named.peek().is_none() && !selector.is_glob() {
+            return Err(Error::new(format!("the manifest declares no `{selector}`"))
                 .help("`hermesctl plan` lists the conflicts"));
         }
         let patched =

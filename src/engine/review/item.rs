@@ -63,8 +63,10 @@ pub fn of_change(change: &Change, context: Context) -> Option<Item> {
         desired.on_edit() == OnEdit::Merge && merges_cleanly(change, desired, context.survey)
     }) && change.reason != Reason::NotOurs;
     let action = if is_edited && !lets_edit_stand { Action::Conflict } else { change.action };
-    item.hint = describe::adoption_hint(&Change { desired, action, ..*change });
+    let as_declared = Change { desired, action, ..*change };
+    item.hint = describe::adoption_hint(&as_declared);
     item.adoptable = item.hint.is_some() && is_adoptable(change);
+    item.mergeable = item.adoptable && describe::needs_merge(&as_declared);
     if item.hint.is_none() {
         let obstacle = change.observed.check_copyable().err();
         item.summary = obstacle.map(|error| error.with_remedy()).or(item.summary);

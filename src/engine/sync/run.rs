@@ -184,7 +184,7 @@ impl Run<'_> {
         self.worktree.reset(commit)?;
         let workspace = &self.committed.reading_all_secrets();
         let (manifest, resolved) = workspace.load(PinningMode::Locked)?;
-        let mut request = workspace.request(Default::default());
+        let mut request = workspace.request();
         // Neither `unmanaged = "remove"` nor `on_edit = "overwrite"` takes a lesson that is yet to be shared.
         let is_merged = |address: &&Address| {
             resolved

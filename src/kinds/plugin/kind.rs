@@ -160,9 +160,27 @@ pub fn facts(key: &str, tree: &Tree) -> Result<Facts> {
 
 /// The plugin that ships inside the program.
 pub fn builtin() -> Result<Tree> {
-    let files = [
-        ("__init__.py", include_str!("../../../plugin/__init__.py")),
-        ("plugin.yaml", include_str!("../../../plugin/plugin.yaml")),
+    macro_rules! embedded {
+        ($($path:literal),*) => { [$(($path, include_str!(concat!("../../../plugin/", $path)))),*] };
+    }
+    let files = embedded![
+        "__init__.py",
+        "plugin.yaml",
+        "dashboard/api.js",
+        "dashboard/api.py",
+        "dashboard/confirm.js",
+        "dashboard/diff.js",
+        "dashboard/history.js",
+        "dashboard/index.js",
+        "dashboard/manifest.json",
+        "dashboard/outcome.js",
+        "dashboard/page.js",
+        "dashboard/plan.js",
+        "dashboard/review.js",
+        "dashboard/sdk.js",
+        "dashboard/style.css",
+        "dashboard/sync.js",
+        "dashboard/widgets.js"
     ];
     Tree::new(files.map(|(path, text)| (path.to_owned(), File::plain(text))))
 }

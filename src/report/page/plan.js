@@ -11,7 +11,8 @@ function filter(choices) {
   for (const row of rows) {
     const text = row.firstElementChild.textContent.toLowerCase();
     row.hidden =
-      (tallies.length > 0 && !row.dataset.tally.split(" ").some((tally) => tallies.includes(tally))) ||
+      (tallies.length > 0 &&
+        !row.dataset.tally.split(" ").some((tally) => tallies.includes(tally))) ||
       (profile && profile !== row.dataset.profile) ||
       !words.every((word) => text.includes(word));
   }
@@ -27,7 +28,7 @@ form?.addEventListener("submit", (event) => event.preventDefault());
 document.querySelector("#fold")?.addEventListener("click", ({ target }) => {
   const open = target.classList.toggle("unfolded");
   target.textContent = open ? "Fold all" : "Unfold all";
-  rows.filter((row) => !open || !row.hidden).forEach((row) => (row.open = open));
+  for (const row of rows) if (!open || !row.hidden) row.open = open;
 });
 
 document.addEventListener("click", (event) => {
@@ -39,8 +40,8 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("pointerover", (event) => {
-  document.querySelectorAll(".near").forEach((arrow) => arrow.classList.remove("near"));
+  for (const arrow of document.querySelectorAll(".near")) arrow.classList.remove("near");
   const node = event.target.closest(".node");
   const arrows = node?.parentNode.querySelectorAll(`[data-ends~="${node.dataset.id}"]`);
-  arrows?.forEach((arrow) => arrow.classList.add("near"));
+  for (const arrow of arrows ?? []) arrow.classList.add("near");
 });

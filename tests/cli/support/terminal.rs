@@ -6,6 +6,7 @@ use std::process::{Child, Command};
 
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+use rustix::termios::{Winsize, tcsetwinsize};
 
 use super::{Outcome, Sandbox};
 
@@ -15,19 +16,33 @@ pub struct Session<'a> {
     sandbox: &'a Sandbox,
     child: Child,
     keyboard: File,
-    /// What has come to the terminal so far. Stdout goes to a pipe instead.
+    /// What has come to the terminal so far.
     screen: Vec<u8>,
 }
 
 impl Sandbox {
     pub fn on_terminal(&self, line: &str) -> Session<'_> {
+        self.start_session(self.command(line), None)
+    }
+
+    /// Stdout goes to the terminal too, and that is so many rows tall.
+    pub fn on_screen(&self, command: Command, rows: u16) -> Session<'_> {
+        self.start_session(command, Some(rows))
+    }
+
+    fn start_session(&self, mut command: Command, rows: Option<u16>) -> Session<'_> {
         let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY;
         let keyboard = File::from(openpt(flags).unwrap());
         fcntl_setfd(&keyboard, FdFlags::CLOEXEC).unwrap();
         grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
         let name = ptsname(&keyboard, Vec::new()).unwrap().into_string().unwrap();
         let terminal = || File::options().read(true).write(true).open(&name).unwrap();
-        let mut command: Command = self.command(line);
+        if let Some(ws_row) = rows {
+            let screen = terminal();
+            tcsetwinsize(&screen, Winsize { ws_row, ws_col: 100, ws_xpixel: 0, ws_ypixel: 0 })
+                .unwrap();
+            command.stdout(screen);
+        }
         let child = command.stdin(terminal()).stderr(terminal()).spawn().unwrap();
         Session { sandbox: self, child, keyboard, screen: Vec::new() }
     }

@@ -1,16 +1,15 @@
 //! `review -i`: asks about each item, and does as the answer says before it goes on.
 
-use super::select::{Selector, select};
+use super::review::select;
 use crate::base::error::Result;
 use crate::base::warning::Warning;
+use crate::engine::selector::Selector;
 use crate::engine::ui::{Answer, Ui};
 use crate::engine::workspace::Workspace;
-use crate::engine::{adopt, discard};
-use crate::model::{Address, AddressPattern, Overlay};
-use crate::repo::transaction;
+use crate::engine::{adopt, discard, ignore};
+use crate::model::{Address, Overlay};
 use crate::report::render::Render;
 use crate::report::review::Status;
-use crate::syntax::edit::{Edit, section};
 
 /// Returns whether all that was asked for was done.
 pub fn run(workspace: &Workspace, selectors: &[Selector], ui: &dyn Ui) -> Result<bool> {
@@ -52,30 +51,9 @@ fn carry_out(answer: Answer, address: &Address, workspace: &Workspace, ui: &dyn 
             adopt::exactly(workspace, addresses, Some(&host), ui)?.text(&paths)
         }
         Answer::Discard => discard::exactly(workspace, addresses, ui)?.text(&paths),
-        Answer::Ignore => ignore(address, workspace, ui)?,
+        Answer::Ignore => ignore::exactly(workspace, addresses, ui)?.text(&paths),
         Answer::Skip | Answer::Quit => return Ok(()),
     };
     ui.note(result.trim());
     Ok(())
-}
-
-fn ignore(address: &Address, workspace: &Workspace, ui: &dyn Ui) -> Result<String> {
-    transaction::retry(|| {
-        let (manifest, mut drafts) = workspace.manifest_to_edit()?;
-        // The list that counts may be in an included file or an overlay, and a new one would replace it.
-        let (file, path) = match &manifest.policy.ignore_place {
-            Some(place) => (place.file.path.clone(), drafts.keys_to(place)?),
-            None => (manifest.path.clone(), section(None, &["policy", "ignore"])),
-        };
-        let table = path.join(".");
-        drafts.edit(
-            &file,
-            &[Edit::Push { path, value: AddressPattern::spelling_for(address).into() }],
-        )?;
-        let mut transaction = workspace.repository(&manifest.path).begin()?;
-        drafts.check(&transaction)?;
-        drafts.stage(&mut transaction)?;
-        transaction.commit(|warning| ui.warn(warning))?;
-        Ok(format!("Added {address} to {table} in {}", workspace.paths().short(&file)))
-    })
 }
