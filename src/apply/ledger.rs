@@ -14,7 +14,7 @@ use crate::resource::{
     Change, Ledger, Raced, Released, Resource, SharedDocument, WhenUndeclared, task_id,
 };
 use crate::state::{self, AppliedRevision, Generation, Intent, StateDir};
-use crate::survey::{Goal, Record, Survey};
+use crate::survey::{Cause, Goal, Record, Survey};
 
 pub fn intent(run: Run, record: &Record, staged: &Staged, documents: &[SharedDocument]) -> Intent {
     let (state_dir, last) = (&record.state_dir, &run.survey.last);
@@ -168,7 +168,11 @@ pub fn refresh(goal: &Goal, survey: &Survey, plan: &Plan) -> Result<()> {
 /// still is, whatever the checkout holds.
 fn note_origin(goal: &Goal, generation: &mut Generation, has_changed: bool) {
     generation.manifest = goal.manifest.clone().or(generation.manifest.take());
-    if let Some(machine) = &goal.machine {
+    // A `discard` that is typed without the apply's labels does not make it another machine.
+    let names_machine = matches!(goal.cause, Cause::Apply | Cause::Sync);
+    if let Some(machine) = &goal.machine
+        && (names_machine || generation.host.is_none())
+    {
         (generation.host, generation.given) = (Some(machine.host.clone()), machine.given.clone());
     }
     if goal.machine.is_some() || !goal.desired.deny.is_empty() {

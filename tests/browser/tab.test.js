@@ -242,7 +242,7 @@ test("an action that has to wait says for what", async () => {
   } finally {
     holder.stdin.end();
   }
-  await page.getByText("Applied 1 change").waitFor();
+  assert.match(await page.locator(".hc-outcome").innerText(), /Applied 1 change/);
 });
 
 test("a request without Hermes's token gets 401", async () => {

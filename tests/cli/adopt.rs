@@ -27,7 +27,7 @@ fn an_edit_to_a_local_skill_goes_back_to_its_source() {
         source(&sandbox.project.dir("all/notes"), "notes");
         sandbox.manifest(declaration).apply();
         edit_in_every_way(&sandbox.home.dir("skills/notes"));
-        sandbox.run("adopt skill.notes").code(0).says("project/all/notes");
+        sandbox.run("adopt skill.notes").code(0).says("into all/notes");
         assert_edited(&sandbox.project.dir("all/notes"));
         sandbox.assert_plan(&[]);
         sandbox.run("adopt skill.notes").code(0).says("Nothing to adopt");
@@ -265,9 +265,9 @@ fn a_new_skill_joins_a_collection_that_would_install_it_where_it_is() {
     sandbox.manifest(manifest).apply();
     sandbox.home.skill("skills/idea", "idea").skill("skills/ops/triage", "triage");
 
-    sandbox.run("adopt skill.idea").code(0).says("project/skills/idea");
+    sandbox.run("adopt skill.idea").code(0).says("into skills/idea");
     assert_eq!(sandbox.project.read("hermes.toml"), manifest);
-    sandbox.run("adopt skill.triage").code(0).says("project/sources/skills/triage");
+    sandbox.run("adopt skill.triage").code(0).says("into sources/skills/triage");
     sandbox.assert_plan(&[]);
     assert!(sandbox.home.exists("skills/ops/triage") && !sandbox.home.exists("skills/triage"));
 }

@@ -151,7 +151,10 @@ fn the_fleet_gives_each_host_its_own_hermes_from_a_remote_base() {
     let sandbox = Sandbox::example("fleet");
     let lines = |file: &String| sandbox.project.read(file).lines().count();
     assert!(sandbox.project.files().iter().map(lines).sum::<usize>() < 60);
-    sandbox.run("plan --offline --host ci-1 --label canary").code(0).says("task.jobs/build-arm");
+    sandbox
+        .run("plan --list --offline --host ci-1 --label canary")
+        .code(0)
+        .says("task.jobs/build-arm");
     let base = sandbox.repo("acme/hermes-base");
     base.copy_from(sandbox.project.join("base"));
     base.commit();

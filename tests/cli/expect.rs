@@ -69,6 +69,11 @@ fn the_same_machine_has_the_labels_that_were_given_and_not_those_that_a_file_has
     sandbox.run("plan --check").code(2);
     sandbox.run("plan --check --same-machine").code(0);
 
+    // Only an apply or a sync says which machine this is.
+    sandbox.home.skill("skills/stray", "stray");
+    sandbox.run("discard stray").code(0);
+    sandbox.run("plan --check --same-machine").code(0);
+
     sandbox.manifest(overlays);
     sandbox.run("plan --check --same-machine").code(2).says("- config.b").never_says("config.a");
     sandbox.run("status --check").code(2);

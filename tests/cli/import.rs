@@ -65,7 +65,7 @@ fn an_untidy_home_is_imported_as_far_as_it_can_be_and_without_its_secrets() {
     let skills = home.dir("skills/a").snapshot();
     sandbox.run("init --from-home").code(0).never_says("SECRET").golden("import-untidy");
     assert_eq!(sandbox.project.files_with("SECRET"), [""; 0]);
-    let actions = sandbox.apply().never_says("Rescued");
+    let actions = sandbox.run("apply --yes --list").code(0).never_says("Rescued");
     actions
         .says("= skill.deep")
         .says("= skill.odd name é")

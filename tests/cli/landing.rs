@@ -84,8 +84,8 @@ fn vendor_warns_until_git_has_every_file() {
     let git = |line: &str| sandbox.finish(sandbox.tool("git").args(line.split(' '))).code(0);
     git("init --quiet");
     sandbox.project.write(".gitignore", "*.log\n").write("vendor/other/build.log", "");
-    let advice = format!("git add -f {}/vendor", sandbox.project.display());
-    sandbox.run("vendor").code(0).says("1 vendored file").says("sample.log").says(&advice);
+    let advice = "git add -f vendor";
+    sandbox.run("vendor").code(0).says("1 vendored file").says("sample.log").says(advice);
     git(advice.trim_start_matches("git "));
     sandbox.run("vendor").code(0).never_says("git ignores");
 }

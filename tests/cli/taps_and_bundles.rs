@@ -78,7 +78,7 @@ fn a_bundle_is_known_by_its_command_whatever_its_file_is_called() {
         .write("other.yml", "name: My Pack\nskills: [theirs]\n")
         .write("keep.yaml", "skills: [a]");
     sandbox.manifest("bundles.my-pack.skills = ['ours']");
-    sandbox.run("apply --yes").code(2).says("not ours");
+    sandbox.run("apply --yes").code(2).says("hermesctl did not install");
 
     sandbox.run("apply --yes --force").code(0);
     assert_eq!(bundles.files_with("ours").len(), 1);
