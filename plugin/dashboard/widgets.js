@@ -106,7 +106,7 @@ export function Row({ name, badges, summary, startsOpen, actions, body }) {
     body ? "button" : "div",
     { className: "hc-heading", ...(body && toggle) },
     h("strong", null, name),
-    badges.map(([tone, text]) => h(Badge, { key: text, tone }, text)),
+    badges.map(([tone, text]) => h(Badge, { key: text, tone, className: "hc-badge" }, text)),
     h("span", { className: "hc-dim" }, summary),
   );
   return h(

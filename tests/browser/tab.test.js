@@ -268,11 +268,12 @@ test("the API takes no option or path, and changes nothing without a confirmed P
     ["review/gc", { address, confirmed: true }],
     ["apply", { fingerprint: `x --file=${other}`, confirmed: true }],
     ["merge", { address, side: `file=${other}`, confirmed: true }],
-    ["plan?profile=../../other"],
     ["history/--help"],
   ]) {
     assert.equal((await call(page, path, body)).status, 422, path);
   }
+  // Later versions of Hermes refuse such a profile before the plugin sees it.
+  assert.ok([400, 422].includes((await call(page, "plan?profile=../../other")).status));
   assert.ok([404, 405].includes((await call(page, `review/discard?address=${address}`)).status));
   assert.doesNotMatch((await call(page, `plan?file=${other}`)).text, /planted/);
   const asOption = await call(page, "review/adopt", { address: "--all", confirmed: true });

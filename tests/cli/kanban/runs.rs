@@ -59,7 +59,7 @@ fn two_runs_overlap_and_a_third_is_retried_without_its_finished_tasks() {
 
     edit(&sandbox, "\", model = 'typo'", " again\"");
     sandbox.run("apply --retry task.default/ship@3").code(1).says("--yes");
-    sandbox.run("apply --yes --retry task.default/ship@3").code(0).says("Unblocked");
+    sandbox.run("apply --yes --retry ship@3").code(0).says("Unblocked");
     sandbox.run("wait default --run 3 --timeout 2m").code(0);
     sandbox.run("apply --yes --retry task.default/ship@3").code(1).says("it is done");
 
