@@ -274,7 +274,8 @@ test("the API takes no option or path, and changes nothing without a confirmed P
   }
   // Later versions of Hermes refuse such a profile before the plugin sees it.
   assert.ok([400, 422].includes((await call(page, "plan?profile=../../other")).status));
-  assert.ok([404, 405].includes((await call(page, `review/discard?address=${address}`)).status));
+  const asGet = await call(page, `review/discard?address=${address}`);
+  assert.ok([404, 405].includes(asGet.status), JSON.stringify(asGet));
   assert.doesNotMatch((await call(page, `plan?file=${other}`)).text, /planted/);
   const asOption = await call(page, "review/adopt", { address: "--all", confirmed: true });
   assert.match(asOption.text, /`--all` is not an address/);

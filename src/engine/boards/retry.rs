@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use crate::engine::addresses;
-use crate::engine::locks;
 use serde_json::{Value, json};
 
 use super::site::Site;
@@ -12,9 +10,10 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::converge::Approval;
 use crate::engine::ui::Ui;
 use crate::engine::workspace::Workspace;
+use crate::engine::{addresses, locks};
 use crate::hermes::json::differing_keys;
 use crate::hermes::kanban::{self, Op, Row, Task};
-use crate::kinds::board::{DeclaredTask, TASK, live};
+use crate::kinds::board::{BOARD, DeclaredTask, TASK, live};
 use crate::manifest::Manifest;
 use crate::model::Address;
 use crate::report::apply::ApplyReport;
@@ -30,16 +29,15 @@ pub struct Retry {
 
 /// The tasks that a name or a glob may mean: those that wait for a person.
 pub fn candidates(workspace: &Workspace) -> Result<BTreeSet<Address>> {
-    let mut tasks = addresses::known(workspace)?;
-    tasks.retain(|address| address.kind == TASK);
-    let (manifest, mut waiting) = (workspace.manifest()?, BTreeSet::new());
-    for on_one_board in Vec::from_iter(tasks).chunk_by(|a, b| a.container() == b.container()) {
-        let site = Site::read(workspace, on_one_board[0].container())?;
-        for address in on_one_board {
-            let Ok(task) = declaration(workspace, &manifest, &site, address) else { continue };
-            if stopped(site.board.row(&task.key), &site.slug).is_ok() {
-                waiting.insert(address.clone());
-            }
+    let known = addresses::known(workspace)?;
+    let on_boards = known.iter().filter(|address| address.kind == TASK || address.kind == BOARD);
+    // `run` uses the default board without declaring it.
+    let slugs: BTreeSet<_> = on_boards.map(Address::container).chain(["default"]).collect();
+    let mut waiting = BTreeSet::new();
+    for slug in slugs {
+        let site = Site::read(workspace, slug)?;
+        for (key, _) in site.board.ours().filter(|(_, row)| stopped(Some(row), slug).is_ok()) {
+            waiting.insert(Address::top_level(TASK, format!("{slug}/{}", kanban::task_name(key))));
         }
     }
     Ok(waiting)
