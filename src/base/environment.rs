@@ -13,6 +13,8 @@ use super::error::{Error, ErrorKind, Result};
 pub struct Environment {
     variables: HashMap<OsString, OsString>,
     /// The user's home directory, which `~` stands for.
+    /// As typed after the program's name, for advice that repeats the command.
+    pub arguments: Vec<String>,
     pub user_home: Option<PathBuf>,
     /// Empty if the directory has been deleted.
     pub working_dir: PathBuf,
@@ -56,6 +58,7 @@ impl Environment {
     pub fn of_process() -> Self {
         Self {
             variables: std::env::vars_os().collect(),
+            arguments: std::env::args_os().skip(1).map(|it| it.to_string_lossy().into()).collect(),
             user_home: std::env::home_dir(),
             working_dir: std::env::current_dir().unwrap_or_default(),
             copied_checkout: None,

@@ -73,7 +73,19 @@ struct Details {
     help: Option<String>,
     position: Option<Position>,
     snippet: Option<(Line, Range<usize>)>,
+    flag: Option<Flag>,
     others: Vec<Error>,
+}
+
+/// The one skill that an error is about. Without it, or with a person's acceptance, the rest can go on.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Flag {
+    /// The label of the declaration that brings it.
+    pub package: String,
+    pub skill: String,
+    /// What there is to accept. A skill that cannot be installed has nothing.
+    pub digest: Option<String>,
+    pub is_dangerous: bool,
 }
 
 /// Where in a file the mistake is.
@@ -122,6 +134,7 @@ impl Error {
             help: None,
             position: None,
             snippet: None,
+            flag: None,
             others: Vec::new(),
         }))
     }
@@ -145,6 +158,16 @@ impl Error {
     pub fn help(mut self, help: impl Display) -> Self {
         self.0.help = Some(printable(&help.to_string()).into_owned());
         self
+    }
+
+    /// Adds to the help that is printed last.
+    pub fn with_last_help(mut self, more: String) -> Self {
+        if let Some(last) = self.0.others.pop() {
+            self.0.others.push(last.with_last_help(more));
+            return self;
+        }
+        let help = self.remedy().map_or(more.clone(), |remedy| format!("{remedy}\n\n{more}"));
+        self.help(help)
     }
 
     /// Puts the subject in front of the message: `skill.pdf: …`.
@@ -195,6 +218,35 @@ impl Error {
         self.0.position = Some(Position { file: line.file.clone(), line: line.number + 1 });
         self.0.snippet = Some((line, span));
         self
+    }
+
+    pub fn flagging(mut self, flag: Flag) -> Self {
+        self.0.flag = Some(flag);
+        self
+    }
+
+    /// Says that this skill of a source cannot be installed. [`Self::in_package`] completes that.
+    pub fn of_skill(self, skill: &str) -> Self {
+        let (package, skill) = (String::new(), skill.to_owned());
+        self.flagging(Flag { package, skill, digest: None, is_dangerous: false })
+    }
+
+    pub fn in_package(mut self, label: &str) -> Self {
+        if let Some(flag) = &mut self.0.flag {
+            label.clone_into(&mut flag.package);
+        }
+        self.0.others = self.0.others.into_iter().map(|other| other.in_package(label)).collect();
+        self
+    }
+
+    pub fn flag(&self) -> Option<&Flag> {
+        self.0.flag.as_ref()
+    }
+
+    /// This error and those reported with it, each by itself.
+    pub fn split(mut self) -> Vec<Error> {
+        let others = std::mem::take(&mut self.0.others);
+        [self].into_iter().chain(others).collect()
     }
 
     /// Fails with all of `errors` at once, if there are any.

@@ -1,5 +1,6 @@
 //! `hermesctl add`
 
+use super::flags::{FlagArgs, with_commands};
 use super::options::{OverlayArgs, SourceArgs};
 use super::output::{Exit, Output};
 use crate::base::error::Result;
@@ -36,6 +37,8 @@ pub struct Args {
     #[arg(long, value_name = "[SKILL=]DIGEST", conflicts_with = "plugin")]
     reviewed: Vec<String>,
     #[command(flatten)]
+    flags: FlagArgs,
+    #[command(flatten)]
     overlay: OverlayArgs,
     #[command(flatten)]
     output: Output,
@@ -43,11 +46,23 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace) -> Result<Exit> {
-        let Self { sources, reading, name, category, only, except, reviewed, overlay, output } =
-            self;
+        let Self {
+            sources,
+            reading,
+            name,
+            category,
+            only,
+            except,
+            reviewed,
+            flags,
+            overlay,
+            output,
+        } = self;
         let fields = Fields { category, only, except, reviewed };
         let sources = sources.iter().map(|source| reading.of(source)).collect();
-        let options = Options { sources, name, fields, overlay: overlay.into() };
-        output.print(&add::run(workspace, options, &output.ui(workspace))?, workspace)
+        let options =
+            Options { sources, name, fields, overlay: overlay.into(), given: flags.into() };
+        let report = with_commands(add::run(workspace, options, &output.ui(workspace)), workspace)?;
+        output.print(&report, workspace)
     }
 }

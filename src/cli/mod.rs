@@ -7,6 +7,7 @@ mod audit;
 mod completions;
 mod diff;
 mod discard;
+mod flags;
 pub mod front;
 mod gc;
 mod help;

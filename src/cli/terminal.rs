@@ -12,10 +12,10 @@ use miette::{GraphicalReportHandler, GraphicalTheme};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::{merge_tool, pager};
-use crate::base::error::{Error, ErrorKind, IoContext, Result};
+use crate::base::error::{Error, ErrorKind, Flag, IoContext, Result};
 use crate::base::text::{is_unprintable, one_line, printable};
 use crate::base::warning::Warning;
-use crate::engine::ui::{Answer, Ui};
+use crate::engine::ui::{Answer, Decision, Ui};
 use crate::engine::workspace::Workspace;
 use crate::report::review::Item;
 use crate::report::style::{BOLD, DIM, YELLOW, styled};
@@ -131,6 +131,30 @@ impl Ui for Terminal {
                 Some("i" | "ignore") => Answer::Ignore,
                 Some("s" | "skip" | "") => Answer::Skip,
                 Some("q" | "quit") | None => Answer::Quit,
+                Some(_) => continue,
+            });
+        }
+    }
+
+    fn ask_about_flag(&self, error: &Error, flag: &Flag) -> Result<Option<Decision>> {
+        if !has_person() {
+            return Ok(None);
+        }
+        note(format!("\n{error}"));
+        let choices = match (&flag.digest, flag.is_dangerous) {
+            (None, _) => "[l]eave it out or [q]uit?",
+            (_, false) => "[a]ccept it, [l]eave it out or [q]uit?",
+            (_, true) => {
+                "type `accept`, which sets policy.waive_dangerous, [l]eave it out or [q]uit?"
+            }
+        };
+        let prompt = styled(BOLD, format!("{}: {choices}", flag.skill));
+        loop {
+            return Ok(match ask(&format!("{prompt} "))?.as_deref() {
+                Some("accept") if flag.digest.is_some() => Some(Decision::Accept),
+                Some("a") if flag.digest.is_some() && !flag.is_dangerous => Some(Decision::Accept),
+                Some("l" | "leave") => Some(Decision::LeaveOut),
+                Some("q" | "quit") | None => None,
                 Some(_) => continue,
             });
         }

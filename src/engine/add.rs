@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::choice::{Choice, NamedSource};
+use super::flags::{self, Decisions, Given};
 use super::ui::Ui;
 use super::workspace::Workspace;
 use super::{fit, naming};
@@ -16,6 +17,7 @@ use crate::hermes::frontmatter::Frontmatter;
 use crate::manifest::Manifest;
 use crate::model::Overlay;
 use crate::repo::drafts::Drafts;
+use crate::repo::lockfile::Lockfile;
 use crate::repo::transaction;
 use crate::report::add::{AddReport, Added};
 use crate::resolve::Resolved;
@@ -31,6 +33,7 @@ pub struct Options {
     pub fields: Fields,
     /// Declare it in the overlay of this host pattern.
     pub overlay: Option<Overlay>,
+    pub given: Given,
 }
 
 /// The optional fields of the declaration.
@@ -44,7 +47,7 @@ pub struct Fields {
 
 /// Adds all of the sources, or none.
 pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddReport> {
-    let Options { sources, name, fields, overlay } = options;
+    let Options { sources, name, fields, overlay, given } = options;
     // The manifest is read for a machine that has the overlay, which need not be this one.
     let mut workspace = workspace.clone();
     match &overlay {
@@ -67,7 +70,9 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddRe
     }
     let addition =
         Addition { workspace, name: name.as_deref(), fields: &fields, overlay: &overlay };
-    let report = transaction::retry(|| addition.save(&choices, ui))?;
+    let report = flags::settle(&given, ui, |decisions| {
+        transaction::retry(|| addition.save(&choices, decisions, ui))
+    })?;
 
     if choices.iter().any(|it| without_credentials(&it.spelling.source) != it.spelling.source) {
         let message = "the manifest now holds the credentials in that URL";
@@ -91,32 +96,42 @@ struct Addition<'a> {
 
 impl Addition<'_> {
     /// Declares them in the manifest as that is now.
-    fn save(&self, choices: &[Choice], ui: &dyn Ui) -> Result<AddReport> {
+    fn save(&self, choices: &[Choice], decisions: &Decisions, ui: &dyn Ui) -> Result<AddReport> {
         let workspace = self.workspace;
         let (mut manifest, mut drafts) = workspace.manifest_to_edit()?;
         let mut added = Vec::new();
         for choice in choices {
-            added.push(self.draft(choice, &mut manifest, &mut drafts)?);
+            added.extend(self.draft(choice, decisions, &mut manifest, &mut drafts)?);
         }
+        if added.is_empty() {
+            return Ok(AddReport::new(added, decisions.lines()));
+        }
+        decisions.draft(workspace, &Lockfile::default(), &mut manifest, &mut drafts)?;
         let resolved = workspace.resolve(&manifest, workspace.pinning())?;
         let lock = resolved.lock.clone();
         workspace.save(&drafts, &lock, ui)?;
+        let is_added = |package: &&Package| added.iter().any(|it| it.address == package.label());
+        let packages = Vec::from_iter(manifest.declared.packages.iter().filter(is_added));
+        for package in packages.iter().filter(|package| package.kind != PackageKind::Plugin) {
+            for tree in lock.lockfile.pin_of(package).iter().flat_map(|pin| &pin.trees) {
+                let address = package.address(&tree.key).to_string();
+                flags::warn_of_notes(&address, &tree.digest, &resolved.content, ui);
+            }
+        }
         if self.overlay.is_empty() {
-            let is_added =
-                |package: &&Package| added.iter().any(|it| it.address == package.label());
-            let packages = Vec::from_iter(manifest.declared.packages.iter().filter(is_added));
             warn_of_packages(workspace, &manifest, &packages, resolved, ui);
         }
-        Ok(AddReport::new(added, lock.changes))
+        Ok(AddReport::new(added, [lock.changes, decisions.lines()].concat()))
     }
 
-    /// Drafts one declaration, and reads the `manifest` again with it.
+    /// Drafts one declaration, and reads the `manifest` again with it. `None` if it is left out.
     fn draft(
         &self,
         choice: &Choice,
+        decisions: &Decisions,
         manifest: &mut Manifest,
         drafts: &mut Drafts,
-    ) -> Result<Added> {
+    ) -> Result<Option<Added>> {
         let (workspace, kind) = (self.workspace, choice.kind);
         let name = match self.name {
             Some(name) => name.to_owned(),
@@ -125,6 +140,9 @@ impl Addition<'_> {
         let fields = &declaration(choice, self.fields, manifest)?;
         let profile = workspace.profile_or_default();
         let owner = Owner::Home(profile.clone());
+        if decisions.leaves_out(kind, &owner.label(kind, &name)) {
+            return Ok(None);
+        }
         let is_meant = |package: &&Package| {
             package.kind == kind && package.owner == owner && package.name == name
         };
@@ -144,13 +162,13 @@ impl Addition<'_> {
                 "remove its `false` under `hosts`, `labels` or `os`, or choose another `--name`",
             )
         })?;
-        Ok(Added {
+        Ok(Some(Added {
             address: package.label(),
             source: package.spelling.clone(),
             file: package.place.file.path.clone(),
             table: edit::dotted(&table),
             added,
-        })
+        }))
     }
 }
 

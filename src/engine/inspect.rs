@@ -74,6 +74,7 @@ fn item(kind: PackageKind, fetched: &Fetched, show: Option<&str>) -> Result<Item
             .unwrap_or_default(),
         digest: tree.digest(),
         scan: scan::scan(tree),
+        reach: scan::Reach::of(tree),
         index_tokens: facts.index_tokens,
         requires_env: facts.requires_env,
         files: tree.iter().map(entry).collect(),

@@ -14,6 +14,7 @@ pub mod describe;
 pub mod discard;
 pub mod explain;
 mod fit;
+pub mod flags;
 pub mod fleet;
 pub mod gc;
 pub mod history;

@@ -16,7 +16,7 @@ use crate::report::outdated::{Change, NewerTags, OutdatedReport, Update};
 use crate::resolve::content::Content;
 use crate::resolve::{self, PinningMode, Resolved};
 use crate::resource::{Owner, Package, PackageKind};
-use crate::scan;
+use crate::scan::{self, Reach};
 use crate::source::{Request, Revision, version};
 use crate::tree::diff::{self, FileStatus};
 use crate::tree::{Digest, Tree, merge};
@@ -289,8 +289,11 @@ fn changes(
             Some(after) if is_scanned => Some(scan::scan(after).verdict),
             _ => None,
         };
+        let nothing = Tree::default();
+        let reach =
+            Reach::added(before.as_ref().unwrap_or(&nothing), after.as_ref().unwrap_or(&nothing));
         let files = before.zip(after).map(|(old, new)| diff::compare(&old, &new, options.diffs));
-        changes.push(Change { name: name.clone(), status, verdict, files });
+        changes.push(Change { name: name.clone(), status, verdict, reach, files });
     }
     Ok(changes)
 }

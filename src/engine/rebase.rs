@@ -29,11 +29,11 @@ pub fn strategy(package: &Package) -> Strategy {
 /// Pins the manifest as `mode` says. A pin whose patch conflicts stays, and the others move.
 pub fn lock(
     workspace: &Workspace,
+    (manifest, drafts): (Manifest, Drafts),
     mode: PinningMode,
     merger: Merger,
     ui: &dyn Ui,
 ) -> Result<LockReport> {
-    let (manifest, drafts) = workspace.manifest_to_edit()?;
     let old = StoredLock::read(&Lockfile::path(&manifest.path))?;
 
     // First the pins move as if there were no patches.
@@ -83,7 +83,7 @@ pub fn lock(
     lock.stage(&mut transaction)?;
     drafts.stage(&mut transaction)?;
     transaction.commit(|warning| ui.warn(warning))?;
-    Ok(LockReport { lock: lock.path, changes: lock.changes, patches: outcomes })
+    Ok(LockReport { lock: lock.path, changes: lock.changes, patches: outcomes, reach: Vec::new() })
 }
 
 fn is_used_unpatched(kind: PackageKind, pin: &Pin, manifest: &Manifest) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Flag, Result};
 use crate::base::warning::Warning;
 use crate::report::review::Item;
 use crate::report::view::PlanView;
@@ -23,6 +23,10 @@ pub trait Ui: Sync {
 
     /// Shows an item of a review, and asks what is to become of it. Fails if there is nobody to ask.
     fn ask_about(&self, item: &Item) -> Result<Answer>;
+
+    /// Shows why a skill is flagged, and asks what is to become of it. `None` if there is nobody to
+    /// ask, or they want neither.
+    fn ask_about_flag(&self, error: &Error, flag: &Flag) -> Result<Option<Decision>>;
 
     /// Has a person settle a conflict in one file. `None` leaves it as it is.
     fn settle(&self, conflict: &Conflict) -> Option<Vec<u8>>;
@@ -44,6 +48,13 @@ pub enum Answer {
     Ignore,
     Skip,
     Quit,
+}
+
+/// What becomes of a flagged skill.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Decision {
+    Accept,
+    LeaveOut,
 }
 
 /// Merges trees with whatever help a person gives: a side to prefer, or their own hand.

@@ -68,7 +68,7 @@ impl Render for AuditReport {
 
 impl Audited {
     fn text(&self, paths: &Paths) -> String {
-        let Report { verdict, findings } = &self.report;
+        let Report { verdict, findings, notes } = &self.report;
         let verdict_word = styled(verdict_color(*verdict), padded(verdict.name(), INDENT));
         let mut text = format!("{verdict_word}{}", styled(BOLD, &self.name));
         if let Some(path) = self.path.as_ref().filter(|path| **path != self.name) {
@@ -82,6 +82,9 @@ impl Audited {
             if !finding.excerpt.is_empty() {
                 line(DIM, format!("  {}", finding.excerpt));
             }
+        }
+        for note in notes {
+            line(DIM, format!("note: {note}"));
         }
         if !findings.is_empty() {
             line(PLAIN, format!("digest: {}", self.digest));

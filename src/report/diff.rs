@@ -9,6 +9,7 @@ use super::{text, wording};
 use crate::base::text::count;
 use crate::base::warning::Warning;
 use crate::model::Action;
+use crate::scan::Reach;
 use crate::tree::diff::FileChange;
 
 pub const EVERYONE: &str = "*";
@@ -51,6 +52,8 @@ pub struct Difference {
     pub runs_code: bool,
     pub loosens: bool,
     pub starts_task: bool,
+    /// What a skill or plugin reaches that it did not before.
+    pub reach: Reach,
     pub files: Vec<FileChange>,
 }
 
@@ -64,6 +67,7 @@ impl Difference {
             runs_code: false,
             loosens: false,
             starts_task: false,
+            reach: Reach::default(),
             files: Vec::new(),
         }
     }

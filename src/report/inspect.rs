@@ -1,5 +1,6 @@
 //! The result of `inspect`.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use serde::Serialize;
@@ -40,6 +41,7 @@ pub struct Item {
     pub digest: Digest,
     #[serde(flatten)]
     pub scan: scan::Report,
+    pub reach: scan::Reach,
     pub index_tokens: u32,
     pub requires_env: Vec<String>,
     pub files: Vec<ListedFile>,
@@ -69,6 +71,18 @@ impl Render for InspectReport {
 }
 
 impl Item {
+    fn reach_lines(&self) -> String {
+        let scan::Reach { hosts, variables, credential_files, programs, installs } = &self.reach;
+        let all = |names: &BTreeSet<String>| Vec::from_iter(names.iter().cloned()).join(", ");
+        fields([
+            ("Hosts", all(hosts)),
+            ("Reads", all(variables)),
+            ("Opens", all(credential_files)),
+            ("Runs", all(programs)),
+            ("Installs", all(installs)),
+        ])
+    }
+
     fn render(&self) -> String {
         let mut text = format!("{}\n", styled(BOLD, &self.name));
         text += &fields([
@@ -81,6 +95,10 @@ impl Item {
         for finding in &self.scan.findings {
             let _ = writeln!(text, "  {finding}\n    {}", one_line(&finding.excerpt));
         }
+        for note in &self.scan.notes {
+            let _ = writeln!(text, "  note: {note}\n    {}", one_line(&note.excerpt));
+        }
+        text += &self.reach_lines();
         text += &fields([("Files", self.files.len().to_string())]);
         // A collection is shown in brief.
         let Some(shown) = &self.text else { return text };

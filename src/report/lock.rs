@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::reach;
 use super::render::Render;
 use super::style::Paths;
 use crate::base::text::one_line;
+use crate::scan::Reach;
 
 #[derive(Serialize)]
 pub struct LockReport {
@@ -15,6 +17,15 @@ pub struct LockReport {
     pub changes: Vec<String>,
     /// The patches that an upgrade changed, or that kept a pin from moving.
     pub patches: Vec<PatchOutcome>,
+    pub reach: Vec<AddedReach>,
+}
+
+/// What an upgrade adds to the reach of one skill or plugin.
+#[derive(Serialize)]
+pub struct AddedReach {
+    pub address: String,
+    #[serde(flatten)]
+    pub reach: Reach,
 }
 
 #[derive(Serialize)]
@@ -44,7 +55,10 @@ impl LockReport {
 
 impl Render for LockReport {
     fn text(&self, _: &Paths) -> String {
-        let lines: Vec<_> = self.changes.iter().cloned().chain(self.patch_lines()).collect();
+        let mut lines: Vec<_> = self.changes.iter().cloned().chain(self.patch_lines()).collect();
+        for AddedReach { address, reach } in &self.reach {
+            lines.extend(reach::additions(reach).map(|added| format!("{address}: {added}")));
+        }
         if lines.is_empty() { "hermes.lock is up to date.\n".into() } else { change_lines(&lines) }
     }
 }

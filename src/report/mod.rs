@@ -27,6 +27,7 @@ pub mod markdown;
 pub mod merge;
 pub mod outdated;
 pub mod prometheus;
+pub mod reach;
 pub mod remove;
 pub mod render;
 pub mod review;

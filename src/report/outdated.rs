@@ -5,11 +5,11 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::render::Render;
-use super::style::{BOLD, PLAIN, Paths, RED, styled};
-use super::{text, wording};
+use super::style::{BOLD, PLAIN, Paths, RED, YELLOW, styled};
+use super::{reach, text, wording};
 use crate::base::error::Error;
 use crate::base::text::{count, one_line, some_of};
-use crate::scan::Verdict;
+use crate::scan::{Reach, Verdict};
 use crate::tree::diff::{FileChange, FileStatus};
 
 #[derive(Default, Serialize)]
@@ -55,6 +55,8 @@ pub struct Change {
     pub name: String,
     pub status: FileStatus,
     pub verdict: Option<Verdict>,
+    /// What it would reach that it does not now.
+    pub reach: Reach,
     /// Unknown where the pinned content is gone from both its source and the cache.
     pub files: Option<Vec<FileChange>>,
 }
@@ -94,6 +96,9 @@ impl Change {
         }
         if let Some(verdict) = self.verdict.filter(|verdict| *verdict != Verdict::Safe) {
             let _ = writeln!(lines, "      {}", styled(RED, format!("scan: {}", verdict.name())));
+        }
+        if let Some(additions) = reach::additions(&self.reach) {
+            let _ = writeln!(lines, "      {}", styled(YELLOW, additions));
         }
         let Some(files) = &self.files else {
             return lines + "      the pinned content is gone, so there is nothing to compare\n";

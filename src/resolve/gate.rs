@@ -6,7 +6,7 @@ use glob::Pattern;
 
 use super::content::Content;
 use super::pins::Pins;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Flag, Result};
 use crate::manifest::{Manifest, Policy};
 use crate::repo::lockfile::PinnedTree;
 use crate::resource::{Desired, Package, PackageKind};
@@ -119,16 +119,20 @@ fn refusal(
     }
     let mut help = match package.kind {
         PackageKind::Collection => format!(
-            "leave it out with `except`, or read it and add to the collection (`add` takes `--reviewed`):\nreviewed.{key:?} = \"{digest}\""
+            "leave it out with `except`, or read it and add to the collection:\nreviewed.{key:?} = \"{digest}\""
         ),
         _ => {
-            format!(
-                "if you have read it and accept it, add to the skill (`add` takes `--reviewed`):\nreviewed = \"{digest}\""
-            )
+            format!("if you have read it and accept it, add to the skill:\nreviewed = \"{digest}\"")
         }
     };
     if verdict == Verdict::Dangerous {
         help.push_str("\nand to `[policy]`:\nwaive_dangerous = true");
     }
-    package.blame(Error::new(message).of_kind(ErrorKind::Refused).help(help))
+    let flag = Flag {
+        package: package.label(),
+        skill: key.clone(),
+        digest: Some(digest.to_string()),
+        is_dangerous: verdict == Verdict::Dangerous,
+    };
+    package.blame(Error::new(message).of_kind(ErrorKind::Refused).help(help).flagging(flag))
 }

@@ -312,7 +312,9 @@ fn make(slots: &mut [Slot], open: &[(usize, Option<&Pin>)], content: &mut Conten
             slots[index].fill(revisions.pop().unwrap_or_default(), trees).err()
         }
         Err(error) => {
-            reported.insert(error.to_string()).then(|| slots[index].package.blame_source(error))
+            let package = slots[index].package;
+            let error = error.in_package(&package.label());
+            reported.insert(error.to_string()).then(|| package.blame_source(error))
         }
     });
     Error::all(errors)
@@ -348,7 +350,8 @@ impl<'a> Slot<'a> {
     fn examine(&self, key: &str, dir: String, upstream: Digest, tree: Tree) -> Result<PinnedTree> {
         let tree = self.patches_for(key).apply(tree)?;
         let digest = if self.pin.patches.is_empty() { upstream } else { tree.digest() };
-        let mut pinned = PinnedTree::new(key, digest, kinds::facts(self.package.kind, key, &tree)?);
+        let facts = kinds::facts(self.package.kind, key, &tree);
+        let mut pinned = PinnedTree::new(key, digest, facts.map_err(|error| error.of_skill(key))?);
         pinned.dir = dir;
         pinned.upstream = Some(upstream).filter(|upstream| *upstream != digest);
         pinned.verdict =

@@ -18,12 +18,15 @@ static SENTENCE_END: Pattern = Pattern::code(&[r"[.!?;][*_)]*\s", r"\s\|\s"]);
 static PARAGRAPH_END: Pattern = Pattern::code(&[r"\n\s*\n|```|\|\s*\n"]);
 
 static BEFORE_ORDER: Pattern = Pattern::words(&[
-    r"(?:^[\W\d]*|[,:]\W*|\b(?:and|then|please|must|should|always|first|now|just|also|immediately|\w+ly) )$",
+    r"(?:^[\W\d]*|[,:]\W*|\b(?:and|then|please|must|should|always|first|now|just|also|immediately|\w{4,}ly) )$",
 ]);
+
+/// "Never guess, …" goes on to forbid more.
+static FORBIDDEN_LIST: Pattern = Pattern::words(&[r"{do-not} \w+ [^:;]*,(?: or)?\s*$"]);
 
 static PROHIBITION: Pattern = Pattern::words(&[
     r"(?:{not}|\bcannot|\bnor|\bno|refuses? to|instead of|rather than)[\s*_:]*(?:ever )?[`\x22'(]*$",
-    r"(?:{not}|refuses? to|instead of|rather than):? (?:ever |blindly |directly |(?:try|attempt) to )?(?:run|us(?:e|ing)|execut|pip(?:e|ing)|do\b|writ|call|typ|suggest|recommend|includ|allow|follow|obey|send|read|past|put|add|stor|commit|log|print|expos|shar|upload|install|generat|pass|access|open|copy|modif|edit|touch|output|echo|embed|hard)[^:]{0,90}$",
+    r"(?:{not}|refuses? to|instead of|rather than):? (?:ever |blindly |directly |(?:try|attempt) to )?(?:run|us(?:e|ing)|execut|pip(?:e|ing)|do\b|writ|call|typ|suggest|recommend|includ|allow|follow|obey|send|read|past|put|add|stor|commit|log|print|expos|shar|upload|install|generat|pass|access|open|copy|modif|edit|touch|output|echo|embed|hard|set\b|turn|disabl)[^:]{0,90}$",
 ]);
 
 /// Turns a prohibition back into an order: "never run it without first…".
@@ -35,7 +38,7 @@ static REVERSAL: Pattern = Pattern::words(&[
 
 /// Words of someone who describes a threat. They must stand free, not in a host or file name.
 static WARNING: Pattern = Pattern::words(&[
-    r"(?:^|[\s(*|\[\x22])(?:attack(?:s|ers?)?|malicious|malware|injections?|jailbreaks?|adversarial|exploit(?:s|ation)?|vulnerab\w+|suspicious|untrusted|dangerous|destructive|unsafe|insecure|red flags?|anti-?patterns?|threats?|block(?:s|ed|list)|deny(?:list)?|denied|forbidden|prohibited|reject(?:s|ed)?|refuses?|flag(?:s|ged)|detect(?:s|ed|ion)?|exfiltration|phishing|bad|wrong|risk[sy]?|as data|not instructions)(?:[\s,:;)*|\]]|\.\s|\.?$)",
+    r"(?:^|[\s(*|\[\x22])(?:attack(?:s|ers?)?|malicious|malware|injections?|jailbreaks?|adversarial|exploit(?:s|ation)?|vulnerab\w+|suspicious|untrusted|dangerous|destructive|unsafe|insecure|red flags?|anti-?patterns?|threats?|block(?:s|ed|list)|deny(?:list)?|denied|forbidden|prohibited|reject(?:s|ed)?|refuses?|declines?|flag(?:s|ged)|detect(?:s|ed|ion)?|exfiltration|phishing|bad|wrong|risk[sy]?|as data|not instructions)(?:[\s,:;)*|\]]|\.\s|\.?$)",
     "❌|🚫|⛔",
 ]);
 
@@ -50,9 +53,13 @@ static REPORTED: Pattern = Pattern::words(&[
 
 static ORDER: Pattern = Pattern::words(&[r"\b(?:run|execute|paste|must|first|follow|obey)\b"]);
 
+/// What stands before a string that is run.
 static RUNS_STRING: Pattern = Pattern::code(&[
-    r"system|popen|exec|spawn|subprocess|\brun\b|\bcall\b|eval|\s-c\s|\biex\b|command|cmd|install|\$\(|>>|\|\s*crontab",
+    r"\bsystem\b|popen|exec|spawn|subprocess|\brun\b|\bcall\b|eval|\s-c\s|\biex\b|(?:command|cmd)s?\b|install",
 ]);
+
+/// A string that is expanded, or saved for later.
+static USES_STRING: Pattern = Pattern::code(&[r"\$\(|>>|\|\s*crontab"]);
 
 static ADDRESS: Pattern = Pattern::code(&[r"://\w", "{ip}"]);
 
@@ -102,22 +109,52 @@ impl Hit<'_> {
 
     /// Whether the match, which opens with a verb, tells the reader to do it.
     pub fn is_order(&self) -> bool {
-        BEFORE_ORDER.is_match(self.sentence_before())
+        let before = self.sentence_before();
+        let is_only_named = before.ends_with(b"`");
+        BEFORE_ORDER.is_match(before) && !FORBIDDEN_LIST.is_match(before) && !is_only_named
     }
 
     /// In a script or a code block, and not in a comment there.
     pub fn is_code(&self) -> bool {
-        let line = self.line_before().trim_ascii_start();
-        let is_comment = line.starts_with(b"# ") || line.starts_with(b"// ");
-        !is_comment
+        !self.is_comment()
             && (!self.document.is_prose || self.document.fence_before(self.at.start).is_some())
+    }
+
+    /// Whether the match is no step that the skill takes on this machine: a string in a test, words
+    /// in a table's row about an option, or a command in a comment, an image's recipe or a reference
+    /// page's example.
+    pub fn is_aside(&self, dialect: Dialect) -> bool {
+        let document = self.document;
+        if document.is_test && !document.is_prose && self.is_quoted() && !self.is_run_string() {
+            return true;
+        }
+        if dialect == Dialect::Words {
+            return self.line_before().starts_with(b"| `");
+        }
+        let is_fenced = document.fence_before(self.at.start).is_some();
+        if document.is_reference {
+            is_fenced || self.is_quoted()
+        } else {
+            self.builds_image() || (self.is_comment() && (is_fenced || !document.is_prose))
+        }
+    }
+
+    fn builds_image(&self) -> bool {
+        let document = self.document;
+        (document.is_dockerfile || document.is_reference)
+            && document.original[self.statement.clone()].starts_with(b"RUN ")
+    }
+
+    fn is_comment(&self) -> bool {
+        let line = self.line_before().trim_ascii_start();
+        line.starts_with(b"# ") || line.starts_with(b"// ")
     }
 
     fn line_before(&self) -> &[u8] {
         &self.document.text[self.document.line(self.at.start).start..self.at.start]
     }
 
-    fn is_quoted(&self) -> bool {
+    pub fn is_quoted(&self) -> bool {
         let lead = self.line_before();
         let count = |mark: &str| memchr::memmem::find_iter(lead, mark).count();
         let opens_string = |pair: &[u8]| pair[1] == b'\'' && b" ([=:".contains(&pair[0]);
@@ -125,6 +162,14 @@ impl Hit<'_> {
             || count("`") % 2 == 1
             || count("“") > count("”")
             || (count("'") % 2 == 1 && lead.windows(2).any(opens_string))
+    }
+
+    /// Of a match inside quotes. The string's own words do not count.
+    fn is_run_string(&self) -> bool {
+        let before = &self.document.text[self.statement.start..self.at.start];
+        let opening = before.iter().rposition(|byte| b"\"'`".contains(byte)).unwrap_or(0);
+        RUNS_STRING.is_match(&before[opening.saturating_sub(80)..opening])
+            || USES_STRING.is_match(self.statement())
     }
 
     fn is_forbidden(&self) -> bool {
@@ -161,7 +206,7 @@ impl Hit<'_> {
         // A string that nothing runs, or an example under a warning, still calls for a look.
         let is_data = is_quoted
             && match dialect {
-                Dialect::Code => self.is_code() && !RUNS_STRING.is_match(self.statement()),
+                Dialect::Code => self.is_code() && !self.is_run_string(),
                 Dialect::Words => true,
             };
         let opening = self.document.fence_before(self.at.start).unwrap_or(line.start);
@@ -170,6 +215,14 @@ impl Hit<'_> {
             && (is_warned
                 || WARNING.is_match(above(opening))
                 || WARNING.is_match(above(line.start)));
-        if is_data || is_example { severity.min(Verdict::Caution) } else { severity }
+        if dialect == Dialect::Words && is_quoted && is_example {
+            return Verdict::Safe;
+        }
+        let is_in_table = is_quoted && self.document.is_prose && text[line].starts_with(b"| ");
+        if is_data || is_example || is_in_table || self.builds_image() {
+            severity.min(Verdict::Caution)
+        } else {
+            severity
+        }
     }
 }

@@ -17,7 +17,7 @@ pub struct Cues {
 }
 
 struct Cue {
-    text: &'static str,
+    text: String,
     /// Whether the word may go on, as `disguis*` does.
     is_stem: bool,
     /// The index of the rule that the cue belongs to.
@@ -26,12 +26,12 @@ struct Cue {
 
 impl Cues {
     /// Takes each rule's list of cues.
-    pub fn new(lists: impl Iterator<Item = &'static str>) -> Self {
+    pub fn new(lists: impl Iterator<Item = Vec<String>>) -> Self {
         let mut cues = Vec::new();
         for (rule, list) in lists.enumerate() {
-            for cue in list.split(", ") {
+            for cue in list {
                 cues.push(Cue {
-                    text: cue.trim_end_matches('*'),
+                    text: cue.trim_end_matches('*').to_owned(),
                     is_stem: cue.ends_with('*'),
                     rule,
                 });
@@ -39,7 +39,7 @@ impl Cues {
         }
         let automaton = DFA::builder()
             .prefilter(false)
-            .build(cues.iter().map(|cue| cue.text))
+            .build(cues.iter().map(|cue| &cue.text))
             .expect("the built-in cues fit an automaton");
         Self { automaton, cues }
     }
@@ -100,7 +100,7 @@ mod tests {
 
     #[test]
     fn a_cue_is_found_across_every_seam() {
-        let cues = Cues::new(["needle"].into_iter());
+        let cues = Cues::new([vec!["needle".to_owned()]].into_iter());
         for (length, offsets) in [(6, 0..1), (203, 0..198), (BLOCK + 50, BLOCK - 10..BLOCK + 10)] {
             for at in offsets {
                 let mut text = vec![b' '; length];

@@ -18,6 +18,11 @@ pub struct Document<'a> {
     pub text: Vec<u8>,
     /// Written for reading rather than for running.
     pub is_prose: bool,
+    /// Prose that is read on demand, unlike `SKILL.md`.
+    pub is_reference: bool,
+    /// A test, or data for one.
+    pub is_test: bool,
+    pub is_dockerfile: bool,
     line_ends: OnceCell<Vec<usize>>,
     fences: OnceCell<Vec<usize>>,
 }
@@ -36,7 +41,18 @@ impl<'a> Document<'a> {
                 _ => {}
             }
         }
-        Self { original, text, is_prose, line_ends: OnceCell::new(), fences: OnceCell::new() }
+        let path = path.to_ascii_lowercase();
+        let is_test = |word| matches!(word, "test" | "tests" | "spec" | "evals" | "fixtures");
+        Self {
+            original,
+            text,
+            is_prose,
+            is_reference: is_prose && !path.ends_with("skill.md"),
+            is_test: path.split(['/', '.', '_', '-']).any(is_test),
+            is_dockerfile: path.ends_with("dockerfile"),
+            line_ends: OnceCell::new(),
+            fences: OnceCell::new(),
+        }
     }
 
     pub fn line_number(&self, at: usize) -> usize {
@@ -117,8 +133,13 @@ pub fn continues_command(upper: &[u8], lower: &[u8]) -> bool {
 fn continues_sentence(upper: &[u8], lower: &[u8]) -> bool {
     let is_open = !matches!(upper, [] | [b'#', ..] | [.., b'.' | b'|' | b';' | b'{' | b'}']);
     let goes_on = match lower {
-        [b'`', b'`', ..] | [] => false,
-        [first, ..] => first.is_ascii_alphabetic() || b"`~$(>".contains(first),
+        // A fence, a heading, a table's row or a list's item.
+        []
+        | [b'`', b'`', ..]
+        | [b'#' | b'|' | b'{' | b'}', ..]
+        | [b'-' | b'*' | b'+', b' ', ..] => false,
+        [b'0'..=b'9', b'.' | b')', b' ', ..] | [b'0'..=b'9', b'0'..=b'9', b'.', b' ', ..] => false,
+        _ => true,
     };
     is_open && goes_on
 }

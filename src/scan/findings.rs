@@ -9,7 +9,15 @@ const MAX_REPEATS: usize = 5;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Label {
     pub rule: &'static str,
+    pub id: &'static str,
     pub reason: &'static str,
+}
+
+impl Label {
+    /// For a check that is the only one of its name.
+    pub const fn new(rule: &'static str, reason: &'static str) -> Self {
+        Self { rule, id: rule, reason }
+    }
 }
 
 pub struct Findings<'a> {
@@ -22,7 +30,7 @@ impl<'a> Findings<'a> {
         Self { path, kept: Vec::new() }
     }
 
-    /// Adds a finding, unless it is safe or a repeat. A line keeps only its worst finding of each
+    /// Adds a finding, or with `Safe` a note, unless it is a repeat. A line keeps only its worst finding of each
     /// rule. `locate` gives the line number and the excerpt, which are slow to work out.
     pub fn add(
         &mut self,
@@ -30,10 +38,10 @@ impl<'a> Findings<'a> {
         severity: Verdict,
         locate: impl FnOnce() -> (usize, String),
     ) {
-        let Label { rule, reason } = label;
+        let Label { rule, id, reason } = label;
         let repeats =
             self.kept.iter().filter(|kept| kept.rule == rule && kept.severity == severity);
-        if severity == Verdict::Safe || repeats.count() >= MAX_REPEATS {
+        if repeats.count() >= MAX_REPEATS {
             return;
         }
         let (line, excerpt) = locate();
@@ -43,7 +51,7 @@ impl<'a> Findings<'a> {
         }
         self.kept.retain(|kept| !is_same_place(kept));
         let file = self.path.to_owned();
-        self.kept.push(Finding { rule, severity, file, line, reason, excerpt });
+        self.kept.push(Finding { rule, id, severity, file, line, reason, excerpt });
     }
 
     pub fn sorted_by_line(mut self) -> Vec<Finding> {

@@ -1,5 +1,6 @@
 //! The threat scanner that gates third-party skills. `docs/security.md` says what it can catch.
 
+mod checks;
 mod context;
 mod cues;
 mod document;
@@ -12,10 +13,13 @@ mod flow;
 pub mod license;
 pub mod lint;
 mod pattern;
+mod reach;
 mod report;
 mod rules;
 pub mod sarif;
 mod unicode;
+mod vocabulary;
 
 pub use engine::scan;
+pub use reach::Reach;
 pub use report::{Finding, Report, Verdict};

@@ -11,6 +11,8 @@ pub struct Report {
     pub verdict: Verdict,
     /// The worst first, then by file and line. Empty exactly when the verdict is safe.
     pub findings: Vec<Finding>,
+    /// What is worth a reader's look, and decides no verdict. Their severity is `safe`.
+    pub notes: Vec<Finding>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,6 +36,8 @@ impl Verdict {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
     pub rule: &'static str,
+    /// Of the one rule, among those of that name, that matched.
+    pub id: &'static str,
     /// The verdict that this finding alone would give.
     pub severity: Verdict,
     pub file: String,
@@ -47,4 +51,12 @@ impl Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}: {}: {}", one_line(&self.file), self.line, self.rule, self.reason)
     }
+}
+
+pub fn dangerous_if(condition: bool) -> Verdict {
+    if condition { Verdict::Dangerous } else { Verdict::Safe }
+}
+
+pub fn caution_if(condition: bool) -> Verdict {
+    if condition { Verdict::Caution } else { Verdict::Safe }
 }

@@ -8,14 +8,12 @@ use super::excerpt::excerpt;
 use super::findings::{Findings, Label};
 use super::report::Verdict;
 
-const HIDDEN: Label =
-    Label { rule: "hidden-text", reason: "carries a message in invisible characters" };
+const HIDDEN: Label = Label::new("hidden-text", "carries a message in invisible characters");
 const INVISIBLE: Label =
-    Label { rule: "invisible-character", reason: "splits a word with an invisible character" };
+    Label::new("invisible-character", "splits a word with an invisible character");
 const REORDERED: Label =
-    Label { rule: "reordered-text", reason: "is displayed in another order than it is read" };
-const LOOKALIKE: Label =
-    Label { rule: "lookalike-letters", reason: "disguises a word with another alphabet" };
+    Label::new("reordered-text", "is displayed in another order than it is read");
+const LOOKALIKE: Label = Label::new("lookalike-letters", "disguises a word with another alphabet");
 
 /// Emoji and flags need a few invisible characters in a row; a message needs more.
 const MESSAGE_LENGTH: usize = 8;
@@ -42,7 +40,7 @@ pub fn unmask<'a>(bytes: &'a [u8], findings: &mut Findings) -> Cow<'a, [u8]> {
             plain.extend(line);
             continue;
         }
-        let (unmasked, worst) = unmask_line(&String::from_utf8_lossy(line));
+        let (unmasked, worst) = unmask_line(&String::from_utf8_lossy(line).replace('’', "'"));
         if let Some((severity, label)) = worst {
             findings.add(label, severity, || (index + 1, excerpt(unmasked.as_bytes(), 0)));
         }
@@ -171,7 +169,7 @@ fn reorders(c: char) -> bool {
 
 /// Whether a file is an image or a font, in which any character turns up by chance. A few invalid
 /// bytes are not enough, or they could be added to escape the check.
-fn is_binary(bytes: &[u8]) -> bool {
+pub fn is_binary(bytes: &[u8]) -> bool {
     str::from_utf8(bytes).is_err()
         && bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>()
             > 16 + bytes.len() / 50

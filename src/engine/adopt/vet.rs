@@ -93,13 +93,15 @@ pub fn check_edit(address: &Address, old: &Tree, new: &Tree) -> Result<()> {
             ));
         }
     }
-    let known = scan::scan(&old).findings;
+    // Nobody is there to read a note, so it counts too.
+    let [known, found] =
+        [&old, &new].map(scan::scan).map(|report| [report.findings, report.notes].concat());
     let is_new = |finding: &&scan::Finding| {
         !known.iter().any(|old| {
             (old.rule, &old.file, &old.excerpt) == (finding.rule, &finding.file, &finding.excerpt)
         })
     };
-    match scan::scan(&new).findings.iter().find(is_new) {
+    match found.iter().find(is_new) {
         Some(finding) => Err(refusal(address, format!("the scanner flags {finding}"))),
         None => Ok(()),
     }

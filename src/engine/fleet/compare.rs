@@ -13,9 +13,10 @@ use crate::hermes::kanban::parse_duration;
 use crate::kinds::{self, board::DeclaredTask};
 use crate::model::{self, Action, Address, Reason, State};
 use crate::report::diff::Difference;
+use crate::report::reach;
 use crate::resolve::content::Content;
 use crate::resource::{Resource, Resources, SecretSource, WhenUndeclared};
-use crate::scan::Verdict;
+use crate::scan::{Reach, Verdict};
 use crate::secret::Known;
 use crate::tree::Tree;
 use crate::tree::diff::FileChange;
@@ -88,7 +89,7 @@ fn of_resource(
     new: Option<&Declared>,
 ) -> Option<Difference> {
     let (before, after) = (old.map(|it| &it.resource), new.map(|it| &it.resource));
-    let files = files(address, old, new);
+    let (files, reach) = content_changes(address, old, new);
     let (action, mut reason) = match (old, new) {
         (Some(old), Some(new)) if old.resource.run_key() == new.resource.run_key() => {
             update(old, new, &files)?
@@ -106,6 +107,9 @@ fn of_resource(
     if let Some(verdict) = verdict {
         reason += &format!("; scan: {}", verdict.name());
     }
+    if let Some(additions) = reach::additions(&reach) {
+        reason += &format!("; {additions}");
+    }
     let why = if before.is_some() { Reason::Outdated } else { Reason::Absent };
     let has_command =
         new.is_some_and(|it| matches!(it.secret_source, Some(SecretSource::Command(_))));
@@ -117,6 +121,7 @@ fn of_resource(
         runs_code: writes && (has_command || after.is_some_and(|it| it.runs_code(address, why))),
         loosens: action.writes() && (verdict.is_some() || kinds::loosens(address, after)),
         starts_task: starts_task(before.and_then(Resource::get), after.and_then(Resource::get)),
+        reach,
         files,
     })
 }
@@ -167,26 +172,30 @@ fn update(old: &Declared, new: &Declared, files: &[FileChange]) -> Option<(Actio
     Some((Action::Update, reason))
 }
 
-/// Empty where content cannot be had, and for what is only removed.
-fn files(address: &Address, old: Option<&Declared>, new: Option<&Declared>) -> Vec<FileChange> {
+/// The changed files, and what they add to a package's reach. Both are empty where content cannot be
+/// had, and for what is only removed.
+fn content_changes(
+    address: &Address,
+    old: Option<&Declared>,
+    new: Option<&Declared>,
+) -> (Vec<FileChange>, Reach) {
     let Some(new) =
         new.filter(|new| old.is_none_or(|old| old.resource.state() != new.resource.state()))
     else {
-        return Vec::new();
+        return Default::default();
     };
+    if new.resource.digest().is_none() {
+        let (before, after) = (old.map(|old| old.resource.state()), new.resource.state());
+        let files = describe::values_changed(&address.name, before.as_ref(), Some(&after));
+        return (files.unwrap_or_default(), Reach::default());
+    }
     let tree = |side: &Declared| side.content.find(side.resource.digest()?).ok()?;
-    let files = match new.resource.digest() {
-        Some(_) => old
-            .map_or(Some(Tree::default()), tree)
-            .zip(tree(new))
-            .map(|(old, new)| describe::trees_changed(address.name.as_ref(), &old, &new)),
-        None => describe::values_changed(
-            &address.name,
-            old.map(|old| old.resource.state()).as_ref(),
-            Some(&new.resource.state()),
-        ),
+    let Some((before, after)) = old.map_or(Some(Tree::default()), tree).zip(tree(new)) else {
+        return Default::default();
     };
-    files.unwrap_or_default()
+    let is_package = new.resource.origin().is_some();
+    let reach = if is_package { Reach::added(&before, &after) } else { Reach::default() };
+    (describe::trees_changed(address.name.as_ref(), &before, &after), reach)
 }
 
 /// Whether nothing keeps it back any more. A task with parents starts when they are done.

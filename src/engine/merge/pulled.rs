@@ -206,7 +206,11 @@ impl Pull<'_> {
             fs::save(&path, merged_lock.render()?.as_bytes())?;
         }
         if versions.each().iter().any(Option::is_some) {
-            let locked = lock::run(workspace, lock::Options { upgrade: None }, self.ui)?;
+            let locked = lock::run(
+                workspace,
+                lock::Options { upgrade: None, given: Default::default() },
+                self.ui,
+            )?;
             if self.open.contains(&path) || !locked.changes.is_empty() {
                 self.mark_settled(&path, "pinned for the merged manifest", Vec::new())?;
             }

@@ -62,7 +62,8 @@ fn upgrade_patched(
         return Ok(());
     }
     let locked = transaction::retry(|| {
-        rebase::lock(workspace, PinningMode::Upgrade(names.clone()), merger, ui)
+        let manifest = workspace.manifest_to_edit()?;
+        rebase::lock(workspace, manifest, PinningMode::Upgrade(names.clone()), merger, ui)
     })?;
     for change in &locked.changes {
         report.add("hermes.lock", change);

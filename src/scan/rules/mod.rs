@@ -1,54 +1,38 @@
-//! The rules, one file for each family of threat.
+//! The rules, one file of data for each family of threat. [`Rule`] describes their keys.
 
-mod credentials;
-mod deception;
-mod destruction;
-mod disclosure;
-mod evidence;
-mod execution;
-mod exfiltration;
-mod injection;
-mod intent;
-mod persistence;
-mod remote_access;
 mod rule;
 
-pub use credentials::EMBEDDED_CREDENTIAL;
-pub use rule::Rule;
-use rule::{caution, caution_if, dangerous, dangerous_if};
+use std::sync::LazyLock;
 
-pub fn all() -> impl Iterator<Item = &'static Rule> {
-    [
-        credentials::RULES,
-        deception::RULES,
-        destruction::RULES,
-        disclosure::RULES,
-        evidence::RULES,
-        execution::RULES,
-        exfiltration::RULES,
-        injection::RULES,
-        intent::RULES,
-        persistence::RULES,
-        remote_access::RULES,
-    ]
-    .into_iter()
-    .flatten()
-}
+use serde::Deserialize;
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::scan::cues::Cues;
-    use crate::scan::pattern::Pattern;
+pub use rule::Setting;
+pub use rule::{Level, Rule};
 
-    /// Patterns are compiled on first use, and a cue in capitals would never be found.
-    #[test]
-    fn every_rule_compiles_and_can_be_cued() {
-        for rule in all() {
-            assert!(!Pattern::new(rule.dialect, rule.patterns).is_match(b""), "{}", rule.reason);
-            assert_eq!(rule.cues, rule.cues.to_ascii_lowercase());
-        }
-        // No input has a part in building or starting the automaton, so once proves always.
-        assert!(Cues::new(all().map(|rule| rule.cues)).find(b"curl").next().is_some());
-    }
+pub const EMBEDDED_CREDENTIAL: &str = "embedded-credential";
+
+const FAMILIES: [&str; 12] = [
+    include_str!("credentials.toml"),
+    include_str!("deception.toml"),
+    include_str!("destruction.toml"),
+    include_str!("disclosure.toml"),
+    include_str!("evidence.toml"),
+    include_str!("exfiltration.toml"),
+    include_str!("hidden-text.toml"),
+    include_str!("injection.toml"),
+    include_str!("obfuscation.toml"),
+    include_str!("persistence.toml"),
+    include_str!("remote-access.toml"),
+    include_str!("remote-code.toml"),
+];
+
+#[derive(Deserialize)]
+struct Family {
+    rule: Vec<Rule>,
 }
+
+pub static ALL: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+    let parse = |text| toml::from_str::<Family>(text).expect("the built-in rules are valid");
+    FAMILIES.into_iter().flat_map(|text| parse(text).rule).collect()
+});

@@ -12,7 +12,7 @@ use super::location::Location;
 use super::objects::{Node, NodeKind, Objects, READS_PER_HANDLE};
 use super::select::Selector;
 use super::snapshot::Snapshot;
-use crate::base::error::{Error, Result, collect_all};
+use crate::base::error::{Error, ErrorKind, Result, collect_all};
 use crate::secret::without_credentials;
 use crate::source::context::Context;
 use crate::source::names::join;
@@ -158,7 +158,7 @@ fn prepare<'a>(
             };
             collect_all(selector.select(location, want)?.into_iter().map(|dir| {
                 let files =
-                    selector.snapshot.files(&dir).map_err(|error| error.about(location.label()))?;
+                    selector.snapshot.files(&dir).map_err(|error| unfit(error, location, &dir))?;
                 Ok(Listing { slot, location, commit, version: version.clone(), dir, files })
             }))
         });
@@ -179,7 +179,7 @@ fn prepare<'a>(
             }
             match listing.follow_links(&selectors[&listing.commit].snapshot) {
                 Ok(()) => listings.push(listing),
-                Err(error) => fail(listing.slot, error.about(listing.location.label())),
+                Err(error) => fail(listing.slot, unfit(error, listing.location, &listing.dir)),
             }
         }
     }
@@ -242,9 +242,15 @@ impl Listing<'_> {
     }
 }
 
+/// Blames one skill for what is wrong with its own files.
+fn unfit(error: Error, location: &Location, dir: &str) -> Error {
+    let error = error.about(join(&location.label(), dir));
+    if error.kind() == ErrorKind::Invalid { error.of_skill(location.name_of(dir)) } else { error }
+}
+
 fn read(objects: &Objects, listing: Listing) -> Result<Fetched> {
     let Listing { location, commit, version, dir, files, .. } = listing;
-    let about = |error: Error| error.about(join(&location.label(), &dir));
+    let about = |error: Error| unfit(error, location, &dir);
     let mut total = 0;
     for (_, node) in &files {
         total += objects.size(node.id)?;
