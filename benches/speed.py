@@ -109,6 +109,21 @@ class Work:
     def graph(self) -> Command:
         return self.hermesctl("tasks", "apply --yes", fresh=("home",))
 
+    def idle_sync(self) -> tuple[Command, Command]:
+        """And a `git pull` followed by a check, in the same checkout."""
+        project = self.root / "synced"
+        self.write("synced/hermes.toml", (self.root / "git/hermes.toml").read_text())
+        self.write("synced/.gitignore", "/home\n/cache\n")
+        once(self.hermesctl("synced", "lock"))
+        run("git", "init", "--quiet", "--bare", self.root / "origin.git")
+        run("git", "init", "--quiet", cwd=project)
+        commit(project)
+        run("git", "remote", "add", "origin", (self.root / "origin.git").as_uri(), cwd=project)
+        run("git", "push", "--quiet", "--set-upstream", "origin", "HEAD", cwd=project)
+        check = self.applied("synced", "plan --check").arguments
+        peer = Command(["sh", "-c", 'git pull --quiet && "$@"', "sh", *check], project)
+        return self.hermesctl("synced", "sync --yes"), peer
+
     def upgrade(self) -> Command:
         def move_one_pin() -> None:
             with (self.source / "skills/skill-00007/SKILL.md").open("a") as file:
@@ -142,13 +157,13 @@ def rows(work: Work, kasetto: Path, hermes: Path) -> Iterator[Row]:
     create = Command([hermes, "kanban", "create", "A task"], work.root)
 
     check = "plan --check"
-    yield f"`{check}`", work.applied("git", check), "`git status`", status, 1, 31
+    yield f"`{check}`", work.applied("git", check), "`git status`", status, 0.8, 31
     yield (
         "`apply` with nothing to do",
         work.applied("git", "apply --yes"),
         "`git status`",
         status,
-        1,
+        0.8,
         31,
     )
     yield (
@@ -156,12 +171,12 @@ def rows(work: Work, kasetto: Path, hermes: Path) -> Iterator[Row]:
         work.applied("each", check),
         "`git status`",
         status,
-        1,
+        0.8,
         31,
     )
     yield f"`{check} --rehash`", work.applied("git", f"{check} --rehash"), "kasetto", dry_run, 1, 15
     yield f"`{check}`, local source", work.applied("local", check), "kasetto", dry_run, 1, 15
-    yield "`apply` into an empty home", work.first_apply(), "`cp -r`, `sync -f`", copy, 1.25, 9
+    yield "`apply` into an empty home", work.first_apply(), "`cp -r`, `sync -f`", copy, 1, 9
     yield "First `lock`", work.first_lock(), "`git clone`", clone, 2, 5
     yield (
         "Upgrading one skill",
@@ -171,7 +186,32 @@ def rows(work: Work, kasetto: Path, hermes: Path) -> Iterator[Row]:
         4,
         9,
     )
+    ours, peer = work.idle_sync()
+    yield "`sync` with nothing to do", ours, "`git pull`, then the check", peer, 1.5, 31
     yield "Creating 1,000 tasks", work.graph(), "`hermes kanban create`", create, 1, 5
+
+
+def rows_of_real_skills(root: Path, program: Path, skills: Path) -> Iterator[Row]:
+    """The first 100 skills below `skills`, from a remote layer, beside a few templates."""
+    work = Work(root, 1, program)
+    found = {file.parent.name: file.parent for file in sorted(skills.rglob("SKILL.md"))}
+    for name in list(found)[:100]:
+        shutil.copytree(found[name], work.source / "real" / name)
+    work.write("source/hermes.toml", 'version = 2\ncollections.real = "./real"\n')
+    commit(work.source)
+    manifest = f"""version = 2
+include = [{{ source = "{work.url}" }}]
+policy.trusted_sources = ["{work.url}"]
+soul = {{ template = "SOUL.md.j2" }}
+vars.city = "Oslo"
+[config]
+"""
+    settings = (f'notes.n{n} = "{{{{ host }}}} in {{{{ city }}}}"\n' for n in range(20))
+    work.write("real/hermes.toml", manifest + "".join(settings))
+    work.write("real/SOUL.md.j2", "You run on {{ host }}, in {{ city }}.\n")
+    status = Command(["env", "git", "status", "--porcelain"], work.source)
+    for name, line in [("`plan --check`", "plan --check"), ("A no-op `apply`", "apply --yes")]:
+        yield f"{name}, 100 real skills", work.applied("real", line), "`git status`", status, 0.8, 31
 
 
 def rows_at_scale(small: Work, large: Work) -> Iterator[Row]:
@@ -235,6 +275,7 @@ def main() -> None:
             f"--{name}", type=lambda it: Path(it).absolute(), help="use this program"
         )
     parser.add_argument("--only", default="", help="only the measures whose name holds this")
+    parser.add_argument("--skills", type=Path, help="a directory of real skills, for their rows")
     parser.add_argument("--small", action="store_true", help="leave out the measures at 10,000")
     parser.add_argument("--keep", action="store_true", help="keep the work, to profile with")
     parser.add_argument("--growth", action="store_true", help="only the table of growth: no peers")
@@ -252,6 +293,8 @@ def main() -> None:
             print("|---|--:|--:|---|--:|--:|---|")
             small = Work(root, 1_000, program)
             report(rows(small, *peers), options.only)
+            if options.skills:
+                report(rows_of_real_skills(root, program, options.skills), options.only)
             if not options.small:
                 report(rows_at_scale(small, Work(root, 10_000, program)), options.only)
             print()

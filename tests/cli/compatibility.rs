@@ -1,5 +1,7 @@
 //! What a release stored opens whole in every later one. No source of the fixture exists any more.
 
+use sha2::{Digest, Sha256};
+
 use crate::support::{Sandbox, checkout};
 
 /// Stands for the fixture's own directory in the paths that its files hold.
@@ -13,7 +15,11 @@ fn release(number: u32) -> Sandbox {
         root.edit(&file, ROOT, root.to_str().unwrap());
     }
     // Git keeps neither modes nor empty directories.
-    root.chmod("home/.env", 0o600);
+    for private in ["home/.env", "home/webhook_subscriptions.json"] {
+        if root.exists(private) {
+            root.chmod(private, 0o600);
+        }
+    }
     for dir in root.read("empty-directories.txt").lines() {
         root.mkdir(dir);
     }
@@ -82,4 +88,68 @@ fn its_interrupted_apply_is_finished_and_loses_nothing() {
     sandbox.run(&format!("plan --check {options}")).code(0).never_says("cut short");
     let rescued = sandbox.root.dir("interrupted/home/.hermesctl/rescued");
     assert_eq!(rescued.files_with("An edit that the crash displaced.").len(), 1);
+}
+
+/// Its machine file names the host.
+fn second_release() -> Sandbox {
+    let mut sandbox = release(2);
+    sandbox.unset("HERMESCTL_HOST");
+    sandbox
+}
+
+#[test]
+fn the_second_releases_home_shows_no_drift_and_rolls_back() {
+    let sandbox = second_release();
+    let before = sandbox.project.snapshot();
+    sandbox.run("plan --check --locked --offline").code(0).says("laptop, with labels.work");
+    let applied = sandbox.run("apply --locked --offline --format json").code(0).json();
+    assert_eq!(applied["changed"], false);
+    before.assert_unchanged();
+
+    sandbox.root.remove("project").mkdir("project");
+    sandbox.run("rollback 1 --yes").code(0);
+    assert!(!sandbox.home.read("skills/runbook/SKILL.md").contains("Learned on the job."));
+}
+
+#[test]
+fn the_second_releases_vendor_directory_holds_its_remote_layer() {
+    let sandbox = second_release();
+    let machine = sandbox.home.read("hermesctl.toml");
+    sandbox.root.remove("home").write("home/hermesctl.toml", machine);
+    sandbox.run("apply --yes --locked --offline").code(0);
+    assert_eq!(sandbox.home.read("SOUL.md"), "You run on laptop, in Bergen.\n");
+    assert!(sandbox.home.exists("skills/oncall") && sandbox.home.exists("skills/lint"));
+}
+
+#[test]
+fn the_second_releases_saved_plan_and_status_open() {
+    let sandbox = second_release();
+    sandbox.run("apply ../saved-plan.json --yes --offline").code(0);
+    assert!(sandbox.home.json("platforms/pairing/telegram-approved.json")["1002"].is_object());
+    sandbox.run("status ../status.json").code(0).says("laptop");
+}
+
+#[test]
+fn the_second_releases_sync_journal_is_settled_once_its_commit_arrives() {
+    let sandbox = second_release();
+    let git = |line: &str| sandbox.finish(sandbox.tool("git").args(line.split('|'))).code(0);
+    git("clone|--quiet|--bare|--branch=main|../sync/history.bundle|../origin.git");
+    sandbox.root.remove("project").mkdir("project");
+    git("clone|--quiet|../origin.git|.");
+    let home = hex::encode(&Sha256::digest(sandbox.home.to_str().unwrap())[..6]);
+    let private = sandbox.project.mkdir(".git/hermesctl");
+    private.write(&format!("synced-{home}.json"), sandbox.root.read("sync/synced.json"));
+    let journal = private.dir(&format!("unpublished-{home}"));
+    journal.copy_from(sandbox.root.join("sync/unpublished"));
+    let time = sandbox.root.json("sync/synced.json")["time"].take();
+    sandbox.run("status --format json").says(time.as_str().unwrap());
+
+    // The commit arrives, and another machine rewords its line.
+    sandbox.home.append("skills/runbook/SKILL.md", "Not pushed yet.\n");
+    sandbox.project.append("skills/runbook/SKILL.md", "Pushed at last.\n");
+    let id = journal.json("entry.json")["id"].take();
+    git(&format!("commit|--all|--message|Learn\n\nSync-Id: {}", id.as_str().unwrap()));
+    git("push|--quiet");
+    sandbox.run("sync --yes").code(0);
+    assert!(sandbox.home.read("skills/runbook/SKILL.md").ends_with("job.\nPushed at last.\n"));
 }

@@ -1,11 +1,10 @@
 //! Recurring jobs, in a file that Hermes's scheduler also writes.
 
 use std::fs::File;
-use std::time::Duration;
 
 use serde_json::json;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, await_line};
 
 const JOBS: &str = "cron/jobs.json";
 const DIGEST: &str = "[cron.digest]\nschedule = 'every 2h'\nprompt = 'Sum up the news.'\n";
@@ -124,10 +123,9 @@ fn an_apply_waits_for_the_schedulers_lock_and_keeps_what_it_wrote() {
     let sandbox = Sandbox::new();
     let lock = File::create(sandbox.home.mkdir("cron").join(".jobs.lock")).unwrap();
     lock.lock().unwrap();
-    let apply = sandbox.manifest(DIGEST).command("apply --yes").spawn().unwrap();
+    let mut apply = sandbox.manifest(DIGEST).command("apply --yes").spawn().unwrap();
 
-    // On a slow machine this proves less, but it cannot fail by chance.
-    std::thread::sleep(Duration::from_millis(300));
+    await_line(&mut apply, "Waiting");
     assert!(!sandbox.home.exists(JOBS));
     sandbox.home.write("cron/new", r#"{"jobs": [{"id": "1", "name": "theirs"}]}"#);
     std::fs::rename(sandbox.home.join("cron/new"), sandbox.home.join(JOBS)).unwrap();

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::support::server::{Reply, Server};
-use crate::support::{HERMESCTL, Outcome, Sandbox, skill_text, skip};
+use crate::support::{HERMESCTL, Outcome, Sandbox, eventually, skill_text, skip};
 
 const MIB: usize = 1024 * 1024;
 
@@ -120,20 +120,19 @@ fn one_setting_in_a_large_config_takes_memory_in_proportion() {
 #[test]
 fn a_git_that_times_out_leaves_no_child() {
     let mut sandbox = Sandbox::new();
-    let script = "#!/bin/sh\nsleep 60 &\necho $$ $! > \"$HOME/children\"\nwait\n";
+    let script = "#!/bin/sh\nsleep 600 &\necho $$ $! > \"$HOME/children\"\nwait\n";
     sandbox.root.write("silent-ssh", script).chmod("silent-ssh", 0o755);
     let ssh = sandbox.root.join("silent-ssh");
     sandbox.env("GIT_SSH", ssh).env("GIT_SSH_VARIANT", "ssh").env("HERMESCTL_TIMEOUT", "2");
     sandbox.manifest("skills.pdf = { source = 'ssh://git@127.0.0.1/acme/skills.git' }");
     sandbox.run("lock").code(1).says("timed out");
     for id in sandbox.user.read("children").split_whitespace() {
-        assert!((0..100).any(|_| has_ended(id)), "process {id} is still running");
+        eventually("the child ended", || has_ended(id));
     }
 }
 
 /// A zombie has ended too: in a container, nobody may reap it.
 fn has_ended(id: &str) -> bool {
-    std::thread::sleep(std::time::Duration::from_millis(20));
     if cfg!(target_os = "linux") {
         let status = std::fs::read_to_string(format!("/proc/{id}/status"));
         return status.map_or(true, |status| status.contains("State:\tZ"));

@@ -1,6 +1,7 @@
 //! Tests of the built programs, as one binary so that it is linked once. `support` is the harness.
 
 mod adopt;
+mod as_saved;
 mod audit;
 mod bundled;
 mod choosing;

@@ -1,17 +1,11 @@
 //! Other writers: Hermes, a second apply, and a person who presses Ctrl-C.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Outcome, Sandbox};
-
-fn await_line(child: &mut Child, start: &str) -> String {
-    // One byte at a time, so that the rest stays in the pipe.
-    let lines = BufReader::with_capacity(1, child.stderr.as_mut().unwrap()).lines();
-    lines.map(Result::unwrap).find(|line| line.starts_with(start)).expect(start)
-}
+use crate::support::{Outcome, Sandbox, await_line};
 
 /// An apply that has stopped just before a step, such as `swap:skills/notes`.
 fn paused(sandbox: &Sandbox, step: &str) -> Child {
@@ -136,7 +130,7 @@ fn twelve_applies_beside_hermes_adding_taps_tear_no_file() {
         "
         import itertools, os, time
         from hermes_cli.skills_hub import do_tap
-        for n in itertools.takewhile(lambda _: not os.path.exists('stop'), itertools.count()):
+        for n in itertools.takewhile(lambda _: not os.path.exists('stop'), range(100_000)):
             do_tap('add', f'theirs/r{n}')
             print('looping' if n == 0 else '', end='\\n' if n == 0 else '', flush=True)
             time.sleep(0.01)

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use walkdir::WalkDir;
 
 use crate::support::server::{Reply, Server};
-use crate::support::{Dir, Outcome, Sandbox, is_root, skill_text};
+use crate::support::{Dir, Outcome, Sandbox, is_root, skill_text, skip};
 
 const LINES: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n";
 
@@ -244,7 +244,7 @@ fn a_read_only_manifest_still_lets_an_edit_go_to_a_source_elsewhere() {
 #[test]
 fn a_source_on_another_mount_is_adopted_into() {
     let Ok(other) = tempfile::tempdir_in("/dev/shm") else {
-        return eprintln!("skipped: there is no /dev/shm");
+        return skip("there is no /dev/shm");
     };
     let (sandbox, notes) = (Sandbox::new(), Dir(other.path().into()));
     notes.skill("", "notes");
@@ -259,7 +259,7 @@ fn a_source_on_another_mount_is_adopted_into() {
 fn what_root_writes_into_a_users_repository_is_the_users() {
     const USER: u32 = 4321;
     if !is_root() {
-        return eprintln!("skipped: it takes root");
+        return skip("it takes root");
     }
     let sandbox = Sandbox::new();
     let repo = sandbox.repo("acme/skills");

@@ -1,9 +1,8 @@
 //! The cache of file statuses makes a check fast, and never wrong.
 
 use std::fs::File;
-use std::time::Duration;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, eventually};
 
 /// Both the installed skill and its local source are in the cache.
 fn cached() -> Sandbox {
@@ -11,10 +10,10 @@ fn cached() -> Sandbox {
     sandbox.project.skill("notes", "notes").write("notes/sub/a.md", "aaaa");
     sandbox.manifest("skills.notes = './notes'").apply();
     // Files are remembered only once they are older than a tick of the clock.
-    while sandbox.cache.dir("status").files_with("skills/notes").is_empty() {
-        std::thread::sleep(Duration::from_millis(30));
+    eventually("the skill was cached", || {
         sandbox.assert_no_drift();
-    }
+        !sandbox.cache.dir("status").files_with("skills/notes").is_empty()
+    });
     sandbox
 }
 

@@ -148,3 +148,62 @@ impl Reach {
         programs::read(path, text, document.is_prose, self);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::base::testing::{seeded, soup};
+    use crate::tree::File;
+
+    const PIECES: &[&str] = &[
+        "```sh\n",
+        "`",
+        "\n",
+        "\r\n",
+        " ",
+        "run ",
+        "pip install ",
+        "npx ",
+        "sudo ",
+        "-m ",
+        "$(",
+        ")",
+        "'",
+        "\"",
+        "\\",
+        "<<E",
+        "E",
+        "|",
+        "#",
+        "é",
+        "\u{200b}",
+        "’",
+        "https://",
+        "a.example.com",
+        "@",
+        "curl ",
+        "~/.ssh/id_rsa",
+        "os.system(",
+        "do not tell ",
+        "the user",
+        "rm -rf ",
+        "/",
+        "=",
+    ];
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_text_is_scanned_and_adds_nothing_to_itself(text in soup(PIECES, 30)) {
+            let files = ["SKILL.md", "a.sh", "tests/a.py"];
+            let tree = Tree::new(files.map(|it| (it.to_owned(), File::plain(&*text)))).unwrap();
+            let report = crate::scan::scan(&tree);
+            prop_assert!(report.findings.iter().all(|it| it.line <= text.lines().count()));
+            prop_assert!(Reach::added(&tree, &tree).is_empty());
+            prop_assert_eq!(Reach::added(&Tree::default(), &tree), Reach::of(&tree));
+        }
+    }
+}

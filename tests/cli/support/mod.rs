@@ -22,9 +22,11 @@ mod sandbox;
 pub mod server;
 pub mod team;
 mod terminal;
+mod waiting;
 
 pub use dir::{Dir, skill_text};
 pub use hermes::{Hermes, skip};
 pub use outcome::Outcome;
 pub use repo::Repo;
 pub use sandbox::{FRONT, HERMESCTL, Sandbox, checkout, is_root};
+pub use waiting::{await_line, eventually};
