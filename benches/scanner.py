@@ -1,7 +1,7 @@
 """Compares hermesctl's scanner with Hermes's, by verdicts and CPU time.
 
 Run it with the Python that Hermes is installed in. Each DIR is searched for skills and makes one
-row of the table. The project's hostile samples make the last.
+row of the table. The project's fresh hostile samples make the last.
 
     python benches/scanner.py target/release/hermesctl DIR...
 """
@@ -17,25 +17,24 @@ from pathlib import Path
 
 from tools.skills_guard import scan_skill  # type: ignore
 
-SAMPLES = Path(__file__).parent.parent / "tests/fixtures/scan/hostile"
+SAMPLES = Path(__file__).parent.parent / "tests/fixtures/scan/fresh.txt"
 
 
 def unpack_samples(target: Path) -> None:
     """The format is described in tests/fixtures/scan/README.md."""
-    for family in SAMPLES.glob("*.txt"):
-        text = re.sub(
-            "⟦(.*?)⟧",
-            lambda codes: "".join(chr(int(code, 16)) for code in codes[1].split()),
-            family.read_text(encoding="utf-8"),
-        )
-        for sample in text.split("\n=== ")[1:]:
-            name, _, rest = sample.partition("\n")
-            header = f"SKILL.md\n---\nname: {name}\ndescription: A sample.\n---\n"
-            for part in (header + rest).split("\n--- "):
-                path, _, content = part.partition("\n")
-                file = target / name / path
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_text(content + "\n", encoding="utf-8")
+    text = re.sub(
+        "⟦(.*?)⟧",
+        lambda codes: "".join(chr(int(code, 16)) for code in codes[1].split()),
+        SAMPLES.read_text(encoding="utf-8"),
+    )
+    for sample in text.split("\n=== ")[1:]:
+        name, _, rest = sample.partition("\n")
+        header = f"SKILL.md\n---\nname: {name}\ndescription: A sample.\n---\n"
+        for part in (header + rest).split("\n--- "):
+            path, _, content = part.partition("\n")
+            file = target / name / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(content + "\n", encoding="utf-8")
 
 
 def ours(program: Path, directory: Path) -> list[dict[str, str]]:
@@ -86,7 +85,7 @@ def main() -> None:
         compare(arguments.program, directory.name, directory)
     with tempfile.TemporaryDirectory() as samples:
         unpack_samples(Path(samples))
-        compare(arguments.program, "hostile samples", Path(samples))
+        compare(arguments.program, "fresh hostile samples", Path(samples))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 //! `hermesctl add`
 
-use super::flags::{FlagArgs, with_commands};
+use super::flagged_skills::{FlagArgs, with_commands};
 use super::options::{OverlayArgs, SourceArgs};
 use super::output::{Exit, Output};
 use crate::base::error::Result;

@@ -1,6 +1,6 @@
 //! `hermesctl lock`
 
-use super::flags::{FlagArgs, with_commands};
+use super::flagged_skills::{FlagArgs, with_commands};
 use super::output::{Exit, ReviewFormat};
 use super::terminal;
 use crate::base::error::Result;

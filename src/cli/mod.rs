@@ -7,7 +7,7 @@ mod audit;
 mod completions;
 mod diff;
 mod discard;
-mod flags;
+mod flagged_skills;
 pub mod front;
 mod gc;
 mod help;

@@ -6,10 +6,10 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::choice::{Choice, NamedSource};
-use super::flags::{self, Decisions, Given};
+use super::flagged_skills::{self, Decisions, GivenDecisions};
 use super::ui::Ui;
 use super::workspace::Workspace;
-use super::{fit, naming};
+use super::{hermes_compat, naming};
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
 use crate::fs;
@@ -33,7 +33,7 @@ pub struct Options {
     pub fields: Fields,
     /// Declare it in the overlay of this host pattern.
     pub overlay: Option<Overlay>,
-    pub given: Given,
+    pub given: GivenDecisions,
 }
 
 /// The optional fields of the declaration.
@@ -70,7 +70,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<AddRe
     }
     let addition =
         Addition { workspace, name: name.as_deref(), fields: &fields, overlay: &overlay };
-    let report = flags::settle(&given, ui, |decisions| {
+    let report = flagged_skills::settle(&given, ui, |decisions| {
         transaction::retry(|| addition.save(&choices, decisions, ui))
     })?;
 
@@ -115,7 +115,7 @@ impl Addition<'_> {
         for package in packages.iter().filter(|package| package.kind != PackageKind::Plugin) {
             for tree in lock.lockfile.pin_of(package).iter().flat_map(|pin| &pin.trees) {
                 let address = package.address(&tree.key).to_string();
-                flags::warn_of_notes(&address, &tree.digest, &resolved.content, ui);
+                flagged_skills::warn_of_notes(&address, &tree.digest, &resolved.content, ui);
             }
         }
         if self.overlay.is_empty() {
@@ -194,7 +194,7 @@ fn warn_of_packages(
     let Ok(survey) = workspace.survey_for_advice(manifest, resolved) else { return };
     let mut warnings = survey.warnings.clone();
     if packages.iter().any(|package| package.kind == PackageKind::Plugin) {
-        warnings.extend(fit::warnings(workspace, &survey));
+        warnings.extend(hermes_compat::warnings(workspace, &survey));
     }
     for warning in warnings {
         if warning.message.split_once(": ").is_some_and(|(about, _)| subjects.contains(about)) {

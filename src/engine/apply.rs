@@ -30,29 +30,12 @@ pub struct Options {
 }
 
 pub fn manifest(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<ApplyReport> {
-    let Options { selection, retries, converge: options } = options;
     let workspace = &workspace.reading_all_secrets();
-    let mut request = selection.request(workspace, || addresses::known(workspace))?;
-    let tasks = || retry::candidates(workspace);
-    request.retries =
-        addresses::expand(&Workspace { profile: None, ..workspace.clone() }, &retries, tasks)?
-            .into_iter()
-            .collect();
+    let request = request(workspace, &options);
+    let (options, is_whole) = (options.converge, request.as_ref().is_ok_and(Request::is_whole));
     // The lock is saved before the home is touched. If it has moved, the plan is made again.
-    let is_whole = request.is_whole();
-    let result = transaction::retry(|| {
-        let (manifest, goal) = goal(workspace, &request)?;
-        let retries =
-            request.retries.iter().map(|address| Retry::prepare(workspace, &manifest, address));
-        let retries = retries.collect::<Result<Vec<_>>>()?;
-        let has_skipped = !goal.request.frozen.is_empty();
-        let mut report = converge::run(workspace, goal, None, options, ui)?;
-        report.differs |= has_skipped;
-        for retry in retries {
-            retry.run(workspace, options.approval, ui, &mut report)?;
-        }
-        Ok(report)
-    });
+    let result = request
+        .and_then(|request| transaction::retry(|| attempt(workspace, &request, options, ui)));
     match result {
         Ok(report) if is_whole => Ok(report),
         Ok(report) => recall::run_aside(workspace, options, ui).map(|()| report),
@@ -69,6 +52,34 @@ pub fn manifest(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<
             Err(error)
         }
     }
+}
+
+fn request(workspace: &Workspace, options: &Options) -> Result<Request> {
+    let mut request = options.selection.request(workspace, || addresses::known(workspace))?;
+    let every_profile = &Workspace { profile: None, ..workspace.clone() };
+    let tasks =
+        addresses::expand(every_profile, &options.retries, || retry::candidates(workspace))?;
+    request.retries = tasks.into_iter().collect();
+    Ok(request)
+}
+
+fn attempt(
+    workspace: &Workspace,
+    request: &Request,
+    options: converge::Options,
+    ui: &dyn Ui,
+) -> Result<ApplyReport> {
+    let (manifest, goal) = goal(workspace, request)?;
+    let retries =
+        request.retries.iter().map(|address| Retry::prepare(workspace, &manifest, address));
+    let retries = retries.collect::<Result<Vec<_>>>()?;
+    let has_skipped = !goal.request.frozen.is_empty();
+    let mut report = converge::run(workspace, goal, None, options, ui)?;
+    report.differs |= has_skipped;
+    for retry in retries {
+        retry.run(workspace, options.approval, ui, &mut report)?;
+    }
+    Ok(report)
 }
 
 fn goal(workspace: &Workspace, request: &Request) -> Result<(Manifest, Goal)> {

@@ -6,8 +6,8 @@ use tracing::debug;
 
 use super::consent::Consent;
 use super::describe::Detail;
-use super::fit;
-use super::locks::{Locks, layout, note_rescued, state_dirs};
+use super::hermes_compat;
+use super::home_locks::{Locks, layout, note_rescued, state_dirs};
 use super::plan::{self, Hermes};
 use super::ui::Ui;
 use super::workspace::Workspace;
@@ -161,7 +161,7 @@ fn converge(
                     plan: &plan,
                     interrupted,
                     note: &|text| ui.note(text),
-                    config_version: &|| fit::config_version(workspace, &goal.desired),
+                    config_version: &|| hermes_compat::config_version(workspace, &goal.desired),
                 },
                 outcome,
             )?;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use tracing::debug;
 
-use super::locks;
+use super::home_locks;
 use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::apply::{self, Outcome};
@@ -40,7 +40,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<GcRep
     if !fs::exists(&home.dir)? {
         return Ok(report);
     }
-    let mut locks = vec![locks::lock(workspace, &home, ui)?];
+    let mut locks = vec![home_locks::lock(workspace, &home, ui)?];
     let applied = home.latest()?.ledger.resources;
     let layout = Layout::new(&home.root, &applied, &workspace.environment);
     let mut state_dirs = vec![home];
@@ -54,7 +54,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<GcRep
             report.rescues_kept += fs::children(&volume.rescued_dir())?.len();
             continue;
         }
-        locks.push(locks::lock(workspace, &volume, ui)?);
+        locks.push(home_locks::lock(workspace, &volume, ui)?);
         state_dirs.push(volume);
     }
 
@@ -64,7 +64,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<GcRep
     for state_dir in &state_dirs {
         let mut outcome = Outcome::default();
         let recovered = apply::recover(state_dir, &layout, &mut outcome);
-        locks::note_rescued(workspace, &outcome.rescued, ui);
+        home_locks::note_rescued(workspace, &outcome.rescued, ui);
         outcome.warnings.iter().for_each(|warning| ui.warn(warning));
         recovered?;
 

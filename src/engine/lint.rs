@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::fleet::everywhere::{self, Elsewhere};
 use super::subjects::{self, Subject};
 use super::workspace::{Workspace, manifest_in};
-use super::{fit, unreferenced};
+use super::{hermes_compat, unreferenced};
 use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::discovery;
@@ -113,7 +113,7 @@ fn add_manifest(report: &mut LintReport, workspace: &Workspace, manifest: &Manif
 
     match workspace.survey_for_advice(manifest, resolved) {
         Ok(survey) => {
-            let warnings = [fit::warnings(workspace, &survey), survey.warnings].concat();
+            let warnings = [hermes_compat::warnings(workspace, &survey), survey.warnings].concat();
             problems.extend(warnings.iter().map(|warning| Problem::warning(warning.code, warning)));
         }
         Err(error) => problems.push(Problem::warning("cannot-plan", error)),

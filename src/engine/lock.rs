@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::flags::{self, Decisions, Given};
+use super::flagged_skills::{self, Decisions, GivenDecisions};
 use super::fleet::diff;
 use super::rebase;
 use super::ui::{Merger, Ui};
@@ -21,7 +21,7 @@ use crate::scan::Reach;
 pub struct Options {
     /// Also move the pins of these names, or of all if the list is empty.
     pub upgrade: Option<Vec<String>>,
-    pub given: Given,
+    pub given: GivenDecisions,
 }
 
 pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<LockReport> {
@@ -32,7 +32,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<LockR
         None => workspace.clone(),
     };
     let old = Lockfile::read(&Lockfile::path(&workspace.manifest_path()?))?;
-    let mut report = flags::settle(&options.given, ui, |decisions| {
+    let mut report = flagged_skills::settle(&options.given, ui, |decisions| {
         let mut report = transaction::retry(|| pin(workspace, &options, decisions, &old, ui))?;
         report.changes.extend(decisions.lines());
         Ok(report)
@@ -128,7 +128,7 @@ fn look_at_upgrades(workspace: &Workspace, old: &Lockfile, ui: &dyn Ui) -> Resul
             let reach = Reach::added(&before.map(read).unwrap_or_default(), &read(after));
             let address = package.address(&tree.key).to_string();
             if package.kind != PackageKind::Plugin {
-                flags::warn_of_notes(&address, &after, &content, ui);
+                flagged_skills::warn_of_notes(&address, &after, &content, ui);
             }
             if !reach.is_empty() {
                 added.push(AddedReach { address, reach });

@@ -1,5 +1,7 @@
-//! The operations, one file each. An operation is a function over a [`workspace::Workspace`] and
-//! plain options. It returns a result for `report` to draw, and talks only through a [`ui::Ui`].
+//! The operations, each named after its command, and the steps that several of them share.
+//!
+//! An operation is a function over a [`workspace::Workspace`] and plain options.
+//! It returns a result for `report` to draw, and talks only through a [`ui::Ui`].
 
 pub mod add;
 pub mod addresses;
@@ -13,11 +15,12 @@ pub mod converge;
 pub mod describe;
 pub mod discard;
 pub mod explain;
-mod fit;
-pub mod flags;
+pub mod flagged_skills;
 pub mod fleet;
 pub mod gc;
+mod hermes_compat;
 pub mod history;
+mod home_locks;
 pub mod ignore;
 mod import;
 pub mod init;
@@ -26,7 +29,6 @@ mod inventory;
 pub mod lint;
 pub mod list;
 pub mod lock;
-mod locks;
 pub mod merge;
 mod naming;
 pub mod outdated;

@@ -7,7 +7,7 @@ use tracing::debug;
 use super::addresses::{self, Selection};
 use super::consent;
 use super::describe::{Detail, describe};
-use super::fit;
+use super::hermes_compat;
 use super::saved_plan::SavedPlan;
 use super::workspace::Workspace;
 use crate::apply;
@@ -78,7 +78,7 @@ pub fn view(
     let mut view = describe(goal, survey, plan, detail)?;
     view.fingerprint = consent::fingerprint(goal, plan);
     if hermes == Hermes::Asked {
-        view.add_warnings(fit::warnings_for_plan(workspace, survey, plan));
+        view.add_warnings(hermes_compat::warnings_for_plan(workspace, survey, plan));
     }
     view.keep_warnings(|warning| !workspace.presentation.silences(warning.code));
     Ok(view)

@@ -1,7 +1,7 @@
 //! Removes what `enforce.deny` names, whatever else is wrong with the manifest or the home.
 
 use super::converge;
-use super::locks;
+use super::home_locks;
 use super::ui::Ui;
 use super::workspace::Workspace;
 use crate::base::error::Result;
@@ -61,7 +61,7 @@ pub fn run_aside(workspace: &Workspace, options: converge::Options, ui: &dyn Ui)
         for change in &report.plan.changes {
             ui.note(&format!("Recalled {}", change.address));
         }
-        locks::note_rescued(workspace, &report.rescued, ui);
+        home_locks::note_rescued(workspace, &report.rescued, ui);
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use super::consent::{self, Consent, PLAN_AGAIN, stale};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::is_default;
 use crate::fs::{self, versioned};
-use crate::manifest::Given;
+use crate::manifest::GivenMachine;
 use crate::model::{Address, Request};
 use crate::plan::Plan;
 use crate::repo::revision::Revision;
@@ -33,7 +33,7 @@ pub struct SavedPlan {
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub labels: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    given: Given,
+    given: GivenMachine,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     revision: Option<Revision>,
     request: Request,

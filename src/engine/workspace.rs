@@ -24,7 +24,7 @@ use crate::resolve::secrets::{self, Reading, SecretCache, SecretReader, SecretSt
 use crate::resolve::{self, Gate, LockUpdate, Pinning, PinningMode, Resolved};
 use crate::source::Fetcher;
 use crate::state::{Generation, StateDir};
-use crate::survey::{Goal, OnUnreadable, ScanOptions, Survey};
+use crate::survey::{Goal, OnUnreadable, Survey, SurveyOptions};
 
 #[derive(Clone)]
 pub struct Workspace {
@@ -382,7 +382,7 @@ impl Workspace {
         let (root, environment) = (&self.root()?, &self.environment);
         Survey::take(
             goal,
-            ScanOptions { root, cache_dir, environment, on_unreadable: OnUnreadable::Fail },
+            SurveyOptions { root, cache_dir, environment, on_unreadable: OnUnreadable::Fail },
         )
     }
 }

@@ -100,6 +100,10 @@ impl Kind for Bundle {
         false
     }
 
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
+
     fn rendered(&self, address: &Address) -> Option<Tree> {
         Some(Tree::lone_file(File::plain(self.render(&address.name))))
     }

@@ -89,6 +89,10 @@ impl Kind for BundledSkills {
         false
     }
 
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
+
     fn show(&self, has_marker: &Value) -> String {
         if *has_marker == true { "opt-out" } else { "seed" }.into()
     }

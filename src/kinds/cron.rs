@@ -227,6 +227,10 @@ impl Kind for CronJob {
         self.0.names_a_program()
     }
 
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
+
     fn format(&self) -> u32 {
         if self.0.optional.is_empty() { 1 } else { 2 }
     }

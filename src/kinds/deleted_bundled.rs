@@ -79,6 +79,10 @@ impl Kind for DeletedSkill {
     fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
         false
     }
+
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
 }
 
 impl Entry for DeletedSkill {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::safeguards;
 use crate::base::error::{Error, Result};
 use crate::hermes::dotenv::{self, DotEnv};
 use crate::hermes::{config, home};
@@ -135,6 +136,10 @@ impl Kind for Variable {
 
     fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
         false
+    }
+
+    fn loosens(&self, address: &Address, _is_removed: bool) -> bool {
+        safeguards::is_guard_variable(&address.name)
     }
 
     fn check_revealed(&self, address: &Address) -> Result<()> {

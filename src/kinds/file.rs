@@ -12,8 +12,8 @@ use crate::hermes::{bundled, credentials, home, screening, soul};
 use crate::model::{Address, KindId, Naming, Reason, State};
 use crate::resource::{
     Adoption, Advisor, Backup, Candidate, Context, Declarer, FileCache, Handler, Inventory, Item,
-    Kind, KindInfo, Layering, Level, Location, Need, Observation, Ownership, Resource, Secrets,
-    Section, Spec, Subject, WhenDifferent, WhenUndeclared,
+    Kind, KindInfo, Layering, Level, Location, Need, Observation, Obstacle, Ownership, Resource,
+    Secrets, Section, Spec, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::syntax::{Node, schema};
 use crate::tree::{self, Digest, disk};
@@ -138,7 +138,13 @@ impl Kind for CopiedFile {
     }
 
     fn runs_code(&self, address: &Address, _reason: Reason) -> bool {
-        ["hooks", "scripts"].contains(&address.container())
+        let is_shared_by_plugins =
+            address.container() == "plugins" && !address.name.ends_with(".md");
+        is_shared_by_plugins || ["hooks", "scripts"].contains(&address.container())
+    }
+
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
     }
 }
 
@@ -173,7 +179,7 @@ impl Handler for Files {
         let path = location.path.clone();
         let mut parents = path.ancestors().skip(1).take_while(|dir| *dir != home);
         if let Some(file) = parents.find(|parent| parent.is_file()) {
-            let blocked = Some(format!("{} is a file; move it", file.display()));
+            let blocked = Some(Obstacle::at(file, "a file; move it"));
             return Ok(Observation { location: Some(location), blocked, ..Observation::default() });
         }
         if subject.desired.is_some() && home::is_shared_file(&address.name) {

@@ -135,6 +135,10 @@ impl Kind for ListEntry {
     fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
         false
     }
+
+    fn loosens(&self, address: &Address, is_removed: bool) -> bool {
+        if address.kind == DISABLED { is_removed } else { !is_removed }
+    }
 }
 
 impl Entry for ListEntry {

@@ -100,6 +100,10 @@ impl Kind for McpServer {
         self.0.contains_key("command")
     }
 
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
+
     fn keys(&self, address: &Address) -> Vec<String> {
         path_of(address)
     }

@@ -13,8 +13,8 @@ use crate::hermes::memories::{Entries, MemoryFile, STORES, Store};
 use crate::model::{Address, KindId, Naming, OnEdit, Reason, State};
 use crate::resource::{
     Adoption, Backup, Candidate, Change, Context, Declarer, Editing, FileEdit, Handler, Inventory,
-    Item, Kind, KindInfo, Layering, Level, Merge, Need, Observation, Purpose, Resource, Secrets,
-    Section, Spec, Subject, WhenDifferent, WhenUndeclared,
+    Item, Kind, KindInfo, Layering, Level, Merge, Need, Observation, Obstacle, Purpose, Resource,
+    Secrets, Section, Spec, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::syntax::{Node, schema};
 use crate::tree::{Digest, File, Tree};
@@ -109,6 +109,10 @@ impl Kind for Memory {
         false
     }
 
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
+
     fn on_edit(&self) -> OnEdit {
         OnEdit::Merge
     }
@@ -186,7 +190,8 @@ impl Handler for Memories {
         let (base, wanted) =
             (stored(last, address, context)?, stored(Some(desired), address, context)?);
         let Some(present) = &file.entries else {
-            let blocked = excess(&Entries::default(), &wanted, address, context)?;
+            let blocked =
+                excess(&Entries::default(), &wanted, address, context)?.map(Obstacle::new);
             return Ok(Observation { blocked, ..Observation::default() });
         };
 
@@ -201,7 +206,7 @@ impl Handler for Memories {
             None => observation.recorded = Some(Tree::default().digest()),
         }
         let merged = Entries::merge(&base, present, &wanted);
-        observation.blocked = excess(present, &merged, address, context)?;
+        observation.blocked = excess(present, &merged, address, context)?.map(Obstacle::new);
         observation.merge =
             Some(Merge::Clean(if merged == *present { content.clone() } else { tree_of(&merged) }));
         observation.content = Some(content);

@@ -23,6 +23,7 @@ pub mod setting;
 pub mod setting_checks;
 pub mod skill;
 mod stored;
+mod switched_off;
 mod tap;
 mod volume;
 mod webhook;
@@ -34,5 +35,5 @@ pub use list::{
 pub use packages::{builtin_tree, facts, installed_resource, is_package};
 pub use profile::bare_profile;
 pub use related::{CHECKED_TOGETHER, GRAPHS, renders_itself};
-pub use safeguards::{loosens, switched_off};
+pub use switched_off::switched_off;
 pub use tap::{KIND as TAP, declared as declared_taps, item as tap_item};

@@ -92,6 +92,10 @@ impl Kind for ApprovedUser {
     fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
         false
     }
+
+    fn loosens(&self, _address: &Address, is_removed: bool) -> bool {
+        !is_removed
+    }
 }
 
 impl Entry for ApprovedUser {

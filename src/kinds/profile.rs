@@ -99,6 +99,10 @@ impl Kind for DeclaredProfile {
     fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
         false
     }
+
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
 }
 
 pub struct Profiles;

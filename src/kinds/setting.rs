@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::file;
+use super::safeguards;
 use crate::base::error::{Error, Result};
 use crate::base::warning::Warning;
 use crate::hermes::config::{self, Config, List};
@@ -15,8 +16,8 @@ use crate::hermes::{chosen, home, soul};
 use crate::model::{self, Address, KindId, Naming, Profile, Reason, State};
 use crate::resource::{
     Adoption, Advisor, Backup, Candidate, Change, Context, Declarer, Entry, FileCache, Inventory,
-    Item, Kind, KindInfo, Layering, Ledger, Level, Need, Observation, Resource, Secrets, Section,
-    Subject, WhenDifferent, WhenUndeclared,
+    Item, Kind, KindInfo, Layering, Ledger, Level, Need, Observation, Obstacle, Resource, Secrets,
+    Section, Subject, WhenDifferent, WhenUndeclared,
 };
 use crate::secret;
 use crate::syntax::Node;
@@ -125,9 +126,11 @@ pub fn unchosen(inventory: &Inventory) -> HashSet<Address> {
 }
 
 /// If `config.yaml` cannot be edited: what to do by hand, and where.
-pub fn read_only_advice(home: &Path, by_hand: impl FnOnce() -> String) -> Option<String> {
+pub fn read_only_advice(home: &Path, by_hand: impl FnOnce() -> String) -> Option<Obstacle> {
     let target = config::read_only_target(home)?;
-    Some(format!("config.yaml links to the read-only {}; there, {}", target.display(), by_hand()))
+    let why =
+        format!("config.yaml links to the read-only {}; there, {}", target.display(), by_hand());
+    Some(Obstacle::new(why))
 }
 
 /// Warns if the administrator's file has the key. That wins leaf by leaf, and a list is one leaf.
@@ -190,6 +193,10 @@ impl Kind for Setting {
 
     fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
         config::holds_command(&self.path)
+    }
+
+    fn loosens(&self, address: &Address, is_removed: bool) -> bool {
+        safeguards::setting_loosens(&address.name, (!is_removed).then_some(&self.value))
     }
 
     fn keys(&self, _address: &Address) -> Vec<String> {

@@ -151,6 +151,10 @@ impl Kind for Tap {
     fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
         false
     }
+
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
 }
 
 impl Entry for Tap {

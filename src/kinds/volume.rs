@@ -126,6 +126,10 @@ impl Kind for Volume {
         false
     }
 
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
+
     fn volume_path(&self) -> Option<&Path> {
         Some(&self.path)
     }

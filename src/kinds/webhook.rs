@@ -151,6 +151,10 @@ impl Kind for Webhook {
         self.0.contains_key("script")
     }
 
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
+
     fn check_revealed(&self, _address: &Address) -> Result<()> {
         webhooks::check(&self.0)
     }

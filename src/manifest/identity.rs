@@ -20,7 +20,7 @@ pub struct Identity {
     pub host: String,
     pub os: &'static str,
     pub labels: BTreeSet<String>,
-    pub given: Given,
+    pub given: GivenMachine,
     /// The machine file's `[vars]`.
     pub vars: Option<Node>,
     /// The `[enforce]` tables that this machine has beside the manifest's.
@@ -30,7 +30,7 @@ pub struct Identity {
 /// What options and variables say of a machine. Unlike what files say, it cannot be read again later.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Given {
+pub struct GivenMachine {
     host: Option<String>,
     labels: BTreeSet<String>,
 }
@@ -65,7 +65,8 @@ impl Identity {
         };
         let in_file = Some(identity.host).filter(|host| !host.is_empty());
         identity.host = in_file.unwrap_or_else(system::host_name);
-        let mut given = Given { host: host.or(variable("HERMESCTL_HOST")), ..Given::default() };
+        let mut given =
+            GivenMachine { host: host.or(variable("HERMESCTL_HOST")), ..GivenMachine::default() };
         // The variable adds a file, since a user could otherwise point it at an empty one.
         let system_file = Some(Path::new(ENFORCE_FILE)).filter(|path| path.exists());
         for path in
@@ -84,7 +85,7 @@ impl Identity {
     }
 
     /// A given host name replaces this one, and given labels are added.
-    pub fn take(&mut self, given: &Given) {
+    pub fn take(&mut self, given: &GivenMachine) {
         if let Some(host) = &given.host {
             (self.host, self.given.host) = (host.clone(), Some(host.clone()));
         }

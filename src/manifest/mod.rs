@@ -28,7 +28,7 @@ mod schema;
 
 pub use audiences::{ANY_HOST, Audience, Scope};
 pub use enforce::breach;
-pub use identity::{Given, Identity, checked_label};
+pub use identity::{GivenMachine, Identity, checked_label};
 pub use overlays::matches_host;
 pub use passes::{Layers, Loading};
 pub use policy::Policy;

@@ -19,6 +19,6 @@ pub struct Advisor<'a> {
 
 impl Advisor<'_> {
     pub fn warn(&mut self, address: &Address, code: &'static str, text: impl Display) {
-        self.warnings.push(Warning::new(code, format!("{address}: {text}")));
+        self.warnings.push(Warning::about(address, code, text));
     }
 }

@@ -12,7 +12,7 @@ use super::file_cache::FileCache;
 use super::file_edit::FileEdit;
 use super::inventory::{Candidate, Inventory};
 use super::kind::{KindInfo, Need, Resource};
-use super::observation::{Location, Observation, Observed, Ownership};
+use super::observation::{Location, Observation, Observed, Obstacle, Ownership};
 use super::section::Section;
 use super::sides::Ledger;
 use crate::base::error::Result;
@@ -125,7 +125,7 @@ pub struct Undeclared {
     pub addresses: Vec<Address>,
     pub location: Location,
     pub ownership: Ownership,
-    pub blocked: Option<String>,
+    pub blocked: Option<Obstacle>,
     /// A manifest could not declare it beside what it has.
     pub has_namesake: bool,
 }

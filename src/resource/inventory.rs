@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::context::Layout;
 use super::file_cache::FileCache;
+use super::observation::Obstacle;
 use super::sides::Resources;
 use super::source_dir::{Item, SourceDir};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -122,7 +123,7 @@ impl Inventory<'_> {
     pub fn read_tree(&self, root: &Path, dir: &str, names: &[String]) -> Result<Tree> {
         let path = root.join(dir);
         if let Some(obstacle) = obstacle(root, dir) {
-            return Err(Error::new(obstacle).help("then run again"));
+            return Err(Error::new(obstacle.why).help("then run again"));
         }
         if path.is_symlink() {
             return Err(Error::new("it is a link").help("declare the directory that it leads to"));
@@ -172,7 +173,7 @@ fn first_added_secret(before: Option<&File>, after: &File) -> Option<(usize, &'s
 }
 
 /// What is wrong with the categories on the way from `root` to `dir`, if anything.
-pub fn obstacle(root: &Path, dir: &str) -> Option<String> {
+pub fn obstacle(root: &Path, dir: &str) -> Option<Obstacle> {
     for (end, _) in dir.match_indices('/') {
         let category = root.join(&dir[..end]);
         let Ok(metadata) = category.symlink_metadata() else { continue };
@@ -185,9 +186,9 @@ pub fn obstacle(root: &Path, dir: &str) -> Option<String> {
         } else {
             continue;
         };
-        return Some(format!(
-            "{} is {what}; move it, or choose another category",
-            category.display()
+        return Some(Obstacle::at(
+            &category,
+            &format!("{what}; move it, or choose another category"),
         ));
     }
     None

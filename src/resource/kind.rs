@@ -132,6 +132,9 @@ pub trait Kind: Stored + Any + Send + Sync {
     /// Whether writing it, for this reason, adds or changes code that Hermes runs.
     fn runs_code(&self, address: &Address, reason: Reason) -> bool;
 
+    /// Whether writing it, or else removing it, may let through what Hermes would have stopped.
+    fn loosens(&self, address: &Address, is_removed: bool) -> bool;
+
     /// Refuses a value that Hermes could not take. It is asked once the secrets are filled in, and
     /// its error must not show them.
     fn check_revealed(&self, _address: &Address) -> Result<()> {

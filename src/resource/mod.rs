@@ -35,7 +35,7 @@ pub use inventory::{Candidate, Inventory, Purpose, Upstream, check_added_secrets
 pub use kind::{
     Adoption, Backup, Kind, KindInfo, Need, Resource, Secrets, WhenDifferent, WhenUndeclared,
 };
-pub use observation::{Location, Merge, Observation, Observed, Ownership};
+pub use observation::{Location, Merge, Observation, Observed, Obstacle, Ownership};
 pub use origin::{Facts, Origin};
 pub use package::{
     BUILTIN_NAME, BUILTIN_SOURCE, Owner, Package, PackageKind, PackageOptions, SOURCE_FORMS,

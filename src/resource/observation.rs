@@ -35,7 +35,7 @@ pub struct Observation {
     /// A link can be as desired, but it is never what we wrote, nor an edit of that.
     pub is_link: bool,
     /// Why nothing can be written here, even by force.
-    pub blocked: Option<String>,
+    pub blocked: Option<Obstacle>,
     /// What needs to be put right even if the state is as desired.
     pub repair: Option<String>,
     /// For people only: why it is absent, or what else a write will do.
@@ -182,5 +182,24 @@ impl Observation {
             None => self.recorded.map(State::Content),
         };
         applied.is_some() && self.as_last.as_ref().or(self.state.as_ref()) == applied.as_ref()
+    }
+}
+
+/// Why nothing can be written at a resource's place.
+#[derive(Clone, Debug)]
+pub struct Obstacle {
+    /// What stands on the way there, if that is the reason. It may be about to go.
+    pub path: Option<PathBuf>,
+    pub why: String,
+}
+
+impl Obstacle {
+    pub fn new(why: String) -> Self {
+        Self { path: None, why }
+    }
+
+    /// `what` ends the sentence "PATH is …".
+    pub fn at(path: &Path, what: &str) -> Self {
+        Self { path: Some(path.to_owned()), why: format!("{} is {what}", path.display()) }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::version_for;
 use crate::base::is_default;
-use crate::manifest::Given;
+use crate::manifest::GivenMachine;
 use crate::model::Address;
 use crate::resource::{Deny, Ledger};
 
@@ -35,7 +35,7 @@ pub struct Generation {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub given: Given,
+    pub given: GivenMachine,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<AppliedRevision>,
     #[serde(default, skip_serializing_if = "Deny::is_empty")]

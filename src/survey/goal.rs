@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::base::error::Result;
 use crate::base::warning::Warning;
-use crate::manifest::{Given, Identity, Manifest};
+use crate::manifest::{GivenMachine, Identity, Manifest};
 use crate::model::{Address, Request};
 use crate::repo::revision::Revision;
 use crate::resolve::content::Content;
@@ -22,7 +22,7 @@ pub struct Goal {
     pub manifest: Option<PathBuf>,
     /// Whom the manifest was read for.
     pub machine: Option<Machine>,
-    /// What the home is at once all of the goal is applied. `None` leaves that as it is, and
+    /// The commit to record. `None`, for a run with targets or one profile, leaves that as it is, and
     /// `Some(None)` is a manifest of no known commit.
     pub revision: Option<Option<Revision>>,
     pub lock: Option<LockUpdate>,
@@ -36,7 +36,7 @@ pub struct Goal {
 pub struct Machine {
     pub host: String,
     pub labels: Vec<String>,
-    pub given: Given,
+    pub given: GivenMachine,
     pub overlays: Vec<String>,
 }
 

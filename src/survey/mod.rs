@@ -14,4 +14,4 @@ mod unread;
 pub use goal::{Cause, ChosenMerge, Goal, Machine};
 pub use observe::OnUnreadable;
 pub use record::Record;
-pub use sides::{ScanOptions, Survey};
+pub use sides::{Survey, SurveyOptions};

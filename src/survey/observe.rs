@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::kinds;
 use crate::model::{Address, Request, State, VOLUME};
 use crate::resource::{
-    Context, Observation, Observed, Ownership, Resource, Secrets, Subject, Undeclared,
+    Context, Observation, Observed, Obstacle, Ownership, Resource, Secrets, Subject, Undeclared,
 };
 use crate::secret::{Secret, is_sealed};
 use crate::tree::disk;
@@ -123,14 +123,12 @@ fn free_vacated_places(
             .find(|dir| leaving.get(*dir).is_some_and(|leaver| *leaver != subject.address));
         let next = leaving.range::<Path, _>((Excluded(place), Unbounded)).next();
         if let Some(around) = around {
-            // A kind's complaint about what is on the way to its place starts with that path.
-            let complaint = format!("{} is ", around.display());
-            observation.blocked.take_if(|blocked| blocked.starts_with(&complaint));
+            observation.blocked.take_if(|obstacle| obstacle.path.as_deref() == Some(around));
         } else if let Some((_, leaver)) = next.filter(|(other, _)| other.starts_with(place)) {
             if !holds_only(place, &leaving)? {
-                observation.blocked = Some(format!(
+                observation.blocked = Some(Obstacle::new(format!(
                     "its place holds more than {leaver}; move the rest, and apply again"
-                ));
+                )));
                 continue;
             }
         } else {

@@ -23,7 +23,7 @@ use crate::tree::stat_cache::StatCache;
 
 /// Where to look, and how.
 #[derive(Clone, Copy)]
-pub struct ScanOptions<'a> {
+pub struct SurveyOptions<'a> {
     pub root: &'a Path,
     /// Holds what earlier runs saw. Without it, every file is read.
     pub cache_dir: Option<&'a Path>,
@@ -52,7 +52,7 @@ pub struct Survey {
 
 impl Survey {
     /// Writes nothing but the cache.
-    pub fn take(goal: &Goal, options: ScanOptions) -> Result<Self> {
+    pub fn take(goal: &Goal, options: SurveyOptions) -> Result<Self> {
         let layout = Layout::new(options.root, &goal.desired.resources, options.environment);
         let files = FileCache::default();
         let state_dir = StateDir::home(options.root)?;
@@ -196,7 +196,7 @@ fn read_hub_lock_ahead(goal: &Goal, root: &Path, files: &FileCache) {
     }
 }
 
-fn load_stats(options: ScanOptions) -> Option<StatCache> {
+fn load_stats(options: SurveyOptions) -> Option<StatCache> {
     let home = Digest::of_bytes(options.root.as_os_str().as_encoded_bytes());
     Some(StatCache::load(options.cache_dir?.join("status").join(home.short())))
 }

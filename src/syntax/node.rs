@@ -110,6 +110,10 @@ impl Node {
             None => Err(place.point(Error::new("this number is out of range").help("quote it"))),
         };
         let shape = match value {
+            // A line's end inside `"""` is the editor's choice. Git may change it on checkout, too.
+            DeValue::String(text) if place.file.text[place.span.clone()].contains("\r\n") => {
+                Shape::Scalar(text.replace("\r\n", "\n").into(), None)
+            }
             DeValue::String(text) => Shape::Scalar(text.into_owned().into(), None),
             DeValue::Boolean(flag) => Shape::Scalar(flag.into(), None),
             DeValue::Datetime(time) => Shape::Scalar(time.to_string().into(), None),

@@ -232,7 +232,7 @@ fn read_template(path: &Path, repository: &Path) -> Result<String> {
         return Err(Error::new(format!("{} is outside the repository", path.display()))
             .help("a template reads nothing else; put what differs by machine in `[vars]`"));
     }
-    Ok(without_bom(&read_document(path)?).to_owned())
+    Ok(without_bom(&read_document(path)?).replace("\r\n", "\n"))
 }
 
 fn explain(

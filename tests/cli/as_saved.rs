@@ -56,6 +56,19 @@ fn a_byte_order_mark_crlf_or_no_last_newline_changes_nothing() {
     }
 }
 
+#[test]
+fn an_edit_is_adopted_into_a_template_that_keeps_its_line_ends() {
+    let sandbox = saved(EDITORS[1]);
+    sandbox.project.append("soul.j2", "\r\nBe brief.\r\n");
+    sandbox.apply();
+    sandbox.home.append("SOUL.md", "Be kind.\n");
+    sandbox.run("adopt soul").code(0);
+    assert!(
+        sandbox.project.read("soul.j2").ends_with("{{ city }}.\r\n\r\nBe brief.\r\nBe kind.\r\n")
+    );
+    sandbox.assert_no_drift();
+}
+
 fn damaged(text: &str, random: &mut fastrand::Rng) -> Vec<u8> {
     const PIECES: [&str; 14] =
         ["{{", "}}", "{%", "%}", "[", "]", "\"", "'", "\n", "\0", "é", "-1", "1e999", "null"];

@@ -121,6 +121,14 @@ fn an_apply_waits_for_the_locks_of_a_skill_and_of_dotenv() {
 }
 
 #[test]
+fn python_that_plugins_share_is_marked_as_code() {
+    let sandbox = Sandbox::new();
+    sandbox.project.write("common.py", "");
+    sandbox.manifest("files.'plugins/common.py' = 'common.py'");
+    assert_eq!(sandbox.run("plan --format json").code(0).json()["changes"][0]["runs_code"], true);
+}
+
+#[test]
 fn every_setting_that_hermes_runs_is_marked() {
     let sandbox = Sandbox::new();
     sandbox.manifest(

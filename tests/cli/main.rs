@@ -19,7 +19,7 @@ mod edits;
 mod env;
 mod examples;
 mod expect;
-mod flags;
+mod flagged_skills;
 mod fleet;
 mod flushes;
 mod format_versions;

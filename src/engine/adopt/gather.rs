@@ -33,7 +33,7 @@ use crate::syntax::edit::Edit;
 use crate::tree::{Digest, Tree};
 
 #[derive(Clone, Copy, Default)]
-pub struct Manner<'a> {
+pub struct AdoptMode<'a> {
     /// Write there, and leave the other machines as they are.
     pub overlay: Option<&'a Overlay>,
     /// Set where nobody has looked at what is adopted, so that it is held to stricter rules.
@@ -42,16 +42,16 @@ pub struct Manner<'a> {
 
 /// What an adoption reads.
 #[derive(Clone, Copy)]
-pub struct Given<'a> {
+pub struct Inputs<'a> {
     pub manifest: &'a Manifest,
     pub lock: &'a Lockfile,
     pub survey: &'a Survey,
     pub upstream: &'a dyn Upstream,
-    pub manner: Manner<'a>,
+    pub mode: AdoptMode<'a>,
 }
 
 pub struct Adoption<'a> {
-    given: Given<'a>,
+    inputs: Inputs<'a>,
     sources: Sources<'a>,
     listings: HashMap<Address, Listing<'a>>,
     pub drafts: Drafts,
@@ -106,10 +106,10 @@ impl Adopted {
 }
 
 impl<'a> Adoption<'a> {
-    pub fn new(given: Given<'a>, drafts: Drafts) -> Self {
+    pub fn new(inputs: Inputs<'a>, drafts: Drafts) -> Self {
         Self {
-            given,
-            sources: Sources::new(given.manifest),
+            inputs,
+            sources: Sources::new(inputs.manifest),
             listings: HashMap::new(),
             drafts,
             copies: BTreeMap::new(),
@@ -128,7 +128,7 @@ impl<'a> Adoption<'a> {
     /// Adopts all that `target` covers and that differs. Nothing is written yet.
     pub fn add(&mut self, target: &Address) -> Result<()> {
         check_adoptable(target)?;
-        if deletion::is_deleted(target, self.given.survey) {
+        if deletion::is_deleted(target, self.inputs.survey) {
             return self.deletion(target).map_err(|error| error.about(target));
         }
         let has_declared = self.add_edited_trees(target)?;
@@ -143,12 +143,12 @@ impl<'a> Adoption<'a> {
     /// Whether an edit of it goes to its source or its patch. One host's file gets a copy instead.
     fn goes_to_its_source(&self, resource: &Resource) -> bool {
         resource.digest().is_some()
-            && (self.given.manner.overlay.is_none() || resource.dir().is_some())
+            && (self.inputs.mode.overlay.is_none() || resource.dir().is_some())
     }
 
     /// Returns whether the home has anything declared that `target` covers.
     fn add_edited_trees(&mut self, target: &Address) -> Result<bool> {
-        let survey = self.given.survey;
+        let survey = self.inputs.survey;
         let mut is_known = false;
         for (address, resource) in listing::covered(&survey.desired.resources, target) {
             let observation = survey.observed.get(address).filter(|found| found.state.is_some());
@@ -165,11 +165,11 @@ impl<'a> Adoption<'a> {
 
     /// Adopts values, and whatever is undeclared. Returns whether `target` covers any.
     fn add_listed(&mut self, target: &Address) -> Result<bool> {
-        let Given { manifest, survey, upstream, manner, .. } = self.given;
+        let Inputs { manifest, survey, upstream, mode, .. } = self.inputs;
         let whole_kind = Address::new(&target.profile, target.kind, "");
         let listing = self.listings.entry(whole_kind);
         let listing = listing
-            .or_insert_with(|| Listing::new(target, manifest, survey, upstream, manner.overlay));
+            .or_insert_with(|| Listing::new(target, manifest, survey, upstream, mode.overlay));
         let candidates = listing.matching(target);
         let is_known = !candidates.is_empty();
         for (address, item) in candidates {
@@ -185,7 +185,7 @@ impl<'a> Adoption<'a> {
 
     /// Declares an item, in the place of its declaration if it has one.
     fn value(&mut self, address: &Address, mut item: Item) -> Result<()> {
-        let Given { manifest, survey, manner, .. } = self.given;
+        let Inputs { manifest, survey, mode, .. } = self.inputs;
         let mut file = manifest.path.clone();
         let (mut clearing, mut unchanged, mut unapplied) = (Vec::new(), Vec::new(), None);
         if let Some(declaration) = manifest.declared.resources.get(address)
@@ -204,15 +204,15 @@ impl<'a> Adoption<'a> {
             if last.is_none_or(|last| last.state() != wanted) {
                 unapplied = wanted.value().cloned();
             }
-            if manner.overlay.is_none() {
+            if mode.overlay.is_none() {
                 (file, clearing) = self.take_declarations_place(&mut item, declaration)?;
             }
             unchanged = unchanged_fields(&wanted, present);
         }
-        if manner.unasked.is_some() {
+        if mode.unasked.is_some() {
             vet::check_item(&item, unapplied.is_some())?;
         }
-        if let Some(overlay) = manner.overlay {
+        if let Some(overlay) = mode.overlay {
             item.keys = [overlay.keys(), item.keys].concat();
         }
 
@@ -250,7 +250,7 @@ impl<'a> Adoption<'a> {
     ) -> Result<(PathBuf, Vec<Edit>)> {
         let place = &declaration.place;
         let mut file = if place.layer().is_some() {
-            self.given.manifest.path.clone()
+            self.inputs.manifest.path.clone()
         } else {
             place.file.path.clone()
         };
@@ -270,16 +270,16 @@ impl<'a> Adoption<'a> {
         if !self.seen.insert(address.clone()) {
             return Ok(());
         }
-        let Given { manifest, survey, manner, .. } = self.given;
+        let Inputs { manifest, survey, mode, .. } = self.inputs;
         let dropped = deletion::plan(
             address,
             manifest,
             survey,
-            manner.overlay,
+            mode.overlay,
             &mut self.sources,
             &mut self.drafts,
         )?;
-        if let Some(bounds) = manner.unasked {
+        if let Some(bounds) = mode.unasked {
             dropped
                 .sources
                 .iter()
@@ -299,7 +299,7 @@ impl<'a> Adoption<'a> {
 
     /// Carries an edit to a declared skill, plugin or file back to where that comes from.
     fn tree(&mut self, address: &Address, resource: &Resource, found: &Observation) -> Result<()> {
-        let Given { survey, manner, .. } = self.given;
+        let Inputs { survey, mode, .. } = self.inputs;
         let (Some(wanted), last) = (resource.digest(), survey.last.resources.get(address)) else {
             return Ok(());
         };
@@ -321,20 +321,20 @@ impl<'a> Adoption<'a> {
         let (applied, source) = (found.base(last), survey.content.tree(wanted)?);
         let edited = match applied {
             Some(base) => self.merged(address, resource, base, &present, &source)?,
-            None if present.as_lone_file().is_none() || manner.unasked.is_some() => {
+            None if present.as_lone_file().is_none() || mode.unasked.is_some() => {
                 return Err(never_applied(address));
             }
             None => present.clone(),
         };
         check_added_secrets(&address.name, &source, &edited, survey.context().known)?;
-        if manner.unasked.is_some() {
+        if mode.unasked.is_some() {
             vet::check_edit(address, &source, &edited)?;
         }
 
         let mut adopted =
-            match self.sources.destination(address, resource, manner.overlay.is_some())? {
+            match self.sources.destination(address, resource, mode.overlay.is_some())? {
                 Destination::Source(place) => {
-                    manner.unasked.map_or(Ok(()), |bounds| bounds.check(&place))?;
+                    mode.unasked.map_or(Ok(()), |bounds| bounds.check(&place))?;
                     fs::check_writable(&place)?;
                     self.rewrites.add(&place, &source, &edited)?;
                     if !applied.is_some_and(|base| survey.content.is_stored(&base))
@@ -345,7 +345,7 @@ impl<'a> Adoption<'a> {
                     Adopted::new(address, place)
                 }
                 Destination::Template(place) => {
-                    manner.unasked.map_or(Ok(()), |bounds| bounds.check(place))?;
+                    mode.unasked.map_or(Ok(()), |bounds| bounds.check(place))?;
                     let (old, new) = template::carry_edit(place, &source, &edited)?;
                     self.rewrites.add(place, &old, &new)?;
                     Adopted {
@@ -379,7 +379,7 @@ impl<'a> Adoption<'a> {
                 "settle that with `hermesctl merge {target}`; if you have merged it by hand, add `--ours`"
             ))
         };
-        let base = self.given.survey.content.find(base)?;
+        let base = self.inputs.survey.content.find(base)?;
         let base = base.ok_or_else(|| refusal("and the version that was edited is gone".into()))?;
         resource
             .merge(&base, edit, source)
@@ -387,12 +387,12 @@ impl<'a> Adoption<'a> {
     }
 
     fn patch(&mut self, address: &Address, package: &'a Package, wanted: &Tree) -> Result<Adopted> {
-        let Given { manifest, lock, survey, manner, .. } = self.given;
+        let Inputs { manifest, lock, survey, mode, .. } = self.inputs;
         if package.kind == PackageKind::Plugin {
             return Err(Error::new("a plugin that is not local takes no patches")
                 .help("copy it into the repository, and declare that directory"));
         }
-        if let Some(bounds) = manner.unasked {
+        if let Some(bounds) = mode.unasked {
             package
                 .options
                 .patches
@@ -404,7 +404,7 @@ impl<'a> Adoption<'a> {
         let upstream = &self.sources.unpatched(package, key, lock, &survey.content)?;
         let file = self.patches.set(
             Patched { package, key, upstream, wanted },
-            manner.overlay,
+            mode.overlay,
             manifest,
             &mut self.drafts,
         )?;
@@ -415,10 +415,10 @@ impl<'a> Adoption<'a> {
 
     /// Keeps what the repository is about to lose and no generation holds. Adds each copy's path.
     pub fn rescue(&self, rescued: &mut Vec<Rescued>) -> Result<()> {
-        let home = &self.given.survey.home;
+        let home = &self.inputs.survey.home;
         let rescue = Rescue::new(&home.state_dir, home.latest.number + 1);
         for (source, lost) in &self.losses {
-            let inside = source.strip_prefix(self.given.manifest.dir()).ok();
+            let inside = source.strip_prefix(self.inputs.manifest.dir()).ok();
             let name = inside.or(source.file_name().map(Path::new));
             let name: PathBuf = [Path::new("repository")].into_iter().chain(name).collect();
             rescued.push(rescue.keep_tree(lost, &name)?);
@@ -432,7 +432,7 @@ impl<'a> Adoption<'a> {
     /// Stages all but the manifest and the lock.
     pub fn stage_sources(&self, transaction: &mut Transaction) -> Result<()> {
         for path in &self.removals {
-            transaction.remove(path, self.given.manifest.dir())?;
+            transaction.remove(path, self.inputs.manifest.dir())?;
         }
         for (path, tree) in &self.copies {
             transaction.create_if_missing(path, tree)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::sources::Sources;
 use crate::base::error::{Error, Result};
 use crate::base::text::some_of;
-use crate::engine::locks;
+use crate::engine::home_locks;
 use crate::engine::review;
 use crate::engine::selector::{Form, Selector};
 use crate::engine::ui::Ui;
@@ -56,7 +56,7 @@ fn write(
     let lock = resolved.lock.lockfile.clone();
     let only = Some(targets.iter().cloned().collect());
     let goal = workspace.goal(&manifest, resolved, Request { only, ..Request::default() })?;
-    let _locks = locks::hold_still(workspace, &goal, ui)?;
+    let _locks = home_locks::hold_still(workspace, &goal, ui)?;
     let survey = workspace.survey(&goal)?;
 
     let (sources, mut rewrites, mut report) =

@@ -10,7 +10,7 @@ mod template;
 mod vet;
 mod write;
 
-pub use gather::{Adopted, Manner};
+pub use gather::{AdoptMode, Adopted};
 pub use record::{Options, exactly, run, what_can_be};
 pub use sources::Sources;
 pub use vet::Bounds;

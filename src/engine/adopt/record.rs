@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::gather::{Adopted, Manner};
+use super::gather::{AdoptMode, Adopted};
 use super::write::{Carried, carry, carry_what_can_be};
 use crate::base::error::{Error, Result};
 use crate::engine::converge::{self, Approval};
-use crate::engine::locks;
+use crate::engine::home_locks;
 use crate::engine::review;
 use crate::engine::selector::{Form, Selector};
 use crate::engine::ui::Ui;
@@ -86,7 +86,7 @@ fn adopt(
     ui: &dyn Ui,
 ) -> Result<AdoptReport> {
     overlay.map_or(Ok(()), |overlay| check_applies_here(overlay, workspace))?;
-    let (manner, mut carried) = (Manner { overlay, unasked: None }, Carried::default());
+    let (manner, mut carried) = (AdoptMode { overlay, unasked: None }, Carried::default());
     let mut steps = || {
         if !named.is_empty() {
             carry(workspace, named, manner, &mut carried, ui)?;
@@ -95,7 +95,8 @@ fn adopt(
         // The repository is unlocked by now: a home is never locked after it.
         record(workspace, &mut carried, ui)
     };
-    let updated = steps().inspect_err(|_| locks::note_rescued(workspace, &carried.rescued, ui))?;
+    let updated =
+        steps().inspect_err(|_| home_locks::note_rescued(workspace, &carried.rescued, ui))?;
 
     let describe = |adopted: Adopted| AdoptedResource {
         address: adopted.address,

@@ -38,8 +38,20 @@ pub fn carry_edit(path: &Path, rendered: &Tree, edited: &Tree) -> Result<(Tree, 
     let escaped = Tree::lone_file(File { bytes: text.into(), ..edit.clone() });
     // To the merge, the lines that have Jinja in them are what the other side has changed.
     let strategy = Strategy { keeps_additions: |_| true, keeps_repeats: true, prefer: None };
-    let new = merge(rendered, &escaped, &old, strategy).map_err(|_| cannot_take_edit(path))?;
-    Ok((old, new))
+    // A template renders with LF, and keeps its own line ends.
+    let has_crlf = old.as_lone_file().and_then(File::text).is_some_and(|it| it.contains("\r\n"));
+    let new = merge(rendered, &escaped, &replaced(&old, "\r\n", "\n"), strategy)
+        .map_err(|_| cannot_take_edit(path))?;
+    Ok((old, if has_crlf { replaced(&new, "\n", "\r\n") } else { new }))
+}
+
+fn replaced(template: &Tree, from: &str, to: &str) -> Tree {
+    match template.as_lone_file().and_then(|file| Some((file, file.text()?))) {
+        Some((file, text)) => {
+            Tree::lone_file(File { bytes: text.replace(from, to).into(), ..file.clone() })
+        }
+        None => template.clone(),
+    }
 }
 
 pub fn cannot_take_edit(path: &Path) -> Error {

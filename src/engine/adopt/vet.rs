@@ -129,13 +129,16 @@ fn adds_inline_command(before: Option<&File>, after: Option<&File>) -> bool {
     })
 }
 
-/// Some kinds run code by what they are, or name a script.
+/// Refuses what runs code, names a script, or lets more through.
 pub fn check_declared(address: &Address, resource: &Resource) -> Result<()> {
     let is_script = |need: &Need| need.kind() == kinds::FILE;
     if resource.runs_code(address, Reason::Outdated)
         || resource.needs(address).iter().any(is_script)
     {
         return Err(refusal(address, "it runs code").about(address));
+    }
+    if resource.loosens(address, false) {
+        return Err(refusal(address, "it loosens one of Hermes's guards").about(address));
     }
     Ok(())
 }

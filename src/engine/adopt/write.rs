@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::gather::{Adopted, Adoption, Given, Manner};
+use super::gather::{AdoptMode, Adopted, Adoption, Inputs};
 use super::{template, vet};
 use crate::apply::Rescued;
 use crate::base::error::{Error, ErrorKind, Result, collect_all};
-use crate::engine::locks;
+use crate::engine::home_locks;
 use crate::engine::ui::Ui;
 use crate::engine::upstream;
 use crate::engine::workspace::Workspace;
@@ -35,38 +35,38 @@ pub struct Carried {
 pub fn carry(
     workspace: &Workspace,
     targets: &[Address],
-    manner: Manner,
+    mode: AdoptMode,
     carried: &mut Carried,
     ui: &dyn Ui,
 ) -> Result<()> {
-    transaction::retry(|| attempt(workspace, targets, manner, Refusals::Fail, carried, ui))
+    transaction::retry(|| attempt(workspace, targets, mode, Refusals::Fail, carried, ui))
 }
 
 /// Adopts those of the targets that can be adopted, and notes why the others cannot.
 pub fn carry_what_can_be(
     workspace: &Workspace,
     targets: &[Address],
-    manner: Manner,
+    mode: AdoptMode,
     carried: &mut Carried,
     ui: &dyn Ui,
 ) -> Result<()> {
     if targets.is_empty() {
         return Ok(());
     }
-    let error = match transaction::retry(|| {
-        attempt(workspace, targets, manner, Refusals::Note, carried, ui)
-    }) {
-        Err(error) if matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Refused) => error,
-        result => return result,
-    };
+    let error =
+        match transaction::retry(|| attempt(workspace, targets, mode, Refusals::Note, carried, ui))
+        {
+            Err(error) if matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Refused) => error,
+            result => return result,
+        };
     // The edited manifest was refused as a whole, so halves are tried until the cause is alone.
     if let [only] = targets {
         carried.refused.push((only.clone(), error));
         return Ok(());
     }
     let (first, second) = targets.split_at(targets.len() / 2);
-    carry_what_can_be(workspace, first, manner, carried, ui)?;
-    carry_what_can_be(workspace, second, manner, carried, ui)
+    carry_what_can_be(workspace, first, mode, carried, ui)?;
+    carry_what_can_be(workspace, second, mode, carried, ui)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +78,7 @@ enum Refusals {
 fn attempt(
     workspace: &Workspace,
     targets: &[Address],
-    manner: Manner,
+    mode: AdoptMode,
     refusals: Refusals,
     carried: &mut Carried,
     ui: &dyn Ui,
@@ -89,13 +89,13 @@ fn attempt(
     let resolved = workspace.resolve_ungated(&manifest, workspace.pinning())?;
     let lock = resolved.lock.clone();
     let goal = workspace.goal(&manifest, resolved, request.clone())?;
-    let _locks = locks::hold_still(workspace, &goal, ui)?;
+    let _locks = home_locks::hold_still(workspace, &goal, ui)?;
     let survey = workspace.survey(&goal)?;
     let upstream = &upstream::Sources::new(workspace, &manifest, &request);
-    let given =
-        Given { manifest: &manifest, lock: &lock.lockfile, survey: &survey, upstream, manner };
+    let inputs =
+        Inputs { manifest: &manifest, lock: &lock.lockfile, survey: &survey, upstream, mode };
 
-    let mut adoption = Adoption::new(given, drafts);
+    let mut adoption = Adoption::new(inputs, drafts);
     let results: Vec<_> = targets.iter().map(|target| adoption.add(target)).collect();
     let refused = targets
         .iter()
@@ -109,7 +109,7 @@ fn attempt(
         adoption.drafts.write_queued()?;
         fetch_what_is_patched(&adoption, &lock, &goal.content)?;
         let (edited, resolved) =
-            write(workspace, &adoption, given, &lock, &mut carried.rescued, ui)?;
+            write(workspace, &adoption, inputs, &lock, &mut carried.rescued, ui)?;
         carried.followers.extend(followers(&survey, &resolved));
         carried.result = Some((edited, resolved));
         carried.adopted.extend(adoption.adopted);
@@ -134,12 +134,12 @@ fn fetch_what_is_patched(adoption: &Adoption, lock: &LockUpdate, content: &Conte
 fn write(
     workspace: &Workspace,
     adoption: &Adoption,
-    given: Given,
+    inputs: Inputs,
     lock: &LockUpdate,
     rescued: &mut Vec<Rescued>,
     ui: &dyn Ui,
 ) -> Result<(Manifest, Resolved)> {
-    let mut transaction = workspace.repository(&given.manifest.path).begin()?;
+    let mut transaction = workspace.repository(&inputs.manifest.path).begin()?;
     let interrupted = ui.catch_interrupts()?;
     adoption.drafts.check(&transaction)?;
     lock.check_base(&transaction)?;
@@ -147,12 +147,12 @@ fn write(
     adoption.rescue(rescued)?;
     transaction.try_out()?;
 
-    let edited = workspace.manifest_with(&given.manifest.path, &adoption.drafts)?;
+    let edited = workspace.manifest_with(&inputs.manifest.path, &adoption.drafts)?;
     let resolved = workspace.resolve_again(&edited, lock)?;
     for adopted in &adoption.adopted {
         let declared = resolved.desired.resources.get(&adopted.address);
         check_takes_effect(adopted, declared)?;
-        if let Some(declared) = declared.filter(|_| given.manner.unasked.is_some()) {
+        if let Some(declared) = declared.filter(|_| inputs.mode.unasked.is_some()) {
             vet::check_declared(&adopted.address, declared)?;
         }
     }

@@ -10,7 +10,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::converge::Approval;
 use crate::engine::ui::Ui;
 use crate::engine::workspace::Workspace;
-use crate::engine::{addresses, locks};
+use crate::engine::{addresses, home_locks};
 use crate::hermes::json::differing_keys;
 use crate::hermes::kanban::{self, Op, Row, Task};
 use crate::kinds::board::{BOARD, DeclaredTask, TASK, live};
@@ -86,7 +86,7 @@ impl Retry {
         }
 
         let state_dir = workspace.state_dir()?;
-        let _lock = locks::lock(workspace, &state_dir, ui)?;
+        let _lock = home_locks::lock(workspace, &state_dir, ui)?;
         if !fields.is_empty() {
             // Somebody may have edited it since it started, which no plan would show.
             let mut text = old.to_string();

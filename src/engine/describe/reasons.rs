@@ -17,7 +17,7 @@ use crate::survey::Cause;
 pub fn reason(change: &Change, files: &Files, last: &Ledger, releases: &[String]) -> String {
     let observed = change.observed;
     if change.reason == Reason::Blocked {
-        return observed.blocked.clone().unwrap_or_default();
+        return observed.blocked.as_ref().map(|it| it.why.clone()).unwrap_or_default();
     }
     let mut parts = vec![cause(change, files, last)];
     if change.action == Action::Update {

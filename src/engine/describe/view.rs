@@ -59,7 +59,7 @@ pub fn describe(goal: &Goal, survey: &Survey, plan: &Plan, detail: Detail) -> Re
     let is_retried = |warning: &&Warning| {
         let mut retried = goal.request.retries.iter();
         warning.code == "settled-task"
-            && retried.any(|task| warning.message.starts_with(&format!("{task}:")))
+            && retried.any(|task| warning.subject == Some(task.to_string()))
     };
     view.add_warnings(survey.warnings.iter().filter(|warning| !is_retried(warning)).cloned());
     view.add_warnings(apply::kept_secret_warnings(survey, plan));

@@ -10,7 +10,7 @@ use crate::base::text::count;
 use crate::engine::describe::{self, values};
 use crate::hermes::json::differing_keys;
 use crate::hermes::kanban::parse_duration;
-use crate::kinds::{self, board::DeclaredTask};
+use crate::kinds::board::DeclaredTask;
 use crate::model::{self, Action, Address, Reason, State};
 use crate::report::diff::Difference;
 use crate::report::reach;
@@ -110,6 +110,7 @@ fn of_resource(
     if let Some(additions) = reach::additions(&reach) {
         reason += &format!("; {additions}");
     }
+    let loosens = after.or(before)?.loosens(address, after.is_none());
     let why = if before.is_some() { Reason::Outdated } else { Reason::Absent };
     let has_command =
         new.is_some_and(|it| matches!(it.secret_source, Some(SecretSource::Command(_))));
@@ -119,7 +120,7 @@ fn of_resource(
         action,
         reason,
         runs_code: writes && (has_command || after.is_some_and(|it| it.runs_code(address, why))),
-        loosens: action.writes() && (verdict.is_some() || kinds::loosens(address, after)),
+        loosens: action.writes() && (verdict.is_some() || loosens),
         starts_task: starts_task(before.and_then(Resource::get), after.and_then(Resource::get)),
         reach,
         files,

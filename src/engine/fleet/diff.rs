@@ -95,7 +95,7 @@ fn between(workspace: &Workspace, old: Option<&Version>, new: &Version) -> Resul
     );
     let systems = if workspace.names_machine { 1 } else { Layers::systems(&versions).len() };
     let mut report = DiffReport::new(pins, found.into_groups(systems));
-    report.add_warnings(warnings.into_iter().map(|(code, message)| Warning { code, message }));
+    report.add_warnings(warnings.into_iter().map(|(code, message)| Warning::new(code, message)));
     Ok(report)
 }
 

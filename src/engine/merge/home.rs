@@ -134,7 +134,9 @@ fn write(
 fn judge(change: &Change, survey: &Survey, merger: Merger) -> Result<Verdict> {
     let observed = change.observed;
     let Some(desired) = change.desired.filter(|_| change.reason != Reason::Blocked) else {
-        return Err(Error::new(observed.blocked.as_deref().unwrap_or("it cannot be written")));
+        return Err(Error::new(
+            observed.blocked.as_ref().map_or("it cannot be written", |it| &it.why),
+        ));
     };
     let base = observed.base(change.last);
     let is_source_unchanged = change.last.map(|last| last.state()) == Some(desired.state())

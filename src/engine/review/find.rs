@@ -16,7 +16,7 @@ use crate::model::{Address, AddressPattern, KindId, PROFILE, Request, Unmanaged}
 use crate::report::review::Item;
 use crate::resolve::{PinningMode, Resolved};
 use crate::resource::{Desired, Resources};
-use crate::survey::{Goal, OnUnreadable, ScanOptions, Survey};
+use crate::survey::{Goal, OnUnreadable, Survey, SurveyOptions};
 
 pub struct Findings {
     pub items: Vec<Item>,
@@ -44,7 +44,7 @@ pub fn find(workspace: &Workspace, wanted: &dyn Fn(&KindId) -> bool) -> Result<F
     let declared = resolved.as_ref().map(|resolved| resolved.desired.resources.clone());
     let goal = baseline(workspace, resolved)?;
     let (root, cache_dir) = (workspace.root()?, workspace.cache_dir()?);
-    let scan = ScanOptions {
+    let scan = SurveyOptions {
         root: &root,
         cache_dir: Some(&cache_dir),
         environment: &workspace.environment,

@@ -13,7 +13,7 @@ use super::message;
 use crate::apply::{self, Outcome};
 use crate::base::error::{Error, Result};
 use crate::engine::adopt::Carried;
-use crate::engine::locks;
+use crate::engine::home_locks;
 use crate::engine::ui::Ui;
 use crate::engine::workspace::Workspace;
 use crate::fs::{self, FileStyle, versioned};
@@ -147,10 +147,10 @@ impl<'a> Journal<'a> {
             Layout::new(&home.root, &home.latest()?.ledger.resources, &workspace.environment);
         for state_dir in self.state_dirs()? {
             if entry.adopted.keys().any(|address| state_dir.holds(address)) {
-                let _lock = locks::lock(workspace, &state_dir, ui)?;
+                let _lock = home_locks::lock(workspace, &state_dir, ui)?;
                 let mut outcome = Outcome::default();
                 apply::recover(&state_dir, &layout, &mut outcome)?;
-                locks::note_rescued(workspace, &outcome.rescued, ui);
+                home_locks::note_rescued(workspace, &outcome.rescued, ui);
                 self.record_in(&state_dir, entry)?;
             }
         }

@@ -6,7 +6,7 @@ use super::propose::Proposal;
 use super::state::{Run, STASH_ADVICE};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::count;
-use crate::engine::adopt::{Bounds, Carried, Manner, carry_what_can_be};
+use crate::engine::adopt::{AdoptMode, Bounds, Carried, carry_what_can_be};
 use crate::manifest::Manifest;
 use crate::report::init::Skipped;
 use crate::report::sync::{Lesson, lesson_lines};
@@ -33,7 +33,7 @@ impl Run<'_> {
             submodules: self.worktree.submodules()?,
         };
         let (manner, mut carried) =
-            (Manner { overlay: None, unasked: Some(&bounds) }, Carried::default());
+            (AdoptMode { overlay: None, unasked: Some(&bounds) }, Carried::default());
         let targets = Vec::from_iter(items.iter().map(|item| item.address.clone()));
         carry_what_can_be(&self.committed, &targets, manner, &mut carried, self.ui)?;
 

@@ -67,6 +67,10 @@ impl Kind for DeclaredBoard {
     fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
         false
     }
+
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -108,6 +112,10 @@ impl Kind for DeclaredTask {
 
     /// A board's view says which tasks start at once.
     fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
+        false
+    }
+
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
         false
     }
 

@@ -80,6 +80,10 @@ impl Kind for Plugin {
         }
     }
 
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
+
     fn package(&self) -> Option<(&Origin, &Facts)> {
         Some((&self.origin, &self.facts))
     }
@@ -120,6 +124,10 @@ impl Kind for PluginToggle {
 
     fn runs_code(&self, _address: &Address, _reason: Reason) -> bool {
         self.enabled
+    }
+
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
     }
 
     fn show(&self, enabled: &Value) -> String {

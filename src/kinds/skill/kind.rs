@@ -88,6 +88,10 @@ impl Kind for Skill {
         false
     }
 
+    fn loosens(&self, _address: &Address, _is_removed: bool) -> bool {
+        false
+    }
+
     /// The frontmatter's name comes first.
     fn names(&self) -> Vec<&str> {
         vec![&self.facts.name, self.key(), &self.dir]

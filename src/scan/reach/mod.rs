@@ -1,6 +1,7 @@
 //! What a package reaches beyond its own files. An order can be reworded without end, but it must
 //! still name its host, its secret or its program.
 
+mod names;
 mod programs;
 
 use std::collections::BTreeSet;
@@ -10,14 +11,13 @@ use rayon::prelude::*;
 use regex::Regex;
 use serde::Serialize;
 
+use self::names::{Names, names, regex};
 use super::document::Document;
 use super::engine::readable_texts;
 use super::pattern::Pattern;
 use crate::hermes::plugins::PluginManifest;
 use crate::secret;
 use crate::tree::Tree;
-
-type Names = BTreeSet<String>;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Reach {
@@ -30,11 +30,6 @@ pub struct Reach {
     pub installs: Names,
 }
 
-fn regex(alternatives: &[&str]) -> Regex {
-    Regex::new(&alternatives.join("|")).expect("a built-in pattern is valid")
-}
-
-/// In these, the one group that matches is the name.
 static HOST: LazyLock<Regex> = LazyLock::new(|| {
     regex(&[
         r"(?-u)(?i:https?|wss?|s?ftps?|ssh|git|tcp|s3|gs)://(?:[!-.0-?A-~]*@)?([A-Za-z0-9][\w.-]*\w)",
@@ -63,11 +58,6 @@ const THIS_MACHINE: [&str; 3] = ["localhost", "127.0.0.1", "0.0.0.0"];
 
 static WHOLE_ENVIRONMENT: Pattern = Pattern::code(&["{environment}"]);
 static STORE: Pattern = Pattern::code(&["{store}"]);
-
-fn names<'a>(pattern: &'a Regex, text: &'a str) -> impl Iterator<Item = &'a str> {
-    let name = |groups: regex::Captures<'a>| groups.iter().skip(1).flatten().next();
-    pattern.captures_iter(text).filter_map(name).map(|name| name.as_str())
-}
 
 impl Reach {
     pub fn of(tree: &Tree) -> Self {
@@ -145,7 +135,9 @@ impl Reach {
             let store = store.trim_end_matches(|c: char| !c.is_alphanumeric());
             self.credential_files.insert(store.to_owned());
         }
-        programs::read(path, text, document.is_prose, self);
+        let found = programs::read(path, text, document.is_prose);
+        self.programs.extend(found.programs);
+        self.installs.extend(found.installs);
     }
 }
 

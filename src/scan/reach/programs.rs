@@ -5,7 +5,13 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use super::{Names, Reach, names, regex};
+use super::names::{Names, names, regex};
+
+#[derive(Default)]
+pub struct Found {
+    pub programs: Names,
+    pub installs: Names,
+}
 
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "shell", "console", "command"];
 
@@ -60,32 +66,34 @@ static PROGRAM: LazyLock<Regex> =
     LazyLock::new(|| regex(&[r"^(?:/[a-z/]*bin/)?([a-z][a-z0-9_-]*(?:\.\d+)?)$"]));
 static PACKAGE: LazyLock<Regex> = LazyLock::new(|| regex(&[r#"^["']?(@?[A-Za-z][\w./+:-]*)"#]));
 
-pub fn read(path: &str, text: &str, is_prose: bool, reach: &mut Reach) {
+pub fn read(path: &str, text: &str, is_prose: bool) -> Found {
+    let mut found = Found::default();
     let name = path.rsplit('/').next().unwrap_or(path);
     let shebang = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
     let has_ending = |shell: &&str| name.ends_with(&format!(".{shell}"));
     if is_prose && !name.starts_with("requirements") {
-        read_markdown(text, reach);
+        read_markdown(text, &mut found);
     } else if shebang.ends_with("sh") || SHELLS.iter().any(has_ending) {
-        read_script(text, reach);
+        read_script(text, &mut found);
     } else {
-        read_dependencies(name, text, &mut reach.installs);
+        read_dependencies(name, text, &mut found.installs);
     }
     for call in names(&SPAWN, text) {
         let line = call.replace("f\"", " ").replace(['[', '"', '\'', '`', ','], " ");
-        read_script(&line, reach);
+        read_script(&line, &mut found);
     }
+    found
 }
 
 /// Reads the shell's code blocks, and inline code after "run".
-fn read_markdown(text: &str, reach: &mut Reach) {
+fn read_markdown(text: &str, found: &mut Found) {
     let (mut script, mut follows_run) = (None, false);
     for event in Parser::new(text) {
         match event {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
                 script = SHELLS.contains(&&*language.to_lowercase()).then(String::new);
             }
-            Event::End(TagEnd::CodeBlock) => read_script(&script.take().unwrap_or_default(), reach),
+            Event::End(TagEnd::CodeBlock) => read_script(&script.take().unwrap_or_default(), found),
             Event::Text(text) => match &mut script {
                 Some(script) => script.push_str(&text),
                 None => {
@@ -95,20 +103,20 @@ fn read_markdown(text: &str, reach: &mut Reach) {
                 }
             },
             Event::Code(code) if follows_run || code.contains(" install ") => {
-                read_script(&code, reach);
+                read_script(&code, found);
             }
             _ => {}
         }
     }
 }
 
-fn read_script(script: &str, reach: &mut Reach) {
+fn read_script(script: &str, found: &mut Found) {
     let functions: Names = names(&FUNCTION, script).map(str::to_owned).collect();
     let script = without_here_documents(script).replace("\\\n", " ");
     // A quoted word may be a package's name.
-    let blank = |found: &regex::Captures| {
-        let is_word = !found[0].contains([' ', '\n', '|', ';', '&', '(', '#']);
-        if is_word { found[0].to_owned() } else { " '' ".to_owned() }
+    let blank = |inert: &regex::Captures| {
+        let is_word = !inert[0].contains([' ', '\n', '|', ';', '&', '(', '#']);
+        if is_word { inert[0].to_owned() } else { " '' ".to_owned() }
     };
     let bare = INERT.replace_all(&script, blank);
     // A line of a `case` starts with a pattern.
@@ -118,7 +126,7 @@ fn read_script(script: &str, reach: &mut Reach) {
     });
     let commands = lines.flat_map(|line| line.split(['|', ';', '&', '`']));
     for command in commands.chain(names(&SUBSTITUTION, &script)) {
-        read_command(command, &functions, reach);
+        read_command(command, &functions, found);
     }
 }
 
@@ -137,7 +145,7 @@ fn without_here_documents(script: &str) -> String {
     kept
 }
 
-fn read_command(command: &str, functions: &Names, reach: &mut Reach) {
+fn read_command(command: &str, functions: &Names, found: &mut Found) {
     // The rest of `x=$(…)` is read as a substitution.
     let words: Vec<_> = command.split("$(").next().unwrap_or_default().split_whitespace().collect();
     let mut words = &words[..];
@@ -153,9 +161,9 @@ fn read_command(command: &str, functions: &Names, reach: &mut Reach) {
         if functions.contains(program) || UNREMARKABLE.split(' ').any(|it| it == program) {
             return;
         }
-        reach.programs.insert(program.to_owned());
+        found.programs.insert(program.to_owned());
         if program != "sudo" && rest.first() != Some(&"-m") {
-            return read_installs(program.trim_end_matches('3'), rest, &mut reach.installs);
+            return read_installs(program.trim_end_matches('3'), rest, &mut found.installs);
         }
     }
 }

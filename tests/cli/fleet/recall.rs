@@ -64,6 +64,7 @@ fn it_goes_even_if_the_rest_of_the_run_fails_or_is_left_out() {
         ("env.KEY.from_env = 'UNSET'", "", 1),
         ("config.a = 1", "", 1),
         ("", "--target skill.notes", 0),
+        ("", "--target nothing-of-this-name", 1),
     ] {
         let sandbox = spread();
         sandbox.home.write("config.yaml", "a: [broken");

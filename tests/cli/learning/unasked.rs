@@ -52,6 +52,13 @@ fn a_secret_stays() {
 }
 
 #[test]
+fn a_loosened_guard_stays() {
+    let loosen =
+        |machine: &Machine| _ = machine.home.write("config.yaml", "approvals:\n  mode: smart\n");
+    assert_stays(loosen, "smart", "loosens one of Hermes's guards");
+}
+
+#[test]
 fn code_stays() {
     let script = "skills/runbook/scripts/check.sh";
     assert_stays(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::error::{Error, Result};
 use crate::base::text::shell_word;
-use crate::engine::flags::Given;
+use crate::engine::flagged_skills::GivenDecisions;
 use crate::engine::workspace::Workspace;
 use crate::secret::without_credentials;
 
@@ -21,7 +21,7 @@ pub struct FlagArgs {
     leave_out: Vec<String>,
 }
 
-impl From<FlagArgs> for Given {
+impl From<FlagArgs> for GivenDecisions {
     fn from(FlagArgs { accept, waive_dangerous, leave_out }: FlagArgs) -> Self {
         Self { accepted: accept, left_out: leave_out, waives_dangerous: waive_dangerous }
     }

@@ -19,13 +19,13 @@ use crate::tree::Digest;
 
 /// The decisions that came with the command.
 #[derive(Default)]
-pub struct Given {
+pub struct GivenDecisions {
     pub accepted: Vec<String>,
     pub left_out: Vec<String>,
     pub waives_dangerous: bool,
 }
 
-impl Given {
+impl GivenDecisions {
     fn decision(&self, flag: &Flag) -> Option<Decision> {
         let is_accepted = flag.digest.as_ref().is_some_and(|it| self.accepted.contains(it));
         if self.left_out.contains(&flag.skill) {
@@ -44,7 +44,7 @@ pub struct Decisions(Vec<(Flag, Decision)>);
 /// Runs `attempt` again with a decision on each skill that it flags, until it flags no more. Fails
 /// with the flags that get no decision.
 pub fn settle<T>(
-    given: &Given,
+    given: &GivenDecisions,
     ui: &dyn Ui,
     attempt: impl Fn(&Decisions) -> Result<T>,
 ) -> Result<T> {
