@@ -36,7 +36,7 @@ pub fn with_commands<T>(result: Result<T>, workspace: &Workspace) -> Result<T> {
     let typed = &workspace.environment.arguments;
     let (mut accepting, mut leaving) = (BTreeSet::new(), BTreeSet::new());
     for flag in errors.each().filter_map(Error::flag) {
-        let leave_out = format!("--leave-out={}", flag.skill);
+        let leave_out = format!("--leave-out={}", shell_word(&flag.skill));
         accepting
             .insert(flag.digest.as_ref().map_or(leave_out.clone(), |it| format!("--accept={it}")));
         leaving.insert(leave_out);
@@ -52,11 +52,12 @@ pub fn with_commands<T>(result: Result<T>, workspace: &Workspace) -> Result<T> {
     Err(errors.with_last_help(choices))
 }
 
-/// The command as it was typed, with more options.
+/// The command as it was typed, with more options, which are quoted already.
 fn command(typed: &[String], options: &BTreeSet<String>) -> String {
     let (before, after) =
         typed.split_at(typed.iter().position(|it| it == "--").unwrap_or(typed.len()));
-    let words = before.iter().chain(options).chain(after);
-    let words = words.map(|word| shell_word(&without_credentials(word)));
+    let quoted = |word: &String| shell_word(&without_credentials(word));
+    let words =
+        before.iter().map(quoted).chain(options.iter().cloned()).chain(after.iter().map(quoted));
     format!("hermesctl {}", Vec::from_iter(words).join(" "))
 }
