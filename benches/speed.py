@@ -46,13 +46,13 @@ def commit(repository: Path) -> None:
 class Work:
     """A number of skills in a git repository, a manifest of as many tasks, and their homes."""
 
-    def __init__(self, root: Path, size: int, program: Path) -> None:
-        self.root, self.program = root / str(size), program
+    def __init__(self, root: Path, size: int, program: Path, files: list[str] = FILES) -> None:
+        self.root, self.program = root / f"{size}x{len(files)}", program
         self.source = self.root / "source"
         names = [f"skill-{n:05}" for n in range(size)]
         generator = random.Random(size)
         for name in names:
-            for file in FILES:
+            for file in files:
                 head = f"---\nname: {name}\ndescription: Does {name}.\n---\n"
                 text = (head if file == "SKILL.md" else "") + prose(generator)
                 self.write(f"source/skills/{name}/{file}", text)
@@ -225,6 +225,15 @@ def rows_at_scale(small: Work, large: Work) -> Iterator[Row]:
         yield name, command(large), "1,000", command(small), 12, runs
 
 
+def rows_at_100_000(root: Path, program: Path) -> Iterator[Row]:
+    """Skills of one file each, from a local source, since no lock can hold so many."""
+    small, large = (Work(root, size, program, FILES[:1]) for size in (10_000, 100_000))
+    applies = [work.hermesctl("local", "apply --yes", fresh=("home",)) for work in (large, small)]
+    yield "`apply` into an empty home, 100,000 skills", applies[0], "10,000", applies[1], 12, 1
+    checks = [work.applied("local", "plan --check") for work in (large, small)]
+    yield "`plan --check`, 100,000 skills", checks[0], "10,000", checks[1], 12, 5
+
+
 def report(table: Iterator[Row], only: str) -> None:
     for name, ours, peer_name, peer, target, runs in table:
         if only in name:
@@ -277,6 +286,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="only the measures whose name holds this")
     parser.add_argument("--skills", type=Path, help="a directory of real skills, for their rows")
     parser.add_argument("--small", action="store_true", help="leave out the measures at 10,000")
+    parser.add_argument("--huge", action="store_true", help="add the measures at 100,000")
     parser.add_argument("--keep", action="store_true", help="keep the work, to profile with")
     parser.add_argument("--growth", action="store_true", help="only the table of growth: no peers")
     options = parser.parse_args()
@@ -297,6 +307,8 @@ def main() -> None:
                 report(rows_of_real_skills(root, program, options.skills), options.only)
             if not options.small:
                 report(rows_at_scale(small, Work(root, 10_000, program)), options.only)
+            if options.huge:
+                report(rows_at_100_000(root, program), options.only)
             print()
         growth.report(root, program, options.only)
     finally:

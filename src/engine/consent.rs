@@ -17,7 +17,7 @@ use crate::tree::Digest;
 pub const PLAN_AGAIN: &str = "make a new plan, and review that";
 
 /// What somebody agreed to: for each resource, the action and the state that it starts from.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Consent(BTreeMap<Address, (Action, Digest)>);
 
 impl Consent {

@@ -73,6 +73,26 @@ impl Checkout {
         })
     }
 
+    /// The commit, if nothing in the checkout differs from it but what git ignores, and that is not
+    /// the `manifest`.
+    pub fn clean_head(&self, manifest: &Path) -> Option<String> {
+        let status = [
+            "--no-optional-locks",
+            "status",
+            "--porcelain=v2",
+            "--branch",
+            "--no-ahead-behind",
+            "--untracked-files=normal",
+            "--ignore-submodules=none",
+        ];
+        let status = self.git.run(&status).ok()?;
+        if !status.lines().all(|line| line.starts_with('#')) {
+            return None;
+        }
+        self.git.run(&["ls-files", "--error-unmatch", "--", manifest.to_str()?]).ok()?;
+        status.lines().find_map(|line| line.strip_prefix("# branch.oid ")).map(str::to_owned)
+    }
+
     /// The remote branch as it was last fetched.
     pub fn upstream_tip(&self) -> Option<String> {
         self.git.commit(&self.upstream.as_ref()?.tracking_ref)

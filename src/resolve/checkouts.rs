@@ -17,6 +17,8 @@ use crate::repo::lockfile::{Lockfile, Pin};
 use crate::repo::vendor::Vendor;
 use crate::resource::{Package, PackageKind};
 use crate::source::{Fetcher, Request};
+use crate::tree::installed::{Expected, Installed};
+use crate::tree::stat_cache::StatCache;
 use crate::tree::{Digest, disk};
 
 /// What one run has settled about its includes, so that each reading of the manifest agrees.
@@ -68,8 +70,7 @@ impl Checkouts for CachedCheckouts<'_> {
             include.name,
             tree.digest.short()
         ));
-        // Anything may have happened to a copy in the cache.
-        if disk::digest(&dir, &[])? != Some(tree.digest) {
+        if !is_intact(&dir, tree.digest, &content, &cache_dir)? {
             learn_upstream(include, &pin, &mut content);
             copy_out(&content, tree.digest, &dir)?;
         }
@@ -109,6 +110,19 @@ impl CachedCheckouts<'_> {
         let pin = fetch_latest(include, &content)?;
         settled.push(pin.clone());
         Ok(pin)
+    }
+}
+
+/// Anything may have happened to a copy in the cache. Its files' statuses usually tell.
+fn is_intact(dir: &Path, digest: Digest, content: &Content, cache_dir: &Path) -> Result<bool> {
+    let stats =
+        StatCache::load(cache_dir.join("status").join(format!("include-{}", digest.short())));
+    let examined = stats.examine(dir, &Expected::default(), content);
+    stats.save();
+    // That digest leaves out what a `.gitignore` names.
+    match examined {
+        Ok(Installed { digest: found, kept }) if kept.is_empty() => Ok(found == Some(digest)),
+        _ => Ok(disk::digest(dir, &[])? == Some(digest)),
     }
 }
 

@@ -60,6 +60,10 @@ impl<'a> Journal<'a> {
         self.dir.join("entry.json")
     }
 
+    pub fn has_entry(&self) -> bool {
+        self.path().exists()
+    }
+
     fn store(&self) -> Store {
         Store::new(self.dir.join("trees"))
     }

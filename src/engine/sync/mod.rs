@@ -6,6 +6,7 @@
 
 mod choose;
 mod clone;
+mod idle;
 mod journal;
 mod message;
 mod propose;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use tracing::debug;
 
+use super::idle::Idle;
 use super::journal::Journal;
 use super::share::Sharing;
 use super::state::{Options, Run, STASH_ADVICE};
@@ -44,10 +45,19 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<SyncR
     let worktree = Worktree::open(&checkout, &workspace.identity.host, workspace.offline, waiting)?;
     report.upstream = checkout.upstream.as_ref().map(|upstream| upstream.label().to_owned());
 
-    let copied = CopiedCheckout::new(&checkout.git.dir, worktree.dir());
     let real_path =
         fs::resolved(fs::parent(&manifest)).join(manifest.file_name().unwrap_or_default());
     let original = Workspace { manifest: Some(real_path.clone()), ..workspace.clone() };
+    let (fetched, idle) =
+        rayon::join(|| fetch(&checkout, workspace), || Idle::find(&original, &checkout));
+    if let (Ok(_), Some(idle)) = (&fetched, idle)
+        && idle.finish(&original, &checkout, options.applying, &mut report, ui)?
+    {
+        last_sync::note(&manifest, &workspace.root()?, &crate::state::now())?;
+        return Ok(report);
+    }
+
+    let copied = CopiedCheckout::new(&checkout.git.dir, worktree.dir());
     let mut committed =
         Workspace { manifest: Some(copied.in_copy(&real_path)), ..workspace.clone() };
     committed.environment.copied_checkout = Some(copied);
@@ -72,7 +82,7 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<SyncR
         report,
     };
     // What has been done by then is still reported.
-    if let Err(error) = run.steps() {
+    if let Err(error) = run.steps(fetched) {
         run.report.failures.push(error);
     }
     if run.report.failures.is_empty() && run.report.revision.is_some() {
@@ -81,9 +91,18 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<SyncR
     Ok(run.report)
 }
 
+/// Returns whether a push is worth trying.
+fn fetch(checkout: &Checkout, workspace: &Workspace) -> Result<bool> {
+    match &checkout.upstream {
+        None => Ok(true),
+        Some(_) if workspace.offline => Ok(false),
+        Some(upstream) => checkout.fetch(upstream).map(|()| true),
+    }
+}
+
 impl Run<'_> {
-    fn steps(&mut self) -> Result<()> {
-        let mut is_online = self.fetch();
+    fn steps(&mut self, fetched: Result<bool>) -> Result<()> {
+        let mut is_online = self.is_online(fetched);
         let mut round = 1;
         let (tip, published) = loop {
             let upstream_tip = self.checkout.upstream_tip();
@@ -106,7 +125,7 @@ impl Run<'_> {
                     return Err(error);
                 }
             };
-            is_online = self.fetch();
+            is_online = self.is_online(fetch(self.checkout, &self.committed));
             if self.checkout.upstream_tip() == upstream_tip || round == ROUNDS {
                 self.report.failures.push(error);
                 break (tip, upstream_tip);
@@ -118,13 +137,9 @@ impl Run<'_> {
         self.apply(&tip)
     }
 
-    /// Returns whether a push is worth trying.
-    fn fetch(&mut self) -> bool {
-        let Some(upstream) = &self.checkout.upstream else { return true };
-        if self.committed.offline {
-            return false;
-        }
-        self.checkout.fetch(upstream).map_err(|error| self.report.failures.push(error)).is_ok()
+    /// A fetch that failed is reported, and the run goes on without the remote.
+    fn is_online(&mut self, fetched: Result<bool>) -> bool {
+        fetched.map_err(|error| self.report.failures.push(error)).unwrap_or(false)
     }
 
     /// Puts a commit in the worktree that has both the checkout's commits and the remote's, if there

@@ -265,3 +265,15 @@ fn edits_of_a_remote_skill_and_of_a_volume_travel_too() {
     assert_eq!(laptop.project.dir("patches").files(), [".gitattributes", "pdf.patch"]);
     laptop.run("plan --check --locked").code(0);
 }
+
+#[test]
+fn a_run_with_nothing_to_do_needs_no_worktree_and_still_installs_only_what_is_committed() {
+    let team = Team::new();
+    let laptop = team.machine("laptop");
+    laptop.run("sync --yes --verbose").code(0).never_says("git reset");
+
+    laptop.project.write(".git/info/exclude", "private.md\n");
+    laptop.project.write("skills/runbook/private.md", "Not for the agent.");
+    laptop.run("sync --yes --verbose").code(0).says("git reset");
+    assert!(!laptop.home.exists("skills/runbook/private.md"));
+}
