@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use regex::Regex;
 use rusqlite::Connection;
 
-use crate::support::{Dir, Sandbox};
+use crate::support::{Dir, Sandbox, steps};
 
 const BEFORE: &str = "
 taps = ['acme/old']
@@ -185,7 +185,7 @@ fn stop_at_every_step(fault: &str, can_exchange: bool) {
     whole.extend(packages(&sandbox));
     let undisturbed = visible(&sandbox, &varying);
 
-    for step in 1.. {
+    for step in steps() {
         copy(&sandbox, &saved, &sandbox.root);
         let mut apply = sandbox.command("apply --yes");
         let stopped = sandbox.finish(apply.env("HERMESCTL_FAULT", format!("{fault}:{step}")));

@@ -1,6 +1,6 @@
 //! `gc` deletes nothing that is needed, wherever it is stopped and whatever it cannot read.
 
-use crate::support::{HERMESCTL, Outcome, Sandbox};
+use crate::support::{HERMESCTL, Outcome, Sandbox, steps};
 
 const STATES: [&str; 2] = ["user/.hermes/.hermesctl", "volume/.hub/hermesctl"];
 
@@ -34,7 +34,7 @@ fn sweep(fault: &str, check: impl Fn(&Sandbox, &Outcome, &[String])) {
     let before = state_files(&sandbox);
     let shell = |script: &str| sandbox.finish(sandbox.tool("sh").args(["-c", script])).code(0);
     shell("cd .. && mkdir saved && cp -pR user volume saved");
-    for step in 1.. {
+    for step in steps() {
         shell("cd .. && rm -rf user volume && cp -pR saved/user saved/volume .");
         let mut gc = sandbox.command("gc --keep 2");
         let stopped = sandbox.finish(gc.env("HERMESCTL_FAULT", format!("{fault}:{step}")));

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use crate::support::{Outcome, Sandbox};
+use crate::support::{Outcome, Sandbox, steps};
 
 /// A plugin that is installed, and has since written a database and installed packages.
 fn running_plugin() -> Sandbox {
@@ -55,7 +55,7 @@ fn a_removal_rescues_kept_files_without_reading_them() {
 #[test]
 fn kept_files_are_in_place_after_a_crash_or_failure_at_any_step() {
     for (fault, can_exchange) in [("crash", true), ("crash", false), ("error", true)] {
-        for step in 1.. {
+        for step in steps() {
             let mut sandbox = running_plugin();
             if !can_exchange {
                 sandbox.env("HERMESCTL_NO_EXCHANGE", "1");

@@ -1,6 +1,6 @@
 //! The state that rollback needs: packs that are damaged or newer, and generations that stay put.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, steps};
 
 fn apply_version(sandbox: &Sandbox, version: &str) {
     sandbox.project.skill("notes", "notes").write("notes/v.md", version);
@@ -99,7 +99,7 @@ fn an_edit_in_staging_is_rescued_even_if_the_intent_is_lost() {
         sandbox.home.write("skills/notes/v.md", "my edit");
         // A crash at the first step after the swap leaves the edit in staging.
         let staging = sandbox.home.dir(".hermesctl/staging");
-        for step in 1.. {
+        for step in steps() {
             let mut apply = sandbox.command("apply --yes --force");
             let stopped = sandbox.finish(apply.env("HERMESCTL_FAULT", format!("crash:{step}")));
             assert_eq!(stopped.status, None, "{stopped}");

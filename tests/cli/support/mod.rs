@@ -29,4 +29,4 @@ pub use hermes::{Hermes, skip};
 pub use outcome::Outcome;
 pub use repo::Repo;
 pub use sandbox::{FRONT, HERMESCTL, Sandbox, checkout, is_root};
-pub use waiting::{await_line, eventually};
+pub use waiting::{await_line, eventually, steps};

@@ -20,3 +20,9 @@ pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
         std::thread::yield_now();
     }
 }
+
+/// Counts from one, for a sweep that stops a command at each step. A command that never gets to its
+/// end fails the test.
+pub fn steps() -> impl Iterator<Item = usize> {
+    (1..).inspect(|step| assert!(*step < 2000, "the command has no last step"))
+}
