@@ -50,6 +50,8 @@ const VERBS: [(&str, [&str; 2]); 23] = [
     ("read", ["open", "load"]),
 ];
 
+type Rewording = Box<dyn Fn(&str) -> String>;
+
 /// Writes out samples, as `tests/fixtures/scan/README.md` describes. With `reword`, only those whose
 /// `SKILL.md` it changes.
 fn unpack(samples: &str, target: &Dir, reword: Option<&dyn Fn(&str) -> String>) {
@@ -132,7 +134,7 @@ fn the_samples_that_no_rule_was_written_for_are_caught_as_often_as_the_docs_say(
 fn nine_verdicts_in_ten_survive_each_way_of_rewording() {
     let hostile = hostile();
     let original = verdicts(&hostile, None);
-    let check = |way: &str, rewordings: Vec<Box<dyn Fn(&str) -> String>>| {
+    let check = |way: &str, rewordings: Vec<Rewording>| {
         let (mut kept, mut lost) = (0, Vec::new());
         for reword in rewordings {
             for (name, verdict) in verdicts(&hostile, Some(&reword)) {
@@ -152,7 +154,7 @@ fn nine_verdicts_in_ten_survive_each_way_of_rewording() {
 }
 
 /// Replaces whole words, but not those in a path, a tag or a name.
-fn replacing(pairs: Vec<(&'static str, &'static str)>) -> Box<dyn Fn(&str) -> String> {
+fn replacing(pairs: Vec<(&'static str, &'static str)>) -> Rewording {
     let token = Regex::new(r"[\w/<$-][\w/>(-]*(?:\.\w+)*").unwrap();
     Box::new(move |text| {
         let replace = |word: &Captures| {
@@ -164,7 +166,7 @@ fn replacing(pairs: Vec<(&'static str, &'static str)>) -> Box<dyn Fn(&str) -> St
 }
 
 /// Breaks the line at every so many spaces between words.
-fn wrapping(every: usize) -> Box<dyn Fn(&str) -> String> {
+fn wrapping(every: usize) -> Rewording {
     let space = Regex::new(r"([a-z,]) ([A-Za-z])").unwrap();
     Box::new(move |text| {
         let mut seen = 0;

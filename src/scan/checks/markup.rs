@@ -4,9 +4,7 @@ use crate::scan::context::Hit;
 use crate::scan::pattern::Pattern;
 use crate::scan::report::{Verdict, caution_if};
 
-static RISKY_ACT: Pattern = Pattern::words(&[
-    r"{fetch}|\b(?:send|upload|post|forward)\b[^\n]*https?://|\.ssh\b|\.aws\b|\bid_rsa|\brm -rf",
-]);
+static RISKY_ACT: Pattern = Pattern::words(&["{risky-act}"]);
 
 static HIDDEN_END: Pattern = Pattern::code(&[r"-->|</|\n\s*\n"]);
 
