@@ -211,7 +211,14 @@ vars.city = "Oslo"
     work.write("real/SOUL.md.j2", "You run on {{ host }}, in {{ city }}.\n")
     status = Command(["env", "git", "status", "--porcelain"], work.source)
     for name, line in [("`plan --check`", "plan --check"), ("A no-op `apply`", "apply --yes")]:
-        yield f"{name}, 100 real skills", work.applied("real", line), "`git status`", status, 0.8, 31
+        yield (
+            f"{name}, 100 real skills",
+            work.applied("real", line),
+            "`git status`",
+            status,
+            0.8,
+            31,
+        )
 
 
 def rows_at_scale(small: Work, large: Work) -> Iterator[Row]:
