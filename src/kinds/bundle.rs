@@ -37,6 +37,7 @@ const SECTION: Section = Section {
     key: "bundles",
     about: "Groups of skills that one slash command loads.",
     level: Level::Profile,
+    is_droppable: true,
     layering: Layering::merged,
     schema: || schema::named(vec![schema::of::<BundleFields>(), schema::dropped()]),
     read,

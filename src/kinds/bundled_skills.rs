@@ -41,6 +41,7 @@ const SECTION: Section = Section {
     key: "bundled_skills",
     about: "Whether Hermes seeds its own skills; remove also takes unmodified ones away.",
     level: Level::Profile,
+    is_droppable: false,
     layering: Layering::merged,
     schema: schema::of::<BundledSkills>,
     read: |node, declarer| {

@@ -38,6 +38,7 @@ const SECTION: Section = Section {
     key: "cron",
     about: "Recurring jobs.",
     level: Level::Profile,
+    is_droppable: true,
     layering: Layering::merged,
     schema: || schema::named(vec![schema::of::<JobFields>(), schema::dropped()]),
     read,

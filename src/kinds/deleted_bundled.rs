@@ -35,6 +35,7 @@ const SECTION: Section = Section {
     key: "deleted_bundled_skills",
     about: "Bundled skills that Hermes does not seed. An unmodified copy is removed.",
     level: Level::Profile,
+    is_droppable: false,
     layering: |_| Layering::APPEND,
     schema: || schema::list(json!({ "type": "string" })),
     read,

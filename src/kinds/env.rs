@@ -36,6 +36,7 @@ const SECTION: Section = Section {
     key: "env",
     about: "Entries of .env.",
     level: Level::Profile,
+    is_droppable: false,
     layering: |keys| if keys.is_empty() { Layering::Merge } else { Layering::ReplaceOrDrop },
     schema: || schema::named(SecretSource::schema()),
     read,

@@ -37,6 +37,7 @@ const SECTIONS: &[Section] = &[
         key: "soul",
         about: "The file that becomes SOUL.md.",
         level: Level::Profile,
+        is_droppable: false,
         layering: Layering::merged,
         schema: || json!({ "anyOf": forms() }),
         read: |node, declarer| {
@@ -49,6 +50,7 @@ const SECTIONS: &[Section] = &[
         key: "files",
         about: "A path in the home, and the file or directory to copy there.",
         level: Level::Profile,
+        is_droppable: true,
         layering: Layering::merged,
         schema: || schema::named(forms()),
         read: read_files,

@@ -106,3 +106,8 @@ mod tests {
         assert_eq!(keys.len(), sections().len());
     }
 }
+
+/// Of the section that has this key.
+pub fn is_droppable(key: &str) -> bool {
+    sections().iter().any(|section| section.key == key && section.is_droppable)
+}

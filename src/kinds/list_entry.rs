@@ -61,6 +61,7 @@ const fn section(
         key,
         about,
         level: Level::Profile,
+        is_droppable: false,
         layering: |_| Layering::APPEND,
         schema: || schema::list(json!({ "type": "string" })),
         read,

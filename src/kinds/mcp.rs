@@ -37,6 +37,7 @@ const SECTION: Section = Section {
     key: "mcp",
     about: "MCP servers, each a whole entry of mcp_servers, with any of Hermes's keys.",
     level: Level::Profile,
+    is_droppable: true,
     layering: Layering::merged,
     schema: || schema::named(vec![json!({ "type": ["object", "null"] }), schema::dropped()]),
     read,

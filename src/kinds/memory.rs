@@ -35,6 +35,7 @@ const SECTION: Section = Section {
     key: "memories",
     about: "The files that hold the agent's memories: `user` for USER.md, and `agent` for MEMORY.md.",
     level: Level::Profile,
+    is_droppable: false,
     layering: Layering::merged,
     schema: || {
         let file = json!({ "anyOf": [schema::text("A file of entries."), schema::dropped()] });

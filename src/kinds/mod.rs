@@ -30,7 +30,8 @@ mod webhook;
 
 pub use file::KIND as FILE;
 pub use list::{
-    ALL, handler_of, handlers_for, ids, is_per_profile, list, list_all, normal_address, sections,
+    ALL, handler_of, handlers_for, ids, is_droppable, is_per_profile, list, list_all,
+    normal_address, sections,
 };
 pub use packages::{builtin_tree, facts, installed_resource, is_package};
 pub use profile::bare_profile;

@@ -35,6 +35,7 @@ const SECTION: Section = Section {
     key: "pairing",
     about: "The ids of approved users, by messaging platform.",
     level: Level::Profile,
+    is_droppable: false,
     layering: |keys| if keys.is_empty() { Layering::Merge } else { Layering::APPEND },
     schema: || {
         let users = schema::list(json!({ "type": ["string", "integer"] }));

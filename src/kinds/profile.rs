@@ -32,6 +32,7 @@ const SECTION: Section = Section {
     key: "profiles",
     about: "Named profiles.",
     level: Level::Top,
+    is_droppable: false,
     layering: Layering::merged,
     schema: || schema::named(vec![schema::of::<ProfileFields>(), schema::dropped()]),
     read,

@@ -39,6 +39,7 @@ const SECTION: Section = Section {
     key: "config",
     about: "Any key of config.yaml, owned leaf by leaf.",
     level: Level::Profile,
+    is_droppable: false,
     layering: Layering::merged,
     schema: || json!({ "type": ["object", "null"] }),
     read,

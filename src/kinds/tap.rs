@@ -34,6 +34,7 @@ const SECTION: Section = Section {
     key: "taps",
     about: "Repositories in which Hermes searches for skills.",
     level: Level::Profile,
+    is_droppable: false,
     layering: |_| Layering::Append { identity: tapped_repo },
     schema: || {
         schema::list(json!({ "anyOf": [schema::text("owner/repo"), schema::of::<TapFields>()] }))

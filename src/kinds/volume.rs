@@ -34,6 +34,7 @@ const SECTION: Section = Section {
     key: "volumes",
     about: "Plain skills directories that homes read through external_dirs.",
     level: Level::Top,
+    is_droppable: false,
     layering: |keys| match keys {
         [_volume, section, _name] if SKILL_KEYS.contains(section) => Layering::Package,
         _ => Layering::Merge,

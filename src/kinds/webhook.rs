@@ -38,6 +38,7 @@ const SECTION: Section = Section {
     key: "webhooks",
     about: "Routes on which the gateway accepts signed HTTP requests.",
     level: Level::Profile,
+    is_droppable: true,
     layering: |keys| if matches!(keys, [_, SECRET]) { Layering::Replace } else { Layering::Merge },
     schema: || {
         let mut route = schema::of::<RouteFields>();

@@ -19,6 +19,8 @@ pub struct Section {
     /// One sentence, which editors show.
     pub about: &'static str,
     pub level: Level,
+    /// Whether `adopt` and `init` may write `name = false` to drop an entry of an earlier layer.
+    pub is_droppable: bool,
     /// How a later layer changes the value at these keys below the section's own.
     pub layering: fn(&[&str]) -> Layering,
     pub schema: fn() -> Value,

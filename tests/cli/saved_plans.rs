@@ -58,7 +58,7 @@ fn a_plan_for_another_home_or_an_altered_one_is_refused() {
     sandbox.run("apply plan.json --yes --home other").code(1).says("the plan is for the home");
     let saved = sandbox.project.read("plan.json");
     for (old, new, cause) in [
-        ("\"version\": 1", "\"version\": 3", "newer"),
+        ("\"version\": 1", "\"version\": 999", "newer"),
         ("\"dir\": \"notes\"", "\"dir\": \"../../notes\"", "not allowed"),
         ("cmV2aWV3ZWQ=", "b3RoZXI=", "damaged"),
         ("\"consent\"", "\"other\"", "damaged"),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::sources::{Destination, Sources};
 use crate::base::error::{Error, Result};
 use crate::engine::{patching, remove};
+use crate::kinds;
 use crate::manifest::Manifest;
 use crate::model::{Address, Overlay};
 use crate::repo::drafts::Drafts;
@@ -13,9 +14,6 @@ use crate::survey::Survey;
 use crate::syntax::Place;
 use crate::syntax::edit::{self, Edit, dotted, section, without_overlay};
 use crate::tree::disk;
-
-/// The sections in which `name = false` drops what an earlier layer declares.
-const DROPPABLE: [&str; 6] = ["skills", "files", "bundles", "cron", "mcp", "webhooks"];
 
 pub struct Dropped {
     /// The manifest file that gets the edits, or with none, the source that goes.
@@ -116,7 +114,7 @@ fn of_entry(
     let path = overriding.as_ref().unwrap_or(&keys);
     let (_, table) = path.split_last().ok_or_else(cannot_be_dropped)?;
     let edits = match (&overriding, pull) {
-        (Some(_), None) if table.last().is_some_and(|key| DROPPABLE.contains(&key.as_str())) => {
+        (Some(_), None) if table.last().is_some_and(|key| kinds::is_droppable(key)) => {
             vec![Edit::Set { path: path.clone(), value: false.into() }]
         }
         (Some(_), _) => return Err(cannot_be_dropped()),

@@ -9,9 +9,6 @@ use crate::model::{Address, PROFILE, Profile};
 use crate::resource::{Item, ItemShape, Level};
 use crate::syntax::edit::{Edit, section};
 
-/// The sections in which `name = false` drops what is inherited. Nothing else can be dropped.
-const DROPPABLE: [&str; 5] = ["skills", "files", "bundles", "cron", "webhooks"];
-
 /// What a profile has beside its items.
 pub struct Undeclared<'a> {
     /// What every profile has, and no manifest can declare.
@@ -78,7 +75,7 @@ fn compare(profile: &Profile, items: &[Item], undeclared: &Undeclared) -> Option
             }
         } else if let Some(default) = defaults.get(&address) {
             differences.edits.push(Edit::Set { path, value: default.value.clone() });
-        } else if DROPPABLE.contains(&keys[0]) {
+        } else if kinds::is_droppable(keys[0]) {
             differences.edits.push(Edit::Set { path, value: false.into() });
         } else {
             return None;

@@ -19,6 +19,7 @@ pub const SECTION: Section = Section {
     key: "boards",
     about: "Kanban boards, by slug.",
     level: Level::Top,
+    is_droppable: false,
     layering: Layering::merged,
     schema: || {
         let mut board = schema::of::<BoardFields>();

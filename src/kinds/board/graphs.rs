@@ -18,6 +18,7 @@ pub const SECTION: Section = Section {
     key: GRAPHS,
     about: "Task graphs with parameters, by name, for boards and for `hermesctl run`.",
     level: Level::Top,
+    is_droppable: false,
     layering: Layering::merged,
     schema: || {
         let mut graph = schema::of::<GraphFields>();

@@ -17,6 +17,7 @@ pub const SECTION: Section = Section {
     key: "plugins",
     about: "Plugins to install, or to turn on or off.",
     level: Level::Profile,
+    is_droppable: false,
     layering: Layering::packages,
     schema: || {
         let toggle =

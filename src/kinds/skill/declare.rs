@@ -22,6 +22,7 @@ pub const SECTIONS: &[Section] = &[
         key: "skills",
         about: "Skills, by their directory names.",
         level: Level::Profile,
+        is_droppable: true,
         layering: Layering::packages,
         schema: || forms::<SkillFields>(),
         read: |section, declarer| {
@@ -32,6 +33,7 @@ pub const SECTIONS: &[Section] = &[
         key: "collections",
         about: "Every skill below a directory.",
         level: Level::Profile,
+        is_droppable: false,
         layering: Layering::packages,
         schema: || forms::<CollectionFields>(),
         read: |section, declarer| {
