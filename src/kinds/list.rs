@@ -89,6 +89,11 @@ pub fn is_per_profile(kind: &'static KindId) -> bool {
             .any(|section| section.level == Level::Profile)
 }
 
+/// Of the section that has this key.
+pub fn is_droppable(key: &str) -> bool {
+    sections().iter().any(|section| section.key == key && section.is_droppable)
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
@@ -105,9 +110,4 @@ mod tests {
         let keys: HashSet<_> = sections().iter().map(|section| section.key).collect();
         assert_eq!(keys.len(), sections().len());
     }
-}
-
-/// Of the section that has this key.
-pub fn is_droppable(key: &str) -> bool {
-    sections().iter().any(|section| section.key == key && section.is_droppable)
 }
