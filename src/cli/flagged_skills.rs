@@ -27,7 +27,7 @@ impl From<FlagArgs> for GivenDecisions {
     }
 }
 
-/// Where flags alone have stopped the command, adds the two commands that settle them.
+/// If only flagged skills stopped the command, adds the command to run for each choice.
 pub fn with_commands<T>(result: Result<T>, workspace: &Workspace) -> Result<T> {
     let errors = match result {
         Err(errors) if errors.each().all(|error| error.flag().is_some()) => errors,

@@ -1,12 +1,11 @@
 //! What a home can hold besides plain files: caches, pipes, huge files, locks, and places in use.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::os::unix::fs::chown;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{HERMESCTL, Sandbox, is_root, skip};
+use crate::support::{HERMESCTL, Sandbox, await_line, is_root, skip};
 
 /// `notes` is installed, and its source has changed since.
 fn upgrade(sandbox: Sandbox) -> Sandbox {
@@ -103,8 +102,7 @@ fn sigterm_ends_the_wait_for_the_cron_lock() {
     let lock = File::create(sandbox.home.mkdir("cron").join(".jobs.lock")).unwrap();
     lock.lock().unwrap();
     let mut apply = sandbox.command("apply --yes").spawn().unwrap();
-    let mut lines = BufReader::with_capacity(1, apply.stderr.as_mut().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().starts_with("Waiting")));
+    await_line(&mut apply, "Waiting");
     kill_process(Pid::from_child(&apply), Signal::TERM).unwrap();
     sandbox.wait(apply).code(1).says("interrupted while waiting");
 

@@ -1,6 +1,6 @@
 //! Other writers of the repository: an editor, `git pull`, and a second hermesctl.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, lchown};
 use std::process::{Child, Stdio};
 use std::sync::Mutex;
@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use walkdir::WalkDir;
 
 use crate::support::server::{Reply, Server};
-use crate::support::{Dir, Outcome, Sandbox, is_root, skill_text, skip};
+use crate::support::{Dir, Outcome, Sandbox, await_line, is_root, skill_text, skip};
 
 const LINES: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n";
 
@@ -18,9 +18,7 @@ fn paused(sandbox: &Sandbox, line: &str, step: &str) -> Child {
     let mut command = sandbox.command(line);
     command.env("HERMESCTL_FAULT", format!("pause:{step}")).stdin(Stdio::piped());
     let mut child = command.spawn().unwrap();
-    // One byte at a time, so that the rest stays in the pipe.
-    let mut lines = BufReader::with_capacity(1, child.stderr.as_mut().unwrap()).lines();
-    lines.find(|line| line.as_ref().unwrap() == "paused").expect(step).unwrap();
+    assert_eq!(await_line(&mut child, "paused"), "paused");
     child
 }
 
