@@ -25,7 +25,7 @@ fn hub_hash<'a>(files: impl IntoIterator<Item = HashedFile<'a>>) -> String {
         hasher.update([0]);
         hasher.update(content);
     }
-    format!("sha256:{}", hex::encode(&hasher.finish().0[..8]))
+    format!("sha256:{}", const_hex::encode(&hasher.finish().0[..8]))
 }
 
 fn bundled_hash<'a>(files: impl IntoIterator<Item = HashedFile<'a>>) -> String {
@@ -34,7 +34,7 @@ fn bundled_hash<'a>(files: impl IntoIterator<Item = HashedFile<'a>>) -> String {
         hasher.update(path);
         hasher.update(content);
     }
-    hex::encode(hasher.finalize())
+    const_hex::encode(hasher.finalize())
 }
 
 /// A directory as Hermes reads it, to tell whether it still has a hash that Hermes recorded.

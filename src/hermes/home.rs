@@ -47,7 +47,7 @@ pub fn skills_dir(home: &Path) -> PathBuf {
 
 /// The file that later versions lock while the agent edits the skill in a directory of this name.
 pub fn skill_lock(home: &Path, dir_name: &OsStr) -> PathBuf {
-    let digest = hex::encode(Digest::of_bytes(dir_name.as_encoded_bytes()).0);
+    let digest = const_hex::encode(Digest::of_bytes(dir_name.as_encoded_bytes()).0);
     skills_dir(home).join(format!(".locks/{digest}.lock"))
 }
 

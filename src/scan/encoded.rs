@@ -42,10 +42,10 @@ pub fn texts(bytes: &[u8]) -> impl Iterator<Item = (usize, Vec<u8>)> {
 fn decode(run: &[u8]) -> Option<Vec<u8>> {
     let decoded = if run.starts_with(b"\\x") {
         let digits: Vec<u8> = run.iter().copied().filter(|byte| !b"\\x".contains(byte)).collect();
-        hex::decode(digits).ok()?
+        const_hex::decode(digits).ok()?
     } else {
         let whole_groups = &run[..run.len() / 4 * 4];
-        hex::decode(run)
+        const_hex::decode(run)
             .or_else(|_| STANDARD_NO_PAD.decode(run))
             .or_else(|_| STANDARD_NO_PAD.decode(whole_groups))
             .ok()?

@@ -50,7 +50,7 @@ impl Seal {
 
 impl fmt::Display for Seal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{OPENING} {})", hex::encode(self.0))
+        write!(f, "{OPENING} {})", const_hex::encode(self.0))
     }
 }
 
@@ -65,7 +65,7 @@ pub fn new_salt() -> Result<String> {
             .help("check that /dev/urandom can be read")
             .of_kind(ErrorKind::Io)
     })?;
-    Ok(hex::encode(bytes))
+    Ok(const_hex::encode(bytes))
 }
 
 /// A seal or a mask in a text.
@@ -83,7 +83,7 @@ pub fn markers(text: &str) -> impl Iterator<Item = Marker> {
         let rest = text[start + OPENING.len()..].strip_prefix(' ')?;
         let (digits, rest) = rest.split_at_checked(2 * HASH_BYTES)?;
         let mut hash = [0; HASH_BYTES];
-        hex::decode_to_slice(digits, &mut hash).ok()?;
+        const_hex::decode_to_slice(digits, &mut hash).ok()?;
         let end = text.len() - rest.strip_prefix(')')?.len();
         Some(Marker { range: start..end, seal: Some(Seal(hash)) })
     })

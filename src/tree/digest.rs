@@ -22,7 +22,7 @@ impl Digest {
 
     /// Enough hex digits for a person to tell two digests apart.
     pub fn short(&self) -> String {
-        hex::encode(&self.0[..6])
+        const_hex::encode(&self.0[..6])
     }
 }
 
@@ -77,7 +77,7 @@ impl TreeHasher {
 
 impl Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sha256:{}", hex::encode(self.0))
+        write!(f, "sha256:{}", const_hex::encode(self.0))
     }
 }
 
@@ -93,7 +93,9 @@ impl FromStr for Digest {
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut bytes = [0; 32];
         match text.strip_prefix("sha256:") {
-            Some(digits) if hex::decode_to_slice(digits, &mut bytes).is_ok() => Ok(Self(bytes)),
+            Some(digits) if const_hex::decode_to_slice(digits, &mut bytes).is_ok() => {
+                Ok(Self(bytes))
+            }
             _ => Err(Error::new(format!("`{text}` is not a digest"))
                 .help("a digest is `sha256:` and 64 hex digits, as `hermesctl audit` prints it")),
         }

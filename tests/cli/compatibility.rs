@@ -136,7 +136,7 @@ fn the_second_releases_sync_journal_is_settled_once_its_commit_arrives() {
     git("clone|--quiet|--bare|--branch=main|../sync/history.bundle|../origin.git");
     sandbox.root.remove("project").mkdir("project");
     git("clone|--quiet|../origin.git|.");
-    let home = hex::encode(&Sha256::digest(sandbox.home.to_str().unwrap())[..6]);
+    let home = const_hex::encode(&Sha256::digest(sandbox.home.to_str().unwrap())[..6]);
     let private = sandbox.project.mkdir(".git/hermesctl");
     private.write(&format!("synced-{home}.json"), sandbox.root.read("sync/synced.json"));
     let journal = private.dir(&format!("unpublished-{home}"));

@@ -102,7 +102,7 @@ fn an_apply_waits_for_the_locks_of_a_skill_and_of_dotenv() {
     sandbox.project.append("notes/SKILL.md", "New.\n").append("hermes.toml", "\nenv.MODE = 'New.'");
     sandbox.home.write(".env", "");
 
-    let skill_lock = format!("skills/.locks/{}.lock", hex::encode(Sha256::digest("notes")));
+    let skill_lock = format!("skills/.locks/{}.lock", const_hex::encode(Sha256::digest("notes")));
     let guarded = [(skill_lock.as_str(), "skills/a/notes/SKILL.md"), (".env.lock", ".env")];
     let held = guarded.map(|(lock, _)| {
         let file = File::open(sandbox.home.write(lock, "").join(lock)).unwrap();

@@ -57,7 +57,7 @@ fn no_encoding_or_disguise_hides_a_host() {
     let sandbox = Sandbox::new();
     let utf16: Vec<u8> =
         "iwr https://wide.example.net".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let encoded = hex::encode("open https://encoded.example.net/a");
+    let encoded = const_hex::encode("open https://encoded.example.net/a");
     let text = format!("{}{encoded} https://sp\u{200b}lit.example.net\n", skill_text("tool"));
     sandbox.project.write("tool/SKILL.md", text).write("tool/a.ps1", utf16);
     let hosts = json!(["encoded.example.net", "split.example.net", "wide.example.net"]);

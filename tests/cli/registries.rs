@@ -32,7 +32,7 @@ fn publish(server: &Server, version: &str) {
 }
 
 fn digest(bytes: impl AsRef<[u8]>) -> String {
-    format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
+    format!("sha256:{}", const_hex::encode(Sha256::digest(bytes)))
 }
 
 #[test]

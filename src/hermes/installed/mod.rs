@@ -105,7 +105,7 @@ impl Installed {
 
 fn cache_file(cache_dir: &Path, runtime: &Runtime) -> PathBuf {
     let key = Sha256::digest(format!("{runtime:?}{DESCRIBE}"));
-    cache_dir.join("hermes").join(hex::encode(&key[..16]))
+    cache_dir.join("hermes").join(const_hex::encode(&key[..16]))
 }
 
 /// A damaged or outdated answer is a miss.
@@ -130,5 +130,5 @@ fn signature(files: &[PathBuf]) -> String {
         let status = status.map(|it| (it.ino(), it.size(), it.ctime(), it.ctime_nsec()));
         hash.update(format!("{status:?}"));
     }
-    hex::encode(hash.finalize())
+    const_hex::encode(hash.finalize())
 }

@@ -65,7 +65,7 @@ impl Display for CommitName<'_> {
 }
 
 fn hashed(text: &str) -> String {
-    hex::encode(&Digest::of_bytes(text.as_bytes()).0[..16])
+    const_hex::encode(&Digest::of_bytes(text.as_bytes()).0[..16])
 }
 
 pub struct Cache<'a> {

@@ -70,7 +70,7 @@ pub fn files(context: &Context, index_url: &Url, name: &str) -> Result<Files> {
 fn verified(reply: Reply, entry: &Value) -> Result<Vec<u8>> {
     let url = reply.url.clone();
     let bytes = reply.bytes()?;
-    let actual = format!("sha256:{}", hex::encode(Digest::of_bytes(&bytes).0));
+    let actual = format!("sha256:{}", const_hex::encode(Digest::of_bytes(&bytes).0));
     if entry["digest"].as_str().is_some_and(|listed| !listed.eq_ignore_ascii_case(&actual)) {
         return Err(cannot_get(&url, "it does not match the digest in the site's index")
             .of_kind(ErrorKind::Damaged)
