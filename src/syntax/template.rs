@@ -23,17 +23,14 @@ const OPENINGS: [&str; 3] = ["{{", "{%", "{#"];
 const STACK_BYTES: usize = 64 << 20;
 const WATCH_INTERVAL: Duration = Duration::from_millis(5);
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is a constant")
-}
-
 pub fn has_syntax(text: &str) -> bool {
     OPENINGS.iter().any(|opening| text.contains(opening))
 }
 
 /// The template that renders to `text`.
 pub fn escape(text: &str) -> Cow<'_, str> {
-    static OPENING: LazyLock<Regex> = LazyLock::new(|| regex(r"\{[{%#]"));
+    static OPENING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{[{%#]").expect("the pattern is a constant"));
     OPENING.replace_all(text, "{{ '$0' }}")
 }
 
@@ -42,6 +39,20 @@ pub fn has_logic(text: &str) -> bool {
     let plain =
         OPENINGS.iter().fold(text.to_owned(), |text, opening| text.replace(&*escape(opening), " "));
     has_syntax(&plain)
+}
+
+/// Whether all of its syntax is like `{{ host }}` or `{{ vars.city }}`. That has no steps that could
+/// run away, so it needs no thread to watch it.
+fn only_substitutes(text: &str) -> bool {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.';
+    let mut pieces = text.split("{{");
+    if pieces.next().is_some_and(has_syntax) {
+        return false;
+    }
+    pieces.all(|piece| match piece.split_once("}}") {
+        Some((name, after)) => name.trim_matches(' ').chars().all(is_in_name) && !has_syntax(after),
+        None => false,
+    })
 }
 
 /// What a template can refer to.
@@ -102,9 +113,7 @@ pub fn check_syntax(text: &str) -> Result<()> {
 impl Allowance {
     /// Text that is one `{{ … }}` and no more keeps that value's type, such as a number or a list.
     pub fn render_text(&mut self, text: &str, names: &Names) -> Result<serde_json::Value> {
-        static SUBSTITUTION: LazyLock<Regex> =
-            LazyLock::new(|| regex(r"\{\{ *[A-Za-z0-9_.]+ *\}\}"));
-        let is_simple = !has_syntax(&SUBSTITUTION.replace_all(text, " "));
+        let is_simple = only_substitutes(text);
         let (text, names, room) = (text.to_owned(), names.clone(), self.bytes);
         let work = move || {
             let environment = environment();
@@ -139,7 +148,8 @@ impl Allowance {
             self.bytes,
         );
         let text = read_template(path, &repository)?;
-        let rendered = self.watched(move || {
+        let is_simple = only_substitutes(&text);
+        let work = move || {
             let mut environment = environment();
             environment.set_path_join_callback(|name, parent| {
                 fs::parent(Path::new(parent)).join(name).to_string_lossy().into_owned().into()
@@ -160,7 +170,8 @@ impl Allowance {
                     .and_then(|template| template.render_captured_to(names.as_context(), output));
                 rendered.map(drop).map_err(|cause| explain_in_file(&cause, &environment, &names))
             })
-        })?;
+        };
+        let rendered = if is_simple { work()? } else { self.watched(work)? };
         self.bytes -= rendered.len();
         Ok(rendered)
     }

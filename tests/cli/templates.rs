@@ -84,8 +84,14 @@ fn a_templates_steps_output_and_memory_are_bounded() {
         "{% for a in range(9999) %}{{ 'x' * 9999 }}{% endfor %}",
         "{% set n = namespace(s='xx') %}{% for a in range(40) %}{% set n.s = n.s ~ n.s %}{% endfor %}",
     ] {
-        sandbox.manifest(&format!("version = 2\nconfig.a = \"{template}\""));
-        sandbox.run("plan").code(1).says("passes a limit").says("hermes.toml:2");
+        // A plain name needs no watching, which must not spread to what follows it.
+        for template in [template.to_owned(), format!("{{{{ host }}}}{template}")] {
+            sandbox.manifest(&format!("version = 2\nconfig.a = \"{template}\""));
+            sandbox.run("plan").code(1).says("passes a limit").says("hermes.toml:2");
+            sandbox.project.write("soul.j2", template);
+            sandbox.manifest("version = 2\nsoul = { template = 'soul.j2' }");
+            sandbox.run("plan").code(1).says("passes a limit");
+        }
     }
 }
 
