@@ -263,6 +263,7 @@ fn write<'a>(run: Run<'a>, staged: &Staged<'a>) -> Result<HashMap<&'a Address, h
             uses.push(TreeUses { change, placement, store });
         }
     }
+    let early_flush = fs::EarlyFlush::new(&staged.dirs, digests.len());
     let results = content.each(&digests, |index, tree| {
         run.check_interrupt()?;
         let TreeUses { change, placement, store } = &uses[index];
@@ -270,6 +271,7 @@ fn write<'a>(run: Run<'a>, staged: &Staged<'a>) -> Result<HashMap<&'a Address, h
             packs[*store].add(digests[index], &tree)?;
         }
         let made = placement.map_or(Ok(Vec::new()), |placement| placement.write(&tree))?;
+        early_flush.count_write();
         Ok((made, change.needs_hub_entry().then(|| (change.address, hub::Contents::of(&tree)))))
     })?;
 
@@ -278,6 +280,7 @@ fn write<'a>(run: Run<'a>, staged: &Staged<'a>) -> Result<HashMap<&'a Address, h
     for pack in packs {
         unflushed.extend(pack.finish()?);
     }
+    early_flush.finish()?;
     fs::flush(&unflushed)?;
     Ok(hub_contents.into_iter().flatten().collect())
 }

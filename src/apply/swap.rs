@@ -36,9 +36,10 @@ pub fn perform_all<'a>(
     for (address, state_dir, swap) in swaps {
         let _locks =
             lock(address, &state_dir.root.join(swap.from.as_ref().unwrap_or(&swap.target)))?;
-        perform(state_dir, swap)?;
-        let store = stores.entry(&state_dir.root).or_insert_with(|| state_dir.store());
-        carry_kept(state_dir, store, swap)?;
+        if perform(state_dir, swap)? {
+            let store = stores.entry(&state_dir.root).or_insert_with(|| state_dir.store());
+            carry_kept(state_dir, store, swap)?;
+        }
         for path in [&swap.target, &swap.slot].into_iter().chain(&swap.from) {
             // A new category's own name must be durable too.
             touched.extend(path.ancestors().skip(1).map(|dir| state_dir.root.join(dir)));
@@ -47,14 +48,15 @@ pub fn perform_all<'a>(
     fs::flush(&Vec::from_iter(touched.into_iter().filter(|dir| dir.is_dir())))
 }
 
-fn perform(state_dir: &StateDir, swap: &Swap) -> Result<()> {
+/// Returns whether the new version took the place of an old one.
+fn perform(state_dir: &StateDir, swap: &Swap) -> Result<bool> {
     let (target, slot) = (state_dir.root.join(&swap.target), state_dir.root.join(&swap.slot));
     let is_removal = swap.after.is_none() && swap.from.is_none();
     if !is_removal {
         fs::create_dirs(fs::parent(&target), state_dir.style)?;
     }
     if fs::is_mounted_file(&target)? {
-        return perform_in_place(state_dir, swap);
+        return perform_in_place(state_dir, swap).map(|()| true);
     }
     if is_removal && fs::exists(&target)? {
         fs::move_away(&target, &slot)?;
@@ -65,17 +67,15 @@ fn perform(state_dir: &StateDir, swap: &Swap) -> Result<()> {
         }
         fs::rename(&state_dir.root.join(from), &target)?;
     }
-    if swap.after.is_some()
-        && !fs::rename_if_free(&slot, &target)?
-        && !fs::exchange(&slot, &target)?
-    {
+    let replaces = swap.after.is_some() && !fs::rename_if_free(&slot, &target)?;
+    if replaces && !fs::exchange(&slot, &target)? {
         fs::rename(&target, &aside(&slot))?;
         fs::rename(&slot, &target)?;
     }
     if swap.after.is_none() || swap.from.is_some() {
         prune(state_dir, swap);
     }
-    Ok(())
+    Ok(replaces)
 }
 
 /// Carries the kept files over from wherever the swap has put the old content.

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::flush::flush;
 use super::paths::{check_writable, mount_of, parent, read_if_present};
 use super::read;
 use super::style::{self, FileStyle};
@@ -54,7 +55,7 @@ pub fn edit_document(
         let outcome = replace(&target, &draft, &text, expected.as_deref(), style);
         write::remove(&draft)?;
         match outcome? {
-            Outcome::Done => return write::flush(&[parent(&target)]),
+            Outcome::Done => return flush(&[parent(&target)]),
             Outcome::ChangedBeforeSwap => {
                 base = Base::read(&target)?;
                 expected = base.text.clone();
@@ -163,7 +164,7 @@ fn write_draft(
         }
         file.set_permissions(old.permissions()).cannot("write", draft)?;
     }
-    write::flush(&[draft])?;
+    flush(&[draft])?;
     Ok(true)
 }
 

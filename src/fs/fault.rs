@@ -11,16 +11,26 @@
 //!
 //! `HERMESCTL_NO_EXCHANGE` makes every file system look like NFS.
 
+use std::io;
+use std::path::Path;
+
+use crate::base::error::{IoContext, Result};
+
+/// Runs one step that changes the disk.
+pub fn step<T>(verb: &str, path: &Path, act: impl FnOnce() -> io::Result<T>) -> Result<T> {
+    before(verb, path).and_then(|()| act()).cannot(verb, path)
+}
+
 #[cfg(debug_assertions)]
 pub use injected::{before, before_read, forbids_exchange};
 
 #[cfg(not(debug_assertions))]
-pub fn before(_verb: &str, _path: &std::path::Path) -> std::io::Result<()> {
+pub fn before(_verb: &str, _path: &Path) -> io::Result<()> {
     Ok(())
 }
 
 #[cfg(not(debug_assertions))]
-pub fn before_read(_path: &std::path::Path) -> std::io::Result<()> {
+pub fn before_read(_path: &Path) -> io::Result<()> {
     Ok(())
 }
 

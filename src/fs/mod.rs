@@ -2,6 +2,7 @@
 
 mod document;
 mod fault;
+mod flush;
 mod lock;
 mod paths;
 mod read;
@@ -11,6 +12,7 @@ pub mod versioned;
 mod write;
 
 pub use document::{discard_draft, edit_document};
+pub use flush::{EarlyFlush, flush};
 pub use lock::Lock;
 pub use paths::*;
 pub use read::*;

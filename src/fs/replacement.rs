@@ -5,8 +5,8 @@ use std::io::Write;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
+use super::fault::step;
 use super::style;
-use super::write::step;
 use crate::base::error::Result;
 
 /// Writes `path`, which must not exist, to take the place of `model` later.

@@ -5,24 +5,14 @@ use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 
-use rayon::prelude::*;
 use rustix::fs::{CWD, OFlags, RenameFlags};
 use rustix::io::Errno;
 
-use super::fault;
+use super::fault::{self, step};
+use super::flush::flush;
 use super::paths::{children, exists, parent, resolved};
 use super::style::{self, FileStyle};
 use crate::base::error::{IoContext, Result, if_present};
-
-/// From this many paths on, one `syncfs` beats an fsync each. It also waits for other programs'
-/// writes, which is why small batches do without it.
-#[cfg(target_os = "linux")]
-const LARGE_BATCH: usize = 64;
-
-/// Runs one step that changes the disk.
-pub(super) fn step<T>(verb: &str, path: &Path, act: impl FnOnce() -> io::Result<T>) -> Result<T> {
-    fault::before(verb, path).and_then(|()| act()).cannot(verb, path)
-}
 
 /// Lets a library write to `path` as one step.
 pub fn transact<T>(path: &Path, write: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -230,31 +220,6 @@ pub fn copy(from: &Path, to: &Path, style: FileStyle) -> Result<()> {
         return Ok(());
     }
     flush(&[to])
-}
-
-/// Makes these files and directories durable.
-pub fn flush(paths: &[impl AsRef<Path> + Sync]) -> Result<()> {
-    #[cfg(target_os = "linux")]
-    if paths.len() >= LARGE_BATCH {
-        let dirs: std::collections::BTreeSet<_> =
-            paths.iter().map(|path| parent(path.as_ref())).collect();
-        let mut mounts = std::collections::HashSet::new();
-        for dir in dirs {
-            if mounts.insert(super::paths::mount_of(dir)?) {
-                step("flush", dir, || Ok(rustix::fs::syncfs(File::open(dir)?)?))?;
-            }
-        }
-        return Ok(());
-    }
-    let Some((last, others)) = paths.split_last() else {
-        return Ok(());
-    };
-    others
-        .par_iter()
-        .map(AsRef::as_ref)
-        .try_for_each(|path| step("flush", path, || Ok(rustix::fs::fsync(File::open(path)?)?)))?;
-    // On macOS only `sync_all` empties the drive's cache, and once is enough.
-    step("flush", last.as_ref(), || File::open(last)?.sync_all())
 }
 
 /// An empty directory that only this user can enter, and that goes when it is dropped.

@@ -63,8 +63,16 @@ fn content_is_flushed_before_the_intent_and_each_name_before_the_generation() {
 
 #[test]
 fn a_large_batch_is_flushed_after_its_last_write_and_before_the_intent() {
-    let steps = Steps::of_apply(40);
-    let last = *steps.staged().last().unwrap();
-    let intent_draft = steps.position("write", ".hermesctl/draft");
-    assert!(steps.0[last..intent_draft].iter().any(|(verb, _)| verb == "flush"));
+    // Many skills are also flushed once while they are being written.
+    for (skills, flushes) in [(40, 1), (70, 2)] {
+        let steps = Steps::of_apply(skills);
+        let (staged, intent_draft) = (steps.staged(), steps.position("write", ".hermesctl/draft"));
+        let flushes_from = |start: usize| {
+            steps.0[start..intent_draft].iter().filter(|(verb, _)| verb == "flush").count()
+        };
+        assert!(flushes_from(*staged.last().unwrap()) > 0);
+        if cfg!(target_os = "linux") {
+            assert_eq!(flushes_from(staged[0]), flushes);
+        }
+    }
 }
