@@ -9,7 +9,6 @@ import fs from "node:fs";
 import net from "node:net";
 import os from "node:os";
 import path from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 const target = path.resolve(process.env.CARGO_TARGET_DIR ?? "target");
@@ -32,6 +31,23 @@ async function listen(onConnection) {
   const server = net.createServer(onConnection).listen(0, "127.0.0.1");
   await once(server, "listening");
   return server;
+}
+
+/** Hermes prints its port once it listens. This fails if it ends first, or takes two minutes. */
+function announcedPort(dashboard) {
+  return new Promise((resolve, reject) => {
+    let output = "";
+    const fail = () => reject(new Error(`the dashboard did not start:\n${output}`));
+    dashboard.once("close", fail);
+    AbortSignal.timeout(120_000).addEventListener("abort", fail);
+    for (const stream of [dashboard.stdout, dashboard.stderr]) {
+      stream.on("data", (text) => {
+        output += text;
+        const ready = output.match(/HERMES_DASHBOARD_READY port=(\d+)\s/);
+        if (ready) resolve(ready[1]);
+      });
+    }
+  });
 }
 
 export class Site {
@@ -66,21 +82,13 @@ export class Site {
   }
 
   async start() {
-    const spare = await listen();
-    const port = spare.address().port;
-    await once(spare.close(), "close");
-    this.url = `http://127.0.0.1:${port}`;
-    const log = fs.openSync(path.join(this.root, "dashboard.log"), "w");
-    const options = ["--port", String(port), "--no-open", "--skip-build"];
+    const options = ["--port", "0", "--no-open", "--skip-build"];
     this.dashboard = spawn(path.join(venv, "bin/hermes"), ["dashboard", ...options], {
       cwd: this.root,
       env: this.env,
-      stdio: ["ignore", log, log],
+      stdio: ["ignore", "pipe", "pipe"],
     });
-    for (let tries = 0; !(await fetch(this.url).catch(() => null))?.ok; tries++) {
-      assert.ok(tries < 600 && this.dashboard.exitCode === null, this.read("dashboard.log"));
-      await sleep(200);
-    }
+    this.url = `http://127.0.0.1:${await announcedPort(this.dashboard)}`;
     this.browser = await chromium.launch({
       executablePath: findChromium(),
       args: [`--proxy-server=${this.env.HTTP_PROXY}`],

@@ -126,6 +126,7 @@ fn twelve_applies_beside_hermes_adding_taps_tear_no_file() {
         sandbox.project.write(&format!("{n}.toml"), manifest);
     }
     // The function behind `hermes skills tap add`, so that it loops faster than Python starts.
+    // The pause waits for nothing: it sets the pace of the other writer.
     let mut looping = hermes.script(
         "
         import itertools, os, time
