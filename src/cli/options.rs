@@ -72,6 +72,7 @@ impl CommonOptions {
             secret_reading: Default::default(),
             secret_cache: Default::default(),
             include_pins: Default::default(),
+            shared_stats: None,
             presentation: Default::default(),
         };
         if self.same_machine {

@@ -9,7 +9,7 @@ use super::ui::{Merger, Ui};
 use super::workspace::Workspace;
 use crate::base::error::Result;
 use crate::manifest::Manifest;
-use crate::repo::lockfile::{Lockfile, Pin, PinnedTree};
+use crate::repo::lockfile::{Lockfile, PinnedTree};
 use crate::repo::transaction;
 use crate::report::diff::DiffReport;
 use crate::report::lock::{AddedReach, LockReport};
@@ -109,12 +109,8 @@ fn look_at_upgrades(workspace: &Workspace, old: &Lockfile, ui: &dyn Ui) -> Resul
     let (mut added, mut seen) = (Vec::new(), HashSet::new());
     for package in manifest.all_packages() {
         let Some(pin) = new.pin_of(package) else { continue };
-        let is_namesake =
-            |(kind, it): &(PackageKind, &Pin)| *kind == package.kind && it.name == pin.name;
-        let Some(earlier) = old.pin_of(package).or(old.pins().find(is_namesake).map(|(_, it)| it))
-        else {
-            continue;
-        };
+        let namesake = old.namesakes(package.kind, &package.name).first();
+        let Some(earlier) = old.pin_of(package).or(namesake) else { continue };
         resolve::learn_upstream(package, earlier, &mut content);
         resolve::learn_upstream(package, pin, &mut content);
         for tree in &pin.trees {

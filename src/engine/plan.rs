@@ -32,21 +32,32 @@ pub struct Options {
 pub fn run(workspace: &Workspace, options: Options) -> Result<PlanView> {
     let request = options.selection.request(workspace, || addresses::known(workspace))?;
     let mode = if options.check { PinningMode::Report } else { workspace.pinning_for(&request) };
-    let (manifest, resolved) = workspace.load(mode)?;
+    let is_whole = request.is_whole();
+    let stats = if options.rehash {
+        debug!("reading every file, without the status cache");
+        None
+    } else {
+        Some(workspace.stat_cache()?)
+    };
+    // A check waits for no fetch and no lock, so it can look at the files while it parses.
+    let read_ahead = || {
+        if options.check
+            && is_whole
+            && let Some(stats) = &stats
+        {
+            stats.read_ahead();
+        }
+    };
+    let (loaded, ()) = rayon::join(|| workspace.load(mode), read_ahead);
+    let (manifest, resolved) = loaded?;
     if workspace.locked {
         resolved.lock.check_current()?;
     }
-    let is_whole = request.is_whole();
     let mut goal = workspace.goal(&manifest, resolved, request)?;
     if is_whole && options.save_to.is_some() {
         goal.revision = Some(Revision::of(&manifest.path, &workspace.environment));
     }
-    let survey = if options.rehash {
-        debug!("reading every file, without the status cache");
-        workspace.survey_afresh(&goal)?
-    } else {
-        workspace.survey(&goal)?
-    };
+    let survey = workspace.survey_with(&goal, stats.as_deref())?;
     let plan = survey.plan(&goal.request)?;
     apply::dry_run(&survey, &plan)?;
 

@@ -115,8 +115,7 @@ fn earlier_pin<'a>(package: &Package, lock: &'a Lockfile) -> Result<Option<&'a P
         patches: Patches::read(&package.options.patches)?.digests(),
         ..Pin::declared_by(package)
     };
-    let namesakes =
-        lock.pins().filter(|(kind, pin)| *kind == package.kind && pin.name == package.name);
+    let namesakes = lock.namesakes(package.kind, &package.name).iter();
     let likeness = |pin: &&Pin| {
         (
             pin.upstream() == declared.upstream(),
@@ -124,7 +123,7 @@ fn earlier_pin<'a>(package: &Package, lock: &'a Lockfile) -> Result<Option<&'a P
             pin.selection() == declared.selection(),
         )
     };
-    Ok(namesakes.map(|(_, pin)| pin).max_by_key(likeness))
+    Ok(namesakes.max_by_key(likeness))
 }
 
 struct Rebase<'a> {

@@ -1,6 +1,7 @@
 //! What every operation starts from: the options that all share, and the files that they lead to.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tracing::debug;
 
@@ -15,7 +16,7 @@ use crate::hermes::installed::Installed;
 use crate::manifest::{FILE_NAMES, Identity, Layers, Loading, Manifest};
 use crate::model::{Address, Profile, Request};
 use crate::repo::drafts::Drafts;
-use crate::repo::lockfile::{Lockfile, StoredLock};
+use crate::repo::lockfile::{LockOnDemand, Lockfile, StoredLock};
 use crate::repo::transaction::Repository;
 use crate::report::style::Paths;
 use crate::resolve::checkouts::{CachedCheckouts, IncludePins};
@@ -25,6 +26,8 @@ use crate::resolve::{self, Gate, LockUpdate, Pinning, PinningMode, Resolved};
 use crate::source::Fetcher;
 use crate::state::{Generation, StateDir};
 use crate::survey::{Goal, OnUnreadable, Survey, SurveyOptions};
+use crate::tree::Digest;
+use crate::tree::stat_cache::StatCache;
 
 #[derive(Clone)]
 pub struct Workspace {
@@ -49,6 +52,8 @@ pub struct Workspace {
     pub skips_missing_secrets: bool,
     pub secret_cache: SecretCache,
     pub include_pins: IncludePins,
+    /// See [`Self::looking_once`].
+    pub shared_stats: Option<Arc<StatCache>>,
     pub presentation: Presentation,
 }
 
@@ -202,10 +207,10 @@ impl Workspace {
     /// The manifest and what it resolves to. It and the lock are parsed side by side.
     pub fn load(&self, mode: PinningMode) -> Result<(Manifest, Resolved)> {
         let path = self.manifest_path()?;
-        let (manifest, lock) =
-            rayon::join(|| self.manifest_with(&path, &Drafts::default()), || lock_of(&path));
+        let lock = LockOnDemand::beside(&path);
+        let (manifest, _) = rayon::join(|| self.read_manifest(&path, &[], &lock), || lock.get());
         let manifest = manifest?;
-        let resolved = self.resolve_with(&manifest, lock?, mode, Gate::Enforce)?;
+        let resolved = self.resolve_with(&manifest, lock.into_stored()?, mode, Gate::Enforce)?;
         Ok((manifest, resolved))
     }
 
@@ -224,8 +229,18 @@ impl Workspace {
 
     /// `drafts` stand in for the files of the same paths.
     pub fn manifest_of_texts(&self, path: &Path, drafts: &[(PathBuf, String)]) -> Result<Manifest> {
-        let manifest =
-            self.loading(path, drafts, |loading| Layers::manifest(path, loading, &self.identity))?;
+        self.read_manifest(path, drafts, &LockOnDemand::beside(path))
+    }
+
+    fn read_manifest(
+        &self,
+        path: &Path,
+        drafts: &[(PathBuf, String)],
+        lock: &LockOnDemand,
+    ) -> Result<Manifest> {
+        let (environment, checkouts) = (&self.environment, &self.checkouts(path, lock));
+        let loading = Loading { environment, checkouts, drafts };
+        let manifest = Layers::manifest(path, loading, &self.identity)?;
         self.presentation.note_policy(&manifest.policy);
         Ok(manifest)
     }
@@ -237,16 +252,20 @@ impl Workspace {
         drafts: &[(PathBuf, String)],
         load: impl FnOnce(Loading) -> T,
     ) -> T {
-        let environment = &self.environment;
-        let checkouts = &CachedCheckouts {
-            manifest: path,
+        let lock = LockOnDemand::beside(path);
+        let (environment, checkouts) = (&self.environment, &self.checkouts(path, &lock));
+        load(Loading { environment, checkouts, drafts })
+    }
+
+    fn checkouts<'a>(&'a self, manifest: &'a Path, lock: &'a LockOnDemand) -> CachedCheckouts<'a> {
+        CachedCheckouts {
+            manifest,
             pins: &self.include_pins,
             cache_dir: self.cache_dir(),
             offline: self.offline,
-            environment,
-            lock: Default::default(),
-        };
-        load(Loading { environment, checkouts, drafts })
+            environment: &self.environment,
+            lock,
+        }
     }
 
     /// For the two commands that run a secret's command.
@@ -369,20 +388,30 @@ impl Workspace {
         Ok(Content::new(Fetcher::new(&cache_dir, true, &Default::default(), &[]), &cache_dir))
     }
 
+    /// A workspace whose surveys all see the skills and plugins as the first of them did. No change
+    /// may be made from it, since that first look is taken before any lock.
+    pub fn looking_once(&self) -> Result<Self> {
+        Ok(Self { shared_stats: Some(self.stat_cache()?), ..self.clone() })
+    }
+
+    pub fn stat_cache(&self) -> Result<Arc<StatCache>> {
+        if let Some(shared) = &self.shared_stats {
+            return Ok(Arc::clone(shared));
+        }
+        let home = Digest::of_bytes(self.root()?.as_os_str().as_encoded_bytes());
+        Ok(Arc::new(StatCache::new(&self.cache_dir()?, &home.short())))
+    }
+
     pub fn survey(&self, goal: &Goal) -> Result<Survey> {
-        self.survey_with(goal, Some(&self.cache_dir()?))
+        self.survey_with(goal, Some(&*self.stat_cache()?))
     }
 
-    /// Reads every file, trusting no cached file status.
-    pub fn survey_afresh(&self, goal: &Goal) -> Result<Survey> {
-        self.survey_with(goal, None)
-    }
-
-    fn survey_with(&self, goal: &Goal, cache_dir: Option<&Path>) -> Result<Survey> {
+    /// Without `stats`, it reads every file.
+    pub fn survey_with(&self, goal: &Goal, stats: Option<&StatCache>) -> Result<Survey> {
         let (root, environment) = (&self.root()?, &self.environment);
         Survey::take(
             goal,
-            SurveyOptions { root, cache_dir, environment, on_unreadable: OnUnreadable::Fail },
+            SurveyOptions { root, stats, environment, on_unreadable: OnUnreadable::Fail },
         )
     }
 }

@@ -1,12 +1,13 @@
 //! `deleted_bundled_skills`: single bundled skills that Hermes is not to seed. They are owned one by
 //! one, in a list to which Hermes's curator also adds.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::skill;
 use crate::base::error::Result;
 use crate::hermes::bundled::{self, Seeded, Suppressed};
 use crate::hermes::{discovery, home};
@@ -121,7 +122,13 @@ impl Entry for DeletedSkill {
         if !crate::fs::exists(&bundled::marker_path(&inventory.home()))? {
             deleted.extend(seeded.names());
         }
-        for skill in discovery::find(&skills, |_| false)? {
+        // What a declared skill is called is known without reading it.
+        let unrelated: HashSet<_> = inventory
+            .declared_of(skill::KIND)
+            .filter(|skill| !skill.names().iter().any(|name| deleted.contains(name)))
+            .filter_map(|skill| skill.dir())
+            .collect();
+        for skill in discovery::find(&skills, |dir| unrelated.contains(dir))? {
             deleted.remove(skill.name.as_str());
             deleted.remove(skill.key());
         }

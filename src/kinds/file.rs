@@ -1,11 +1,12 @@
 //! `soul` and `[files]`: single files that are copied into a home.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::skill::Skill;
+use super::skill::{self, Skill};
 use crate::base::error::{Error, Result};
 use crate::fs;
 use crate::hermes::{bundled, credentials, home, screening, soul};
@@ -264,18 +265,20 @@ fn refuse_inside_skill(address: &Address, context: Context) -> Result<()> {
 }
 
 /// Adds the files in `dir` that belong to no skill or plugin, and for `skills/` those below it.
-fn find_shared_files(home: &Path, dir: &str, names: &mut Vec<String>) {
+/// `skills` has the directories that are known to be skills.
+fn find_shared_files(home: &Path, dir: &str, skills: &HashSet<String>, names: &mut Vec<String>) {
     // What cannot be listed is reported with the skills or plugins.
     for path in fs::children(&home.join(dir)).unwrap_or_default() {
         let last = path.file_name().unwrap_or_default().to_string_lossy();
         let name = format!("{dir}/{last}");
-        if last.starts_with('.') || last == "__pycache__" || path.is_symlink() {
+        if last.starts_with('.') || last == "__pycache__" || skills.contains(&name) {
             continue;
         }
-        if path.is_file() && home::is_shared_file(&name) {
+        let Ok(entry) = path.symlink_metadata() else { continue };
+        if entry.is_file() && home::is_shared_file(&name) {
             names.push(name);
-        } else if path.is_dir() && dir != "plugins" && !path.join("SKILL.md").exists() {
-            find_shared_files(home, &name, names);
+        } else if entry.is_dir() && dir != "plugins" && !path.join("SKILL.md").exists() {
+            find_shared_files(home, &name, skills, names);
         }
     }
 }
@@ -303,8 +306,10 @@ fn list_files(inventory: &Inventory) -> Result<Vec<Candidate>> {
             names.push(name.to_string_lossy().into_owned());
         }
     }
+    let skills = inventory.declared_of(skill::KIND).filter_map(|skill| skill.dir());
+    let skills = skills.map(|dir| format!("skills/{dir}")).collect();
     for dir in ["skills", "plugins"] {
-        find_shared_files(&inventory.home(), dir, &mut names);
+        find_shared_files(&inventory.home(), dir, &skills, &mut names);
     }
     names.retain(|name| !is_seeded_description(name, inventory));
     let mut candidates = Vec::new();

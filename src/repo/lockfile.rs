@@ -1,6 +1,7 @@
 //! `hermes.lock`: what each remote source resolved to, and all that a drift check needs of it.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -193,10 +194,15 @@ impl Lockfile {
                 }
             }
         }
-        for pins in [&mut lock.include, &mut lock.skill, &mut lock.collection, &mut lock.plugin] {
+        lock.sort();
+        lock
+    }
+
+    /// By name first, which [`Self::namesakes`] relies on.
+    fn sort(&mut self) {
+        for pins in [&mut self.include, &mut self.skill, &mut self.collection, &mut self.plugin] {
             pins.sort_by(|a, b| a.declaration().cmp(&b.declaration()));
         }
-        lock
     }
 
     pub fn pins(&self) -> impl Iterator<Item = (PackageKind, &Pin)> {
@@ -209,11 +215,23 @@ impl Lockfile {
         kinds.into_iter().flat_map(|(kind, pins)| pins.iter().map(move |pin| (kind, pin)))
     }
 
+    /// One name can have several pins, for different profiles or machines.
+    pub fn namesakes(&self, kind: PackageKind, name: &str) -> &[Pin] {
+        let pins = match kind {
+            PackageKind::Include => &self.include,
+            PackageKind::Skill => &self.skill,
+            PackageKind::Collection => &self.collection,
+            PackageKind::Plugin => &self.plugin,
+        };
+        let from_name = &pins[pins.partition_point(|pin| pin.name.as_str() < name)..];
+        &from_name[..from_name.partition_point(|pin| pin.name == name)]
+    }
+
     /// The pin that has the package's trees, with whichever patches.
     pub fn pin_of(&self, package: &Package) -> Option<&Pin> {
         let declared = Pin::declared_by(package);
-        let mut pins = self.pins().filter(|(kind, _)| *kind == package.kind).map(|(_, pin)| pin);
-        pins.find(|pin| pin.name == declared.name && pin.selection() == declared.selection())
+        let mut pins = self.namesakes(package.kind, &package.name).iter();
+        pins.find(|pin| pin.selection() == declared.selection())
     }
 
     /// A missing lock is an empty one.
@@ -223,11 +241,13 @@ impl Lockfile {
 
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         check_toml_size(path, text)?;
-        let lock = match toml::from_str::<Self>(text) {
+        let mut lock = match toml::from_str::<Self>(text) {
             Ok(lock) if lock.version <= VERSION => lock,
             other => return Err(explain(path, text, other.err())),
         };
         lock.check().map_err(|error| error.about(path.display()).help(REGENERATE))?;
+        // A merge, by git or by hand, can leave the pins in any order.
+        lock.sort();
         Ok(lock)
     }
 
@@ -271,6 +291,29 @@ impl StoredLock {
         }
         let text = read_document(path)?;
         Ok(Self { lockfile: Lockfile::parse(path, without_bom(&text))?, text: Some(text) })
+    }
+}
+
+/// A manifest's lock, parsed once, by whichever thread needs it first.
+pub struct LockOnDemand {
+    path: PathBuf,
+    stored: OnceLock<Result<StoredLock>>,
+}
+
+impl LockOnDemand {
+    pub fn beside(manifest: &Path) -> Self {
+        Self { path: Lockfile::path(manifest), stored: OnceLock::new() }
+    }
+
+    pub fn get(&self) -> Result<&Lockfile> {
+        match self.stored.get_or_init(|| StoredLock::read(&self.path)) {
+            Ok(stored) => Ok(&stored.lockfile),
+            Err(error) => Err(error.clone()),
+        }
+    }
+
+    pub fn into_stored(self) -> Result<StoredLock> {
+        self.stored.into_inner().unwrap_or_else(|| StoredLock::read(&self.path))
     }
 }
 

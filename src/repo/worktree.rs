@@ -18,6 +18,7 @@ pub struct Worktree {
     git: Git,
     /// The user's checkout.
     main: Git,
+    host: String,
     offline: bool,
     _lock: Lock,
 }
@@ -28,7 +29,7 @@ fn without_hooks(git: &Git) -> Git {
 }
 
 impl Worktree {
-    /// Waits until no other run has it. Commits are by `host` if git knows of no user.
+    /// Waits until no other run has it.
     pub fn open(
         checkout: &Checkout,
         host: &str,
@@ -38,13 +39,17 @@ impl Worktree {
         let (dir, style) = (&checkout.private_dir, FileStyle::of_home(&checkout.git.dir)?);
         fs::create_dirs(dir, style)?;
         let lock = Lock::take(&dir.join("lock"), style, Lock::FOR_ANOTHER_RUN, waiting)?;
-        let mut git = Git::in_dir(&dir.join("checkout"));
-        if checkout.git.run(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
-            git = git
-                .with_setting("user.name", "hermesctl")
-                .with_setting("user.email", &format!("hermesctl@{host}"));
+        let git = Git::in_dir(&dir.join("checkout"));
+        Ok(Self { git, main: checkout.git.clone(), host: host.to_owned(), offline, _lock: lock })
+    }
+
+    /// Git for making a commit, which is by the host if git knows of no user.
+    fn committer(&self) -> Git {
+        if self.main.run(&["var", "GIT_COMMITTER_IDENT"]).is_ok() {
+            return self.git.clone();
         }
-        Ok(Self { git, main: checkout.git.clone(), offline, _lock: lock })
+        let email = format!("hermesctl@{}", self.host);
+        self.git.with_setting("user.name", "hermesctl").with_setting("user.email", &email)
     }
 
     pub fn dir(&self) -> &Path {
@@ -117,7 +122,7 @@ impl Worktree {
     pub fn merge(&self, other: &str, message: &str) -> Result<Result<String, Vec<String>>> {
         let merge =
             ["merge", "--quiet", "--no-ff", "--no-edit", "--no-autostash", "-m", message, other];
-        let Err(error) = without_hooks(&self.git).run(&merge) else {
+        let Err(error) = without_hooks(&self.committer()).run(&merge) else {
             return Ok(Ok(self.git.run(&["rev-parse", "HEAD"])?));
         };
         let conflicts = self.git.paths(&["diff", "-z", "--name-only", "--diff-filter=U"])?;
@@ -137,7 +142,7 @@ impl Worktree {
         }
         let file = fs::parent(self.dir()).join("message");
         fs::save(&file, message.as_bytes())?;
-        let committed = self.git.run(&[
+        let committed = self.committer().run(&[
             "commit",
             "--quiet",
             "--cleanup=whitespace",

@@ -1,6 +1,5 @@
 //! Gets the repositories of a manifest's remote includes, at their pins.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -13,7 +12,7 @@ use crate::base::environment::Environment;
 use crate::base::error::{Error, IoContext, Result, collect_all};
 use crate::fs::{self, FileStyle};
 use crate::manifest::{Checkout, Checkouts, Policy};
-use crate::repo::lockfile::{Lockfile, Pin};
+use crate::repo::lockfile::{LockOnDemand, Lockfile, Pin};
 use crate::repo::vendor::Vendor;
 use crate::resource::{Package, PackageKind};
 use crate::source::{Fetcher, Request};
@@ -48,8 +47,8 @@ pub struct CachedCheckouts<'a> {
     pub cache_dir: Result<PathBuf>,
     pub offline: bool,
     pub environment: &'a Environment,
-    /// Read only if the manifest has a remote include.
-    pub lock: OnceCell<Result<Lockfile>>,
+    /// Asked for only if the manifest has a remote include.
+    pub lock: &'a LockOnDemand,
 }
 
 impl Checkouts for CachedCheckouts<'_> {
@@ -95,13 +94,10 @@ impl CachedCheckouts<'_> {
         let is_upgraded = self.pins.upgrades.as_ref().is_some_and(|names| {
             names.is_empty() || names.iter().any(|name| is_called(include, name))
         });
-        let read = || {
-            self.pins
-                .lock
-                .clone()
-                .map_or_else(|| Lockfile::read(&Lockfile::path(self.manifest)), Ok)
+        let lock = match &self.pins.lock {
+            Some(stand_in) => stand_in,
+            None => self.lock.get()?,
         };
-        let lock = self.lock.get_or_init(read).as_ref().map_err(Error::clone)?;
         if let Some(pin) = lock.pin_of(include).filter(|_| !is_upgraded) {
             return Ok(pin.clone());
         }
@@ -115,8 +111,7 @@ impl CachedCheckouts<'_> {
 
 /// Anything may have happened to a copy in the cache. Its files' statuses usually tell.
 fn is_intact(dir: &Path, digest: Digest, content: &Content, cache_dir: &Path) -> Result<bool> {
-    let stats =
-        StatCache::load(cache_dir.join("status").join(format!("include-{}", digest.short())));
+    let stats = StatCache::new(cache_dir, &format!("include-{}", digest.short()));
     let examined = stats.examine(dir, &Expected::default(), content);
     stats.save();
     // That digest leaves out what a `.gitignore` names.

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
+use indexmap::IndexMap;
+
 use super::content::{Content, Pinned, Recipe};
 use super::include_pins;
 use super::lock_update::{LockUpdate, refuse_changes};
@@ -399,19 +401,23 @@ fn recipe(remote: &Remote, pin: &Pin, tree: &PinnedTree, patches: Patches) -> Re
 
 /// How one lock differs from another, a line each.
 pub fn describe_changes(old: &Lockfile, new: &Lockfile) -> Vec<String> {
-    let mut gone: Vec<_> = old.pins().filter(|pin| new.pins().all(|other| other != *pin)).collect();
-    let mut changes = Vec::new();
-    for (kind, pin) in new.pins().filter(|pin| old.pins().all(|other| other != *pin)) {
-        let is_namesake =
-            |(other_kind, other): &OldPin| *other_kind == kind && other.name == pin.name;
-        let same_source =
-            gone.iter().position(|old| is_namesake(old) && old.1.upstream() == pin.upstream());
-        let replaced = same_source
-            .or_else(|| gone.iter().position(is_namesake))
-            .map(|index| gone.remove(index));
-        changes.extend(describe(kind, replaced.map(|(_, old)| old), pin));
+    let lacks =
+        |lock: &Lockfile, (kind, pin): &OldPin| !lock.namesakes(*kind, &pin.name).contains(pin);
+    // By kind and name, in the order of the lock.
+    let mut gone: IndexMap<_, Vec<&Pin>> = IndexMap::new();
+    for (kind, pin) in old.pins().filter(|pin| lacks(new, pin)) {
+        gone.entry((kind, &pin.name)).or_default().push(pin);
     }
-    changes.extend(gone.into_iter().map(|(kind, pin)| describe_unused(kind, pin)));
+    let mut changes = Vec::new();
+    for (kind, pin) in new.pins().filter(|pin| lacks(old, pin)) {
+        let namesakes = gone.entry((kind, &pin.name)).or_default();
+        let same_source = namesakes.iter().position(|old| old.upstream() == pin.upstream());
+        let replaced = (!namesakes.is_empty()).then(|| namesakes.remove(same_source.unwrap_or(0)));
+        changes.extend(describe(kind, replaced, pin));
+    }
+    for ((kind, _), pins) in gone {
+        changes.extend(pins.into_iter().map(|pin| describe_unused(kind, pin)));
+    }
     changes
 }
 

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::context::Layout;
 use super::file_cache::FileCache;
+use super::kind::Resource;
 use super::observation::Obstacle;
-use super::sides::Resources;
+use super::sides::{Resources, of_kind};
 use super::source_dir::{Item, SourceDir};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::hermes::installed::Installed;
@@ -55,6 +56,13 @@ impl Inventory<'_> {
     /// The profile's directory.
     pub fn home(&self) -> PathBuf {
         self.layout.profile_dir(self.profile)
+    }
+
+    /// What the manifest declares of this kind in this profile.
+    pub fn declared_of(&self, kind: &'static KindId) -> impl Iterator<Item = &Resource> {
+        let own =
+            of_kind(self.declared, kind).filter(|(address, _)| address.profile == *self.profile);
+        own.map(|(_, resource)| resource)
     }
 
     /// The path as a manifest spells it: from `~`, if it is below the user's home directory.

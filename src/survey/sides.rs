@@ -18,15 +18,14 @@ use crate::resolve::content::Content;
 use crate::resource::{Context, Desired, FileCache, Layout, Ledger, Observed, Secrets};
 use crate::secret::{Known, Sealer};
 use crate::state::StateDir;
-use crate::tree::Digest;
 use crate::tree::stat_cache::StatCache;
 
 /// Where to look, and how.
 #[derive(Clone, Copy)]
 pub struct SurveyOptions<'a> {
     pub root: &'a Path,
-    /// Holds what earlier runs saw. Without it, every file is read.
-    pub cache_dir: Option<&'a Path>,
+    /// What earlier runs saw. Without it, every file is read.
+    pub stats: Option<&'a StatCache>,
     pub environment: &'a Environment,
     pub on_unreadable: OnUnreadable,
 }
@@ -57,11 +56,11 @@ impl Survey {
         let files = FileCache::default();
         let state_dir = StateDir::home(options.root)?;
         // The state, the status cache and Hermes's lock each grow with the number of skills.
-        let (home, stats) = rayon::join(
+        let (home, ()) = rayon::join(
             || Record::read(state_dir, &layout),
             || {
                 read_hub_lock_ahead(goal, options.root, &files);
-                load_stats(options)
+                options.stats.inspect(|stats| stats.load());
             },
         );
         let home = home?;
@@ -87,7 +86,7 @@ impl Survey {
             last: &last,
             files: &files,
             known: &known,
-            stats: stats.as_ref(),
+            stats: options.stats,
             trees: &trees,
         };
         let (mut observed, unreadable) = observe(context, &goal.request, options.on_unreadable)?;
@@ -110,7 +109,7 @@ impl Survey {
         warnings.extend(not_compared);
         warnings.extend(records().filter_map(Record::warning));
         warnings.extend(advice::warnings(context, &observed, &content));
-        if let Some(stats) = stats {
+        if let Some(stats) = options.stats {
             stats.save();
         }
         Ok(Self {
@@ -194,11 +193,6 @@ fn read_hub_lock_ahead(goal: &Goal, root: &Path, files: &FileCache) {
     if goal.desired.resources.values().any(|resource| resource.dir().is_some()) {
         let _ = files.read::<hub::Entries>(hub::path(&home::skills_dir(root)));
     }
-}
-
-fn load_stats(options: SurveyOptions) -> Option<StatCache> {
-    let home = Digest::of_bytes(options.root.as_os_str().as_encoded_bytes());
-    Some(StatCache::load(options.cache_dir?.join("status").join(home.short())))
 }
 
 /// The secrets in the home's `.env` files, and those that the goal is about to put there.

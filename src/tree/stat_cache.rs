@@ -7,10 +7,11 @@ use std::collections::HashMap;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
-use rustix::fs::{AtFlags, Mode, OFlags, fstat, open, statat};
+use rayon::prelude::*;
+use rustix::fs::{AtFlags, Mode, OFlags, Stat, fstat, open, statat};
 use serde::{Deserialize, Serialize};
 
 use super::installed::{self, Examined, Expected, Installed, Trees};
@@ -22,10 +23,14 @@ use crate::base::error::Result;
 const FINE_TICK: Duration = Duration::from_millis(25);
 const COARSE_TICK: Duration = Duration::from_secs(3);
 
-#[derive(Default)]
+/// Only a large tree, such as a remote layer, is worth sharing out among threads.
+const PATHS_PER_TASK: usize = 64;
+
+/// Each instance takes a tree's statuses once. A later look at the disk needs a new instance.
 pub struct StatCache {
-    file: Option<PathBuf>,
-    known: HashMap<String, CachedDigest>,
+    file: PathBuf,
+    /// By the tree's root. It is read when first needed.
+    known: OnceLock<HashMap<String, CachedDigest>>,
     learned: Mutex<Vec<(String, CachedDigest)>>,
 }
 
@@ -38,16 +43,38 @@ struct CachedDigest {
     digest: [u8; 32],
     /// Covers the other fields and every status, so a damaged entry is only a miss.
     signature: [u8; 32],
+    /// The digest of the statuses that are on disk now, or `None` if a path cannot be read.
+    #[serde(skip)]
+    on_disk: OnceLock<Option<Digest>>,
 }
 
 /// Inode, mode, size, mtime and ctime. No program can set a ctime back.
 type Status = [i64; 7];
 
 impl StatCache {
-    pub fn load(file: PathBuf) -> Self {
-        let bytes = crate::fs::read(&file).unwrap_or_default();
-        let known = postcard::from_bytes(&bytes).unwrap_or_default();
-        Self { file: Some(file), known, learned: Mutex::default() }
+    /// `name` tells it from the others in the same cache directory.
+    pub fn new(cache_dir: &Path, name: &str) -> Self {
+        let file = cache_dir.join("status").join(name);
+        Self { file, known: OnceLock::new(), learned: Mutex::default() }
+    }
+
+    fn known(&self) -> &HashMap<String, CachedDigest> {
+        self.known.get_or_init(|| {
+            let bytes = crate::fs::read(&self.file).unwrap_or_default();
+            postcard::from_bytes(&bytes).unwrap_or_default()
+        })
+    }
+
+    /// Reads the cache now, for a caller that has other work to do meanwhile.
+    pub fn load(&self) {
+        self.known();
+    }
+
+    /// Takes the statuses of every remembered tree now, before it is known which are wanted.
+    pub fn read_ahead(&self) {
+        self.known().par_iter().for_each(|(root, known)| {
+            known.statuses_on_disk(Path::new(root));
+        });
     }
 
     /// As [`installed::examine`].
@@ -57,11 +84,12 @@ impl StatCache {
         expected: &Expected,
         trees: &dyn Trees,
     ) -> Result<Installed> {
-        let (Some(key), Some(_)) = (root.to_str(), &self.file) else {
+        let Some(key) = root.to_str() else {
             return Ok(installed::examine(root, expected, trees)?.into());
         };
-        if let Some(known) = self.known.get(key)
-            && known.current_signature(root, expected) == Some(known.signature)
+        if let Some(known) = self.known().get(key)
+            && let Some(statuses) = known.statuses_on_disk(root)
+            && known.sign(expected, statuses) == known.signature
         {
             return Ok(Installed { digest: Some(Digest(known.digest)), kept: known.kept.clone() });
         }
@@ -76,21 +104,24 @@ impl StatCache {
     }
 
     /// Failing to save only makes the next run slower.
-    pub fn save(mut self) -> Option<()> {
-        let learned = self.learned.into_inner().ok().filter(|learned| !learned.is_empty())?;
-        self.known.extend(learned);
-        let file = self.file?;
-        std::fs::create_dir_all(file.parent()?).ok()?;
-        let draft = tempfile::NamedTempFile::new_in(file.parent()?).ok()?;
-        std::fs::write(&draft, postcard::to_allocvec(&self.known).ok()?).ok()?;
-        draft.persist(file).ok()?;
+    pub fn save(&self) -> Option<()> {
+        let learned = self.learned.lock().ok().filter(|learned| !learned.is_empty())?;
+        let mut all: HashMap<_, _> = self.known().iter().collect();
+        // A tree that has been removed is forgotten, or every check would go on looking for it.
+        all.retain(|_, known| known.on_disk.get() != Some(&None));
+        all.extend(learned.iter().map(|(root, known)| (root, known)));
+        let dir = self.file.parent()?;
+        std::fs::create_dir_all(dir).ok()?;
+        let draft = tempfile::NamedTempFile::new_in(dir).ok()?;
+        std::fs::write(&draft, postcard::to_allocvec(&all).ok()?).ok()?;
+        draft.persist(&self.file).ok()?;
         Some(())
     }
 }
 
 impl CachedDigest {
-    /// `None` if the tree cannot be remembered: a name is not UTF-8, the digest is a guess, or a file changed too shortly
-    /// before `began`, when the hashing started.
+    /// `None` if the tree cannot be remembered: a name is not UTF-8, the digest is a guess, or a
+    /// file changed too shortly before `began`, when the hashing started.
     fn new(examined: &Examined, expected: &Expected, began: SystemTime) -> Option<Self> {
         if examined.is_guess {
             return None;
@@ -102,37 +133,38 @@ impl CachedDigest {
             depends_on_source: examined.depends_on_source,
             digest: examined.digest?.0,
             signature: [0; 32],
+            on_disk: OnceLock::new(),
         };
         for entry in entries.get(1..)? {
             known.paths.push_str(entry.path.to_str()?);
             known.paths.push('\0');
         }
         let statuses = entries.iter().map(|entry| settled_status(&entry.metadata, began));
-        known.signature = known.sign(expected, statuses)?;
+        known.signature = known.sign(expected, digest_of(statuses)?);
         Some(known)
     }
 
-    /// The signature of what is on disk now. `None` if a remembered path cannot be read.
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
-    fn current_signature(&self, root: &Path, expected: &Expected) -> Option<[u8; 32]> {
-        let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        let dir = open(root, flags, Mode::empty()).ok()?;
-        let below = self.paths.split_terminator('\0');
-        let below = below.map(|path| statat(&dir, path, AtFlags::SYMLINK_NOFOLLOW));
-        let statuses = std::iter::once(fstat(&dir)).chain(below).map(|stat| {
-            let s = stat.ok()?;
-            let (inode, mode, size) = (s.st_ino as i64, s.st_mode as i64, s.st_size as i64);
-            let (mtime, ctime) = (s.st_mtime as i64, s.st_ctime as i64);
-            Some([inode, mode, size, mtime, s.st_mtime_nsec as i64, ctime, s.st_ctime_nsec as i64])
-        });
-        self.sign(expected, statuses)
+    fn statuses_on_disk(&self, root: &Path) -> Option<Digest> {
+        // Not `get_or_init`: while this thread waits for rayon, it may pick up a task for this tree.
+        if self.on_disk.get().is_none() {
+            let _ = self.on_disk.set(self.take_statuses(root));
+        }
+        *self.on_disk.get()?
     }
 
-    fn sign(
-        &self,
-        expected: &Expected,
-        statuses: impl Iterator<Item = Option<Status>>,
-    ) -> Option<[u8; 32]> {
+    fn take_statuses(&self, root: &Path) -> Option<Digest> {
+        let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let dir = open(root, flags, Mode::empty()).ok()?;
+        let paths: Vec<_> = self.paths.split_terminator('\0').collect();
+        let below: Vec<_> = paths
+            .par_iter()
+            .with_min_len(PATHS_PER_TASK)
+            .map(|path| statat(&dir, *path, AtFlags::SYMLINK_NOFOLLOW).ok().map(status_of))
+            .collect();
+        digest_of([fstat(&dir).ok().map(status_of)].into_iter().chain(below))
+    }
+
+    fn sign(&self, expected: &Expected, statuses: Digest) -> [u8; 32] {
         let mut hasher = Hasher::starting_with(&self.digest);
         hasher.update(&self.paths);
         for list in [&self.kept, &expected.keep.globs, &expected.keep.names] {
@@ -143,12 +175,25 @@ impl CachedDigest {
             hasher.update([2]);
             expected.digests.iter().for_each(|digest| hasher.update(digest.0));
         }
-        for status in statuses {
-            hasher.update(status?.map(i64::to_le_bytes).as_flattened());
-        }
-        let Digest(signature) = hasher.finish();
-        Some(signature)
+        hasher.update(statuses.0);
+        hasher.finish().0
     }
+}
+
+/// `None` if one of them is.
+fn digest_of(statuses: impl Iterator<Item = Option<Status>>) -> Option<Digest> {
+    let mut hasher = Hasher::starting_with(&[]);
+    for status in statuses {
+        hasher.update(status?.map(i64::to_le_bytes).as_flattened());
+    }
+    Some(hasher.finish())
+}
+
+#[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+fn status_of(file: Stat) -> Status {
+    let (inode, mode, size) = (file.st_ino as i64, file.st_mode as i64, file.st_size as i64);
+    let (mtime, ctime) = (file.st_mtime as i64, file.st_ctime as i64);
+    [inode, mode, size, mtime, file.st_mtime_nsec as i64, ctime, file.st_ctime_nsec as i64]
 }
 
 /// The file's status, unless it changed within one tick of the clock before `began`.

@@ -117,6 +117,19 @@ fn bundled_skills_that_were_deleted_stay_away_and_an_edited_one_becomes_a_patch(
 }
 
 #[test]
+fn a_bundled_skill_whose_place_a_declared_one_took_does_not_count_as_deleted() {
+    let mut sandbox = Sandbox::new();
+    ship_skills(&mut sandbox);
+    let Some(hermes) = sandbox.hermes() else { return };
+    seed(&hermes);
+    sandbox.home.remove("skills/media/gifs").remove("skills/media/maps");
+    sandbox.project.skill("atlas", "maps").skill("other", "other");
+    sandbox.manifest("skills.atlas = './atlas'\nskills.other = './other'").apply();
+    let review = sandbox.run("review").code(0);
+    review.says("deleted_bundled_skill.gifs").never_says("deleted_bundled_skill.maps");
+}
+
+#[test]
 fn a_deleted_bundled_skill_is_removed_where_hermes_seeded_it_first() {
     let mut sandbox = Sandbox::new();
     ship_skills(&mut sandbox);

@@ -4,7 +4,7 @@ use std::fs::File;
 
 use crate::support::{Sandbox, eventually};
 
-/// Both the installed skill and its local source are in the cache.
+/// The installed skill is in the cache.
 fn cached() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.project.skill("notes", "notes").write("notes/sub/a.md", "aaaa");
@@ -83,4 +83,37 @@ fn rehash_neither_reads_nor_writes_the_cache() {
     sandbox.root.remove("cache");
     sandbox.run("plan --check --rehash").code(0);
     assert!(!sandbox.cache.exists(""));
+}
+
+#[test]
+fn an_edit_anywhere_in_a_large_skill_is_drift() {
+    let sandbox = cached();
+    for n in 0..300 {
+        sandbox.project.write(&format!("notes/many/{n}.md"), "aaaa");
+    }
+    sandbox.apply();
+    for n in [0, 150, 299] {
+        eventually("the check read no file of the skill", || {
+            let mut check = sandbox.command("plan --check");
+            let check = sandbox.finish(check.env("HERMESCTL_FAULT", "trace-reads")).code(0);
+            !check.stderr.contains("skills/notes")
+        });
+        let path = format!("skills/notes/many/{n}.md");
+        sandbox.home.write(&path, "bbbb");
+        sandbox.run("plan --check").code(2);
+        sandbox.home.write(&path, "aaaa");
+    }
+}
+
+#[test]
+fn a_skill_that_is_gone_leaves_the_cache() {
+    let sandbox = cached();
+    sandbox.project.skill("other", "other");
+    sandbox.manifest("skills.other = './other'").apply();
+    let status = sandbox.cache.dir("status");
+    eventually("the other skill was cached", || {
+        sandbox.assert_no_drift();
+        !status.files_with("skills/other").is_empty()
+    });
+    assert_eq!(status.files_with("skills/notes"), [""; 0]);
 }

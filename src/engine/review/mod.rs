@@ -5,4 +5,5 @@ mod item;
 mod select;
 mod undeclared;
 
+pub use find::differences;
 pub use select::{run, select};

@@ -9,10 +9,7 @@ use crate::report::review::{Item, ReviewReport};
 /// The items that the selectors mean, or without any, all that are not ignored.
 pub fn select(workspace: &Workspace, selectors: &[Selector]) -> Result<Findings> {
     if selectors.is_empty() {
-        let mut findings = find(workspace, &|_| true)?;
-        let items = std::mem::take(&mut findings.items);
-        findings.items = items.into_iter().filter(|item| !findings.is_ignored(item)).collect();
-        return Ok(findings);
+        return Ok(find(workspace, &|_| true)?.without_ignored());
     }
     // An address that names its own profile wins over `-p`.
     let everywhere = Workspace { profile: None, ..workspace.clone() };

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind};
 use crate::base::text::{count, shell_word};
-use crate::engine::review;
-use crate::engine::workspace::Workspace;
 use crate::kinds;
 use crate::manifest::Manifest;
 use crate::model::Address;
@@ -29,14 +27,8 @@ pub struct Choice {
     pub lessons: BTreeSet<Address>,
 }
 
-pub fn choose(
-    workspace: &Workspace,
-    manifest: &Manifest,
-    left_alone: &BTreeSet<Address>,
-) -> Result<Choice> {
+pub fn choose(items: Vec<Item>, manifest: &Manifest) -> Choice {
     let (rules, mut choice) = (&manifest.sync, Choice::default());
-    let mut items = review::select(workspace, &[])?.items;
-    items.retain(|item| !left_alone.contains(&item.address));
     let deletions = items.iter().filter(|item| item.is_deleted_by_agent).count();
     for item in items {
         let address = item.address.clone();
@@ -82,5 +74,5 @@ pub fn choose(
             choice.waiting.push((address, item.why_not_adoptable()));
         }
     }
-    Ok(choice)
+    choice
 }

@@ -40,18 +40,25 @@ pub fn run(workspace: &Workspace, options: Options, ui: &dyn Ui) -> Result<SyncR
         }
         None => workspace.manifest_path()?,
     };
-    let checkout = Checkout::around(&manifest)?;
-    let waiting = |_: &str| ui.note("Waiting for another sync of this checkout");
-    let worktree = Worktree::open(&checkout, &workspace.identity.host, workspace.offline, waiting)?;
-    report.upstream = checkout.upstream.as_ref().map(|upstream| upstream.label().to_owned());
-
     let real_path =
         fs::resolved(fs::parent(&manifest)).join(manifest.file_name().unwrap_or_default());
     let original = Workspace { manifest: Some(real_path.clone()), ..workspace.clone() };
-    let (fetched, idle) =
-        rayon::join(|| fetch(&checkout, workspace), || Idle::find(&original, &checkout));
+
+    // Git is mostly waited for, so meanwhile we find out whether the home has anything to do.
+    let at_start = original.looking_once()?;
+    let stats = at_start.stat_cache()?;
+    let (checkout, ()) = rayon::join(|| Checkout::around(&manifest), || stats.read_ahead());
+    let checkout = checkout?;
+    let waiting = |_: &str| ui.note("Waiting for another sync of this checkout");
+    let worktree = Worktree::open(&checkout, &workspace.identity.host, workspace.offline, waiting)?;
+    report.upstream = checkout.upstream.as_ref().map(|upstream| upstream.label().to_owned());
+    let ((fetched, upstream_tip), idle) = rayon::join(
+        || (fetch(&checkout, workspace), checkout.upstream_tip()),
+        || Idle::find(at_start, &checkout),
+    );
     if let (Ok(_), Some(idle)) = (&fetched, idle)
-        && idle.finish(&original, &checkout, options.applying, &mut report, ui)?
+        && (checkout.upstream.is_none() || upstream_tip.as_ref() == Some(&idle.commit))
+        && idle.finish(options.applying, &mut report, ui)?
     {
         last_sync::note(&manifest, &workspace.root()?, &crate::state::now())?;
         return Ok(report);

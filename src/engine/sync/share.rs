@@ -7,6 +7,7 @@ use super::state::{Run, STASH_ADVICE};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::count;
 use crate::engine::adopt::{AdoptMode, Bounds, Carried, carry_what_can_be};
+use crate::engine::review;
 use crate::manifest::Manifest;
 use crate::report::init::Skipped;
 use crate::report::sync::{Lesson, lesson_lines};
@@ -26,8 +27,9 @@ impl Run<'_> {
     pub fn share(&mut self, tip: &str, is_online: bool) -> Result<Sharing> {
         let manifest = self.committed.manifest()?;
         self.check_lock(&manifest)?;
-        let Choice { items, mut waiting, deferred, to_review, lessons } =
-            choose(&self.committed, &manifest, &self.uncommitted)?;
+        let mut found = review::select(&self.committed, &[])?.items;
+        found.retain(|item| !self.uncommitted.contains(&item.address));
+        let Choice { items, mut waiting, deferred, to_review, lessons } = choose(found, &manifest);
         let bounds = Bounds {
             repository: self.worktree.dir().to_owned(),
             submodules: self.worktree.submodules()?,

@@ -46,6 +46,20 @@ fn a_lock_is_written_as_it_was_read() {
     assert_eq!(toml::to_string(&lock).unwrap(), sample());
 }
 
+#[test]
+fn pins_are_found_by_name_in_whatever_order_the_file_has_them() {
+    let sample = sample();
+    let pdf = &sample[sample.find("[[skill]]").unwrap()..sample.find("[[collection]]").unwrap()];
+    let names = ["zip", "pdf", "csv", "pdf", "pd"];
+    let pins = names.map(|name| pdf.replace("\"pdf\"", &format!("\"{name}\""))).concat();
+    let lock = Lockfile::parse(Path::new("hermes.lock"), &format!("version = 1\n{pins}")).unwrap();
+    for (name, count) in [("csv", 1), ("pd", 1), ("pdf", 2), ("zip", 1), ("p", 0), ("zz", 0)] {
+        let found = lock.namesakes(PackageKind::Skill, name);
+        assert_eq!(Vec::from_iter(found.iter().map(|pin| &*pin.name)), vec![name; count]);
+    }
+    assert!(lock.namesakes(PackageKind::Plugin, "pdf").is_empty());
+}
+
 proptest! {
     #![proptest_config(crate::base::testing::seeded())]
 

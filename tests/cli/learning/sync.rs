@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::team::{LEARNING, Team};
+use crate::support::eventually;
+use crate::support::team::{LEARNING, Machine, Team};
 
 #[test]
 fn a_lesson_reaches_the_other_machine_and_the_commit_says_what_and_where() {
@@ -276,4 +277,55 @@ fn a_run_with_nothing_to_do_needs_no_worktree_and_still_installs_only_what_is_co
     laptop.project.write("skills/runbook/private.md", "Not for the agent.");
     laptop.run("sync --yes --verbose").code(0).says("git reset");
     assert!(!laptop.home.exists("skills/runbook/private.md"));
+}
+
+/// Returns the files and directories that a `sync` with nothing to do reads, once the cache is warm.
+fn reads_when_idle(machine: &Machine) -> String {
+    let mut reads = String::new();
+    eventually("the sync read no skill", || {
+        let mut sync = machine.command(&format!("sync --yes --host {}", machine.host));
+        reads = machine.finish(sync.env("HERMESCTL_FAULT", "trace-reads")).code(0).stderr;
+        !reads.contains(".hermes/skills/runbook")
+    });
+    reads
+}
+
+#[test]
+fn a_run_with_nothing_to_do_reads_no_installed_skill_and_looks_at_the_home_once() {
+    let team = Team::new();
+    let laptop = team.machine("laptop");
+    let reads = reads_when_idle(&laptop);
+    assert_eq!(reads.matches("/status/").count(), 1, "{reads}");
+}
+
+#[test]
+fn an_edit_made_during_the_fetch_is_kept_whether_or_not_anything_is_pulled() {
+    let team = Team::new();
+    let laptop = team.machine("laptop");
+    let (skill, hook) = (laptop.home.join("skills/runbook/SKILL.md"), laptop.root.join("serve"));
+    let edit_during_fetch = |line: &str| {
+        reads_when_idle(&laptop);
+        let script = format!(
+            "#!/bin/sh\necho '{line}' >> {}\ngit config --file {} --unset remote.origin.uploadpack\n\
+             exec git upload-pack \"$@\"\n",
+            skill.display(),
+            laptop.project.join(".git/config").display()
+        );
+        laptop.root.write("serve", script).chmod("serve", 0o755);
+        laptop.git(&format!("config remote.origin.uploadpack {}", hook.display()));
+    };
+    let shared = || team.git("show main:skills/runbook/SKILL.md");
+
+    edit_during_fetch("2. Think.");
+    laptop.sync().code(0);
+    assert!(laptop.runbook().ends_with("2. Think.\n"));
+    laptop.sync().code(0);
+    assert!(shared().ends_with("2. Think."));
+
+    edit_during_fetch("3. Act.");
+    team.change(|hub| _ = hub.project.edit("skills/runbook/SKILL.md", "the date", "the time"));
+    laptop.sync().code(0);
+    for text in [laptop.runbook(), shared()] {
+        assert!(text.contains("the time") && text.contains("3. Act."), "{text}");
+    }
 }
