@@ -70,12 +70,24 @@ def skill_names(count: int) -> list[str]:
     return [f"skill-{n}" for n in range(count)]
 
 
-def check_with_overlays(project: Project, count: int) -> Command:
-    names, source = skill_names(300), project.dir / "source"
-    project.write_skills("source", names)
+def commit_skills(project: Project, count: int, body: str = "Do it.") -> list[str]:
+    """Commits them to a source, and returns the lines that declare each by itself."""
+    names, source = skill_names(count), project.dir / "source"
+    project.write_skills("source", names, body)
     for words in ("init --quiet", "add --all", "commit --quiet --message Skills"):
         subprocess.run(["git", *words.split()], cwd=source, check=True)
-    lines = [f'skills.{n} = {{ source = "{source.as_uri()}", path = "{n}" }}' for n in names]
+    return [f'skills.{n} = {{ source = "{source.as_uri()}", path = "{n}" }}' for n in names]
+
+
+def upgrade_skills(project: Project, count: int) -> Command:
+    project.write("repo/hermes.toml", "\n".join(commit_skills(project, count)))
+    once(project.command("lock"))
+    commit_skills(project, count, body="Do it well.")
+    return project.from_here("lock", "--upgrade")
+
+
+def check_with_overlays(project: Project, count: int) -> Command:
+    lines = commit_skills(project, 300)
     lines += [f"profiles.profile-{n}.inherit = true" for n in range(20)]
     lines += [f"hosts.host-{n}.config.agent.max_turns = {n + 1}" for n in range(count)]
     project.write("repo/hermes.toml", "\n".join(lines))
@@ -186,6 +198,7 @@ def report(root: Path, program: Path, only: str) -> None:
         ("adopt", "new skills", 100, adopt_new_skills),
         ("adopt", "edited skills", 250, adopt_edited_skills),
         ("adopt", "settings", 1000, adopt_settings),
+        ("lock --upgrade", "skills", 1000, upgrade_skills),
     ]
     for kind in ENTRIES:
         count = 500 if kind == "variables" else 1000
