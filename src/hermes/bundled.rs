@@ -53,6 +53,11 @@ impl Seeded {
         self.hashes.contains_key(name)
     }
 
+    /// What Hermes recorded when it seeded this skill.
+    pub fn hash(&self, name: &str) -> Option<&str> {
+        self.hashes.get(name).map(String::as_str)
+    }
+
     /// Whether `tree` is the version of this skill that was seeded.
     pub fn was(&self, name: &str, tree: &Tree) -> bool {
         self.hashes.get(name).is_some_and(|hash| Hashes::of_tree(tree).matches_bundled(hash))

@@ -3,7 +3,7 @@
 //! Directories are among the remembered paths: adding or removing a name changes their times, so
 //! a check need not list them either.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -29,12 +29,20 @@ const PATHS_PER_TASK: usize = 64;
 /// Each instance takes a tree's statuses once. A later look at the disk needs a new instance.
 pub struct StatCache {
     file: PathBuf,
-    /// By the tree's root. It is read when first needed.
-    known: OnceLock<HashMap<String, CachedDigest>>,
-    learned: Mutex<Vec<(String, CachedDigest)>>,
+    /// It is read when first needed.
+    known: OnceLock<Remembered>,
+    learned: Mutex<Remembered>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Remembered {
+    /// By their roots.
+    trees: HashMap<String, CachedDigest>,
+    /// Each is the digest of a question and its answer, so a damaged one is only a miss.
+    answers: HashSet<[u8; 32]>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 struct CachedDigest {
     /// The paths below the root, each ended by a NUL.
     paths: String,
@@ -58,7 +66,7 @@ impl StatCache {
         Self { file, known: OnceLock::new(), learned: Mutex::default() }
     }
 
-    fn known(&self) -> &HashMap<String, CachedDigest> {
+    fn known(&self) -> &Remembered {
         self.known.get_or_init(|| {
             let bytes = crate::fs::read(&self.file).unwrap_or_default();
             postcard::from_bytes(&bytes).unwrap_or_default()
@@ -72,7 +80,7 @@ impl StatCache {
 
     /// Takes the statuses of every remembered tree now, before it is known which are wanted.
     pub fn read_ahead(&self) {
-        self.known().par_iter().for_each(|(root, known)| {
+        self.known().trees.par_iter().for_each(|(root, known)| {
             known.statuses_on_disk(Path::new(root));
         });
     }
@@ -87,7 +95,7 @@ impl StatCache {
         let Some(key) = root.to_str() else {
             return Ok(installed::examine(root, expected, trees)?.into());
         };
-        if let Some(known) = self.known().get(key)
+        if let Some(known) = self.known().trees.get(key)
             && let Some(statuses) = known.statuses_on_disk(root)
             && known.sign(expected, statuses) == known.signature
         {
@@ -98,18 +106,40 @@ impl StatCache {
         if let Some(known) = CachedDigest::new(&examined, expected, began)
             && let Ok(mut learned) = self.learned.lock()
         {
-            learned.push((key.to_owned(), known));
+            learned.trees.insert(key.to_owned(), known);
         }
         Ok(examined.into())
     }
 
+    /// The answer to a `question` that can never have another, such as one about the content that
+    /// has some digest. If `find_out` cannot tell, nothing is remembered.
+    pub fn answer(&self, question: &str, find_out: impl FnOnce() -> Option<bool>) -> Option<bool> {
+        let entry = |answer: bool| Digest::of_bytes(format!("{question} {answer}").as_bytes()).0;
+        for answer in [true, false] {
+            if self.known().answers.contains(&entry(answer)) {
+                return Some(answer);
+            }
+        }
+        let answer = find_out()?;
+        if let Ok(mut learned) = self.learned.lock() {
+            learned.answers.insert(entry(answer));
+        }
+        Some(answer)
+    }
+
     /// Failing to save only makes the next run slower.
     pub fn save(&self) -> Option<()> {
-        let learned = self.learned.lock().ok().filter(|learned| !learned.is_empty())?;
-        let mut all: HashMap<_, _> = self.known().iter().collect();
-        // A tree that has been removed is forgotten, or every check would go on looking for it.
-        all.retain(|_, known| known.on_disk.get() != Some(&None));
-        all.extend(learned.iter().map(|(root, known)| (root, known)));
+        let mut all = self.learned.lock().ok()?.clone();
+        if all.trees.is_empty() && all.answers.is_empty() {
+            return None;
+        }
+        all.answers.extend(&self.known().answers);
+        for (root, known) in &self.known().trees {
+            // A tree that has been removed is forgotten, or every check would go on looking for it.
+            if known.on_disk.get() != Some(&None) {
+                all.trees.entry(root.clone()).or_insert_with(|| known.clone());
+            }
+        }
         let dir = self.file.parent()?;
         std::fs::create_dir_all(dir).ok()?;
         let draft = tempfile::NamedTempFile::new_in(dir).ok()?;

@@ -117,3 +117,36 @@ fn a_skill_that_is_gone_leaves_the_cache() {
     });
     assert_eq!(status.files_with("skills/notes"), [""; 0]);
 }
+
+#[test]
+fn a_bundled_skill_is_read_once_and_any_change_to_it_still_shows() {
+    let mut sandbox = Sandbox::new();
+    sandbox.root.skill("shipped/maps", "maps").write("shipped/maps/references/a.md", "aaaa");
+    sandbox.env("HERMES_BUNDLED_SKILLS", sandbox.root.join("shipped"));
+    let Some(hermes) = sandbox.hermes() else { return };
+    hermes.python("from tools import skills_sync; report(skills_sync.sync_skills(True))");
+    sandbox.manifest("policy.unmanaged = 'report'").apply();
+    let is_not_read = |line: &str| {
+        let run = sandbox.finish(sandbox.command(line).env("HERMESCTL_FAULT", "trace-reads"));
+        !run.code(0).never_says("skill.maps").stderr.contains("a.md")
+    };
+
+    let recorded = sandbox.home.read("skills/.bundled_manifest");
+    for (path, changed, original) in [
+        ("maps/references/a.md", "bbbb", Some("aaaa")),
+        ("maps/references/b.md", "new", None),
+        // No digest of ours covers this one.
+        ("maps/node_modules", "kept", None),
+        (".bundled_manifest", "maps:0123456789abcdef0123456789abcdef\n", Some(&recorded)),
+    ] {
+        eventually("the skill was not read", || is_not_read("plan") && is_not_read("review"));
+        let path = format!("skills/{path}");
+        sandbox.home.write(&path, changed);
+        sandbox.run("plan").says("skill.maps");
+        sandbox.run("review").says("skill.maps");
+        match original {
+            Some(text) => sandbox.home.write(&path, text),
+            None => sandbox.home.remove(&path),
+        };
+    }
+}

@@ -8,6 +8,7 @@ use tracing::debug;
 
 use super::kind::{KIND, Skill, builtin};
 use super::provenance::{self, Published, entry};
+use super::seeded;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::fs;
 use crate::hermes::bundled::{self, Seeded};
@@ -66,7 +67,7 @@ pub fn list(inventory: &Inventory) -> Result<Vec<Candidate>> {
     for skill in discovery::outermost(&found) {
         let seeded = inventory.files.read::<Seeded>(bundled::manifest_path(&root))?;
         // One that cannot be read fails again below, where that is reported.
-        if !seeded.is_unmodified(skill).unwrap_or_default() {
+        if !seeded::is_unmodified(skill, &seeded, inventory.files).unwrap_or_default() {
             skills.push(skill);
         }
     }

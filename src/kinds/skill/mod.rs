@@ -12,6 +12,7 @@ mod loadable;
 mod observe;
 mod provenance;
 mod records;
+mod seeded;
 
 pub use declare::read_volume;
 pub use handler::Skills;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::kind::{KIND, Skill, area};
-use super::learning;
+use super::{learning, seeded};
 use crate::base::error::Result;
 use crate::fs;
 use crate::hermes::bundled::{self, Seeded};
@@ -173,7 +173,8 @@ pub fn unmanaged_in(
     context: Context,
     observed: &Observed,
 ) -> Result<Vec<Undeclared>> {
-    let is_unmanaged = |skill: &FoundSkill, seeded: &Seeded| Ok(!seeded.is_unmodified(skill)?);
+    let is_unmanaged =
+        |skill: &FoundSkill, seeded: &Seeded| Ok(!seeded::observe(skill, seeded, context)?);
     undeclared_in(profile, Ownership::Unmanaged, is_unmanaged, context, observed)
 }
 
