@@ -39,7 +39,7 @@ pub fn run(workspace: &Workspace, options: Options) -> Result<PlanView> {
     } else {
         Some(workspace.stat_cache()?)
     };
-    // A check waits for no fetch and no lock, so it can look at the files while it parses.
+    // Nothing is applied from a check, so it may look at the files while the manifest is parsed.
     let read_ahead = || {
         if options.check
             && is_whole

@@ -130,15 +130,15 @@ impl StatCache {
     /// Failing to save only makes the next run slower.
     pub fn save(&self) -> Option<()> {
         let mut all = self.learned.lock().ok()?.clone();
-        if all.trees.is_empty() && all.answers.is_empty() {
+        // A tree that has been removed is forgotten, or every check would go on looking for it.
+        let is_gone = |known: &CachedDigest| known.on_disk.get() == Some(&None);
+        let Remembered { trees, answers } = self.known();
+        if all.trees.is_empty() && all.answers.is_empty() && !trees.values().any(is_gone) {
             return None;
         }
-        all.answers.extend(&self.known().answers);
-        for (root, known) in &self.known().trees {
-            // A tree that has been removed is forgotten, or every check would go on looking for it.
-            if known.on_disk.get() != Some(&None) {
-                all.trees.entry(root.clone()).or_insert_with(|| known.clone());
-            }
+        all.answers.extend(answers);
+        for (root, known) in trees.iter().filter(|(_, known)| !is_gone(known)) {
+            all.trees.entry(root.clone()).or_insert_with(|| known.clone());
         }
         let dir = self.file.parent()?;
         std::fs::create_dir_all(dir).ok()?;

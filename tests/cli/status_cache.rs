@@ -108,14 +108,9 @@ fn an_edit_anywhere_in_a_large_skill_is_drift() {
 #[test]
 fn a_skill_that_is_gone_leaves_the_cache() {
     let sandbox = cached();
-    sandbox.project.skill("other", "other");
-    sandbox.manifest("skills.other = './other'").apply();
-    let status = sandbox.cache.dir("status");
-    eventually("the other skill was cached", || {
-        sandbox.assert_no_drift();
-        !status.files_with("skills/other").is_empty()
-    });
-    assert_eq!(status.files_with("skills/notes"), [""; 0]);
+    sandbox.manifest("").apply();
+    sandbox.assert_no_drift();
+    assert_eq!(sandbox.cache.dir("status").files_with("skills/notes"), [""; 0]);
 }
 
 #[test]
