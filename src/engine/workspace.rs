@@ -388,12 +388,13 @@ impl Workspace {
         Ok(Content::new(Fetcher::new(&cache_dir, true, &Default::default(), &[]), &cache_dir))
     }
 
-    /// A workspace whose surveys all see the skills and plugins as the first of them did. No change
-    /// may be made from it, since that first look is taken before any lock.
+    /// A workspace that takes the status of each installed file once, however many surveys it makes.
+    /// Those statuses may be older than the home's lock, so no change may be applied from it.
     pub fn looking_once(&self) -> Result<Self> {
         Ok(Self { shared_stats: Some(self.stat_cache()?), ..self.clone() })
     }
 
+    /// The status cache of the home: a fresh one, unless this workspace is looking once.
     pub fn stat_cache(&self) -> Result<Arc<StatCache>> {
         if let Some(shared) = &self.shared_stats {
             return Ok(Arc::clone(shared));

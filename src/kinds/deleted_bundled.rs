@@ -122,7 +122,7 @@ impl Entry for DeletedSkill {
         if !crate::fs::exists(&bundled::marker_path(&inventory.home()))? {
             deleted.extend(seeded.names());
         }
-        // What a declared skill is called is known without reading it.
+        // A declared skill's names are known, so it is read only if one of them is in question.
         let unrelated: HashSet<_> = inventory
             .declared_of(skill::KIND)
             .filter(|skill| !skill.names().iter().any(|name| deleted.contains(name)))

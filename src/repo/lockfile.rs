@@ -215,7 +215,7 @@ impl Lockfile {
         kinds.into_iter().flat_map(|(kind, pins)| pins.iter().map(move |pin| (kind, pin)))
     }
 
-    /// One name can have several pins, for different profiles or machines.
+    /// The pins of this name. There can be several, for different profiles or machines.
     pub fn namesakes(&self, kind: PackageKind, name: &str) -> &[Pin] {
         let pins = match kind {
             PackageKind::Include => &self.include,

@@ -58,7 +58,7 @@ impl Inventory<'_> {
         self.layout.profile_dir(self.profile)
     }
 
-    /// What the manifest declares of this kind in this profile.
+    /// The resources of this kind that the profile declares.
     pub fn declared_of(&self, kind: &'static KindId) -> impl Iterator<Item = &Resource> {
         let own =
             of_kind(self.declared, kind).filter(|(address, _)| address.profile == *self.profile);

@@ -41,7 +41,7 @@ pub fn has_logic(text: &str) -> bool {
     has_syntax(&plain)
 }
 
-/// Whether all of its syntax is like `{{ host }}` or `{{ vars.city }}`. That has no steps that could
+/// Whether all of its syntax is like `{{ host }}` or `{{ office.city }}`. That has no steps that could
 /// run away, so it needs no thread to watch it.
 fn only_substitutes(text: &str) -> bool {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.';

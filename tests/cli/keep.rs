@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use crate::support::{Outcome, Sandbox, steps};
+use crate::support::{Sandbox, steps};
 
 /// A plugin that is installed, and has since written a database and installed packages.
 fn running_plugin() -> Sandbox {
@@ -17,19 +17,15 @@ fn running_plugin() -> Sandbox {
     sandbox
 }
 
-fn with_fault(sandbox: &Sandbox, line: &str, fault: &str) -> Outcome {
-    sandbox.finish(sandbox.command(line).env("HERMESCTL_FAULT", fault))
-}
-
 #[test]
 fn kept_files_are_no_drift_and_are_moved_unread_through_an_upgrade_and_a_rollback() {
     let sandbox = running_plugin();
     let inode = || sandbox.home.join("plugins/live/live.db").metadata().unwrap().ino();
     let first = inode();
-    with_fault(&sandbox, "plan --check", "trace-reads").code(0).never_says("node_modules");
+    sandbox.run_with_fault("plan --check", "trace-reads").code(0).never_says("node_modules");
 
     sandbox.project.write("live/__init__.py", "# two\n");
-    let upgrade = with_fault(&sandbox, "apply --yes", "trace-reads").code(0);
+    let upgrade = sandbox.run_with_fault("apply --yes", "trace-reads").code(0);
     upgrade.never_says("node_modules").never_says("live.db");
     assert_eq!(sandbox.home.read("plugins/live/__init__.py"), "# two\n");
     sandbox.assert_no_drift();
@@ -47,7 +43,7 @@ fn kept_files_are_no_drift_and_are_moved_unread_through_an_upgrade_and_a_rollbac
 fn a_removal_rescues_kept_files_without_reading_them() {
     let sandbox = running_plugin();
     sandbox.manifest("").assert_plan(&[("plugin.live", "delete")]);
-    with_fault(&sandbox, "apply --yes", "trace-reads").code(0).never_says("left-pad");
+    sandbox.run_with_fault("apply --yes", "trace-reads").code(0).never_says("left-pad");
     assert!(!sandbox.home.exists("plugins/live"));
     assert_eq!(sandbox.home.dir(".hermesctl/rescued").files_with("rows").len(), 2);
 }

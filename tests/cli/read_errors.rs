@@ -49,7 +49,7 @@ fn fail_every_read(command: &str) {
     let shell = |script: &str| sandbox.finish(sandbox.tool("sh").args(["-c", script])).code(0);
     let run_with = |fault: &str| {
         shell("cd .. && rm -rf user cache && cp -pR saved user");
-        sandbox.finish(sandbox.command(command).env("HERMESCTL_FAULT", fault))
+        sandbox.run_with_fault(command, fault)
     };
     shell("cd .. && cp -pR user saved");
     let reads = run_with("trace-reads").code(0).stderr.matches("read:").count();

@@ -60,7 +60,7 @@ fn sweep(sandbox: &Sandbox, line: &str, faults: &[&str]) {
     copy(sandbox, &sandbox.root, &saved);
     let run = |fault: &str| -> Outcome {
         copy(sandbox, &saved, &sandbox.root);
-        sandbox.finish(sandbox.command(line).env("HERMESCTL_FAULT", fault))
+        sandbox.run_with_fault(line, fault)
     };
     let before = contents(&sandbox.project);
     run("none").code(0);

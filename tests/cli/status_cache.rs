@@ -94,8 +94,7 @@ fn an_edit_anywhere_in_a_large_skill_is_drift() {
     sandbox.apply();
     for n in [0, 150, 299] {
         eventually("the check read no file of the skill", || {
-            let mut check = sandbox.command("plan --check");
-            let check = sandbox.finish(check.env("HERMESCTL_FAULT", "trace-reads")).code(0);
+            let check = sandbox.run_with_fault("plan --check", "trace-reads").code(0);
             !check.stderr.contains("skills/notes")
         });
         let path = format!("skills/notes/many/{n}.md");
@@ -122,7 +121,7 @@ fn a_bundled_skill_is_read_once_and_any_change_to_it_still_shows() {
     hermes.python("from tools import skills_sync; report(skills_sync.sync_skills(True))");
     sandbox.manifest("policy.unmanaged = 'report'").apply();
     let is_not_read = |line: &str| {
-        let run = sandbox.finish(sandbox.command(line).env("HERMESCTL_FAULT", "trace-reads"));
+        let run = sandbox.run_with_fault(line, "trace-reads");
         !run.code(0).never_says("skill.maps").stderr.contains("a.md")
     };
 

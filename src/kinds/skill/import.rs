@@ -17,7 +17,7 @@ use crate::hermes::usage::{self, Usage};
 use crate::hermes::{home, hub};
 use crate::model::Address;
 use crate::resource::{
-    BUILTIN_NAME, BUILTIN_SOURCE, Candidate, Inventory, Item, check_name, obstacle, of_kind,
+    BUILTIN_NAME, BUILTIN_SOURCE, Candidate, Inventory, Item, check_name, obstacle,
 };
 use crate::tree::{Tree, disk, folded};
 
@@ -52,13 +52,9 @@ impl Taken {
 
 pub fn list(inventory: &Inventory) -> Result<Vec<Candidate>> {
     let (mut taken, mut declared_dirs) = (Taken::default(), HashSet::new());
-    for (address, resource) in of_kind(inventory.declared, KIND) {
-        if let Some(skill) = resource.get::<Skill>()
-            && address.profile == *inventory.profile
-        {
-            taken.add(skill.key(), &skill.facts.name, &skill.dir);
-            declared_dirs.insert(skill.dir.as_str());
-        }
+    for skill in inventory.declared_of(KIND).filter_map(|resource| resource.get::<Skill>()) {
+        taken.add(skill.key(), &skill.facts.name, &skill.dir);
+        declared_dirs.insert(skill.dir.as_str());
     }
 
     let root = home::skills_dir(&inventory.home());

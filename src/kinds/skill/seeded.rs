@@ -12,14 +12,14 @@ use crate::tree::installed::Expected;
 
 struct IsUnmodified(bool);
 
-/// For a survey, which has the status cache.
+/// Whether the skill is unmodified, by the status cache if that can tell.
 pub fn observe(skill: &FoundSkill, seeded: &Seeded, context: Context) -> Result<bool> {
     let is_known = has_seeded_digest(skill, seeded, context) == Some(true);
     let decide = |_: &_| Ok(IsUnmodified(is_known || seeded.is_unmodified(skill)?));
     Ok(context.files.remember(skill.path.clone(), decide)?.0)
 }
 
-/// What the survey found, if it looked at this skill.
+/// The answer that [`observe`] gave. For a skill that it has not seen, the files are read.
 pub fn is_unmodified(skill: &FoundSkill, seeded: &Seeded, files: &FileCache) -> Result<bool> {
     let decide = |_: &_| seeded.is_unmodified(skill).map(IsUnmodified);
     Ok(files.remember(skill.path.clone(), decide)?.0)

@@ -283,8 +283,8 @@ fn a_run_with_nothing_to_do_needs_no_worktree_and_still_installs_only_what_is_co
 fn reads_when_idle(machine: &Machine) -> String {
     let mut reads = String::new();
     eventually("the sync read no skill", || {
-        let mut sync = machine.command(&format!("sync --yes --host {}", machine.host));
-        reads = machine.finish(sync.env("HERMESCTL_FAULT", "trace-reads")).code(0).stderr;
+        let sync = format!("sync --yes --host {}", machine.host);
+        reads = machine.run_with_fault(&sync, "trace-reads").code(0).stderr;
         !reads.contains(".hermes/skills/runbook")
     });
     reads

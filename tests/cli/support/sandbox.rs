@@ -170,6 +170,11 @@ impl Sandbox {
         self.finish(&mut self.command(line))
     }
 
+    /// `fault` is a value of `HERMESCTL_FAULT`, for this run alone.
+    pub fn run_with_fault(&self, line: &str, fault: &str) -> Outcome {
+        self.finish(self.command(line).env("HERMESCTL_FAULT", fault))
+    }
+
     /// Applies, which must succeed.
     #[track_caller]
     pub fn apply(&self) -> Outcome {
